@@ -1,0 +1,1 @@
+"""What the agent can do in the world: search, and read pages."""

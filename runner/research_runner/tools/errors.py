@@ -1,0 +1,12 @@
+"""The one way in which reading a page fails."""
+
+
+class FetchError(Exception):
+    """A page could not be read. The message is a tool result, written for the model."""
+
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
+    def __str__(self) -> str:
+        return f"{self.reason.rstrip('.')}. Try another source."

@@ -1,0 +1,1 @@
+"""Turn downloaded bytes into text, in a process that can be lost."""

@@ -1,0 +1,40 @@
+"""Plain text, Markdown and JSON, and the charset of any text."""
+
+import json
+import re
+
+from w3lib.encoding import html_to_unicode
+
+from research_runner.tools.extract.messages import Document
+
+_MARKDOWN_LINK = re.compile(r"\]\(<?((?:[^\s()<>]|\([^\s()]{0,200}\)){1,2000})")
+_BARE_URL = re.compile(r"""https?://(?:[^\s()<>"`\\\]]|\([^\s()]{0,200}\)){1,2000}""")
+_HEADING = re.compile(r"^# +(.+)", re.MULTILINE)
+_JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
+
+
+def decode(data: bytes, content_type: str) -> str:
+    """As a browser does: by the BOM, else the header, else the markup's own declaration, else a guess."""
+    return html_to_unicode(content_type, data)[1]
+
+
+def read_text(text: str) -> Document:
+    heading = _HEADING.search(text[:2000])
+    return Document(text, title=heading[1] if heading else "", links=links_in(text))
+
+
+def read_json(text: str) -> Document:
+    """Strings lose their escapes so that they can be quoted. Numbers stay as they were written."""
+    readable = _JSON_STRING.sub(_unescaped, text)
+    return Document(readable, links=links_in(readable))
+
+
+def _unescaped(string: re.Match[str]) -> str:
+    try:
+        return json.dumps(json.loads(string[0]), ensure_ascii=False) if "\\" in string[0] else string[0]
+    except ValueError:
+        return string[0]
+
+
+def links_in(text: str) -> list[str]:
+    return _MARKDOWN_LINK.findall(text) + [url.rstrip(".,;:!?'*") for url in _BARE_URL.findall(text)]

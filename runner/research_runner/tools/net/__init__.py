@@ -1,0 +1,1 @@
+"""HTTP for untrusted addresses and untrusted bodies."""

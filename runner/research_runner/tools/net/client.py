@@ -1,0 +1,105 @@
+"""Send one request, directly or through the environment's proxy. Callers set the deadline."""
+
+import ssl
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from functools import cache
+from importlib.metadata import PackageNotFoundError, version
+from ipaddress import ip_address, ip_network
+from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
+
+import httpx
+
+from research_runner.tools.net.addresses import Network
+from research_runner.tools.net.body import ACCEPT_ENCODING
+from research_runner.tools.net.guard import GuardedTransport
+
+PRODUCT = "research-operator"
+ANYWHERE = (ip_network("0.0.0.0/0"), ip_network("::/0"))
+
+
+@cache
+def user_agent() -> str:
+    try:
+        return f"{PRODUCT}/{version(PRODUCT)}"
+    except PackageNotFoundError:
+        return f"{PRODUCT}/unknown"
+
+
+def proxy_for(url: httpx.URL) -> str | None:
+    """The proxy that HTTP_PROXY, HTTPS_PROXY, ALL_PROXY and NO_PROXY choose for a URL."""
+    proxies = getproxies_environment()
+    proxy: str | None = proxies.get(url.scheme) or proxies.get("all")
+    if not proxy or proxy_bypass_environment(url.netloc.decode(), proxies):
+        return None
+    # Clusters list CIDRs in NO_PROXY, which urllib does not understand.
+    for entry in proxies.get("no", "").split(","):
+        with suppress(ValueError):
+            if ip_address(url.raw_host.decode()) in ip_network(entry.strip(), strict=False):
+                return None
+    return proxy if "://" in proxy else f"http://{proxy}"
+
+
+class Client:
+    """Unlike httpx's client, this neither follows redirects nor decompresses, and keeps no cookies."""
+
+    def __init__(self, *, allow_private: Sequence[Network]) -> None:
+        self._allow_private = allow_private
+        self._transports: dict[tuple[str | None, bool], httpx.AsyncHTTPTransport] = {}
+
+    @asynccontextmanager
+    async def send(self, request: httpx.Request) -> AsyncIterator[httpx.Response]:
+        request.headers["User-Agent"] = user_agent()
+        request.headers["Accept-Encoding"] = ACCEPT_ENCODING
+        transport = self._transport(request.url)
+        try:
+            response = await transport.handle_async_request(request)
+        except (httpx.RemoteProtocolError, httpx.ReadError):
+            # A server may close a kept connection just as it is reused.
+            if request.method != "GET":
+                raise
+            response = await transport.handle_async_request(request)
+        response.request = request
+        try:
+            yield response
+        finally:
+            await response.aclose()
+
+    async def aclose(self) -> None:
+        while self._transports:
+            await self._transports.popitem()[1].aclose()
+
+    def _transport(self, url: httpx.URL) -> httpx.AsyncHTTPTransport:
+        # Made on first use, as loading the trusted certificates takes longer than a local request.
+        proxy, tls = key = proxy_for(url), url.scheme == "https"
+        if key not in self._transports:
+            self._transports[key] = (
+                _through(proxy) if proxy else GuardedTransport(allow_private=self._allow_private, tls=tls)
+            )
+        return self._transports[key]
+
+
+def _through(proxy: str) -> httpx.AsyncHTTPTransport:
+    context = httpx.create_ssl_context()
+    try:
+        secure = proxy.startswith("https:")
+        return httpx.AsyncHTTPTransport(
+            verify=context, proxy=httpx.Proxy(proxy, ssl_context=context if secure else None)
+        )
+    except (ValueError, ImportError, httpx.InvalidURL):
+        # The original message could hold the proxy's password.
+        raise httpx.ProxyError("the proxy setting is not an http or https URL") from None
+
+
+def describe(error: Exception) -> str:
+    """Why a request failed, in words that hold nothing of the server's choosing."""
+    cause: BaseException | None = error
+    while cause is not None:
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            return "its TLS certificate is not trusted"
+        cause = cause.__cause__ or cause.__context__
+    if isinstance(error, httpx.ProxyError):
+        return "the proxy refused the request, or its setting is not an http or https URL"
+    if isinstance(error, httpx.ConnectError | httpx.DecodingError):
+        return str(error) or "the connection failed"
+    return "the connection broke off"

@@ -1,0 +1,56 @@
+"""One request to a search service's JSON API."""
+
+import json
+from contextlib import aclosing
+from typing import Any
+
+import httpx
+
+from research_runner.tools.limits import MIB
+from research_runner.tools.net.body import read_at_most
+from research_runner.tools.net.client import ANYWHERE, Client, describe
+from research_runner.tools.search.base import SearchOutage, SearchRefused
+
+_MAX_BYTES = 2 * MIB
+
+
+def endpoint(url: str) -> httpx.URL:
+    """The `/search` address of a service, given either that or its base URL."""
+    try:
+        base = httpx.URL(url.strip())
+    except httpx.InvalidURL:
+        base = httpx.URL()
+    if base.scheme not in ("http", "https") or not base.raw_host:
+        raise SearchRefused("Set the profile's search.url to the http(s) URL of the search service")
+    return base.copy_with(path=base.path.rstrip("/").removesuffix("/search") + "/search")
+
+
+async def call(service: str, request: httpx.Request, *, refusals: dict[int, str]) -> dict[str, Any]:
+    """The reply, which has a list of `results`. Errors never quote a body: it could echo the key."""
+    request.headers["Accept"] = "application/json"
+    try:
+        # The admin chose this address, and it is usually inside the cluster.
+        async with aclosing(Client(allow_private=ANYWHERE)) as client, client.send(request) as response:
+            _check_status(service, response, refusals)
+            body = await read_at_most(response, _MAX_BYTES)
+    except (httpx.HTTPError, OSError) as error:
+        raise SearchOutage(f"{service} could not be reached: {describe(error)}") from None
+    try:
+        reply = json.loads(body)
+    except (ValueError, RecursionError):
+        reply = None
+    if not isinstance(reply, dict) or not isinstance(reply.get("results"), list):
+        raise SearchOutage(f"{service} answered with something other than search results")
+    return reply
+
+
+def _check_status(service: str, response: httpx.Response, refusals: dict[int, str]) -> None:
+    status = response.status_code
+    answered = f"{service} answered HTTP {status}"
+    if status in refusals:
+        raise SearchRefused(f"{answered}: {refusals[status]}")
+    if response.is_redirect or status in (404, 405, 410):
+        raise SearchRefused(f"{answered}: set the profile's search.url to the service's own base URL")
+    if not response.is_success:
+        wait = response.headers.get("Retry-After", "")
+        raise SearchOutage(answered, retry_after=float(wait) if wait.isdecimal() else 0)

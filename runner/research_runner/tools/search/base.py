@@ -1,0 +1,112 @@
+"""The search interface, and what is the same for every provider."""
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, stop_after_attempt
+
+from research_core.text import one_line
+from research_runner.tools.urls import DomainRules, canonical
+
+MaxAge = Literal["day", "week", "month", "year"]
+
+MAX_RESULTS = 8
+MAX_QUERY = 400
+MAX_TITLE = 200
+MAX_SNIPPET = 400
+ATTEMPTS = 3
+ATTEMPT_SECONDS = 20.0
+FIRST_WAIT_SECONDS = 0.5
+LONGEST_WAIT_SECONDS = 5.0
+
+_SITE_NAME = re.compile(r"[a-z0-9_.-]+\.[a-z][a-z0-9-]*")
+
+
+@dataclass(frozen=True)
+class SearchResult:
+    url: str
+    title: str
+    snippet: str
+
+
+class SearchOutage(Exception):
+    """The service cannot answer now. This says nothing about whether results exist."""
+
+    def __init__(self, message: str, *, retry_after: float = 0) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class SearchRefused(Exception):
+    """The service will not answer until its set-up is changed. The message says how."""
+
+
+class Search(Protocol):
+    async def search(self, query: str) -> list[SearchResult]:
+        """An empty list means that there are no results. Raises SearchOutage or SearchRefused."""
+        ...
+
+
+class ProviderSearch:
+    """Adds a deadline, retries, the domain rules and bounds to one provider's raw answers."""
+
+    def __init__(self, ask: Callable[[str], Awaitable[list[SearchResult]]], domains: DomainRules) -> None:
+        self._ask = ask
+        self._domains = domains
+
+    async def search(self, query: str) -> list[SearchResult]:
+        query = one_line(query, MAX_QUERY)
+        if not query:
+            return []
+        retrying = AsyncRetrying(
+            retry=retry_if_exception_type(SearchOutage),
+            stop=stop_after_attempt(ATTEMPTS),
+            wait=_wait,
+            reraise=True,
+        )
+        return self._tidy(await retrying(self._attempt, query))
+
+    async def _attempt(self, query: str) -> list[SearchResult]:
+        try:
+            async with asyncio.timeout(ATTEMPT_SECONDS):
+                return await self._ask(query)
+        except TimeoutError:
+            raise SearchOutage(f"The search timed out after {ATTEMPT_SECONDS:g} seconds") from None
+
+    def _tidy(self, found: list[SearchResult]) -> list[SearchResult]:
+        results: dict[str, SearchResult] = {}
+        for result in found:
+            url = canonical(result.url)
+            if url and url not in results and self._domains.allows(url):
+                title = one_line(result.title, MAX_TITLE) or one_line(url, MAX_TITLE)
+                results[url] = SearchResult(url, title, one_line(result.snippet, MAX_SNIPPET))
+            if len(results) == MAX_RESULTS:
+                break
+        return list(results.values())
+
+
+def _wait(state: RetryCallState) -> float:
+    outage = state.outcome.exception() if state.outcome else None
+    asked = outage.retry_after if isinstance(outage, SearchOutage) else 0
+    return min(max(asked, FIRST_WAIT_SECONDS * state.attempt_number), LONGEST_WAIT_SECONDS)
+
+
+def results_from(entries: Iterable[object], *, url: str, snippet: str) -> list[SearchResult]:
+    """Read a provider's entries by its names for the fields. Any field may be missing or null."""
+    return [
+        SearchResult(
+            *(value if isinstance(value := entry.get(key), str) else "" for key in (url, "title", snippet))
+        )
+        for entry in entries
+        if isinstance(entry, Mapping)
+    ]
+
+
+def with_sites(query: str, domains: DomainRules) -> str:
+    """Steer engines to the included domains, as filtering their first page would often leave nothing."""
+    if not 0 < len(domains.include) <= 8 or not all(map(_SITE_NAME.fullmatch, domains.include)):
+        return query
+    return f"{query} {' OR '.join(f'site:{domain}' for domain in domains.include)}"

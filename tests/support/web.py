@@ -1,0 +1,225 @@
+"""A small web on loopback: pages about PostgreSQL, and SearXNG's and Tavily's APIs over them."""
+
+import html
+import json
+import re
+import ssl
+import sys
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from email.message import Message
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any, Literal, Self
+from urllib.parse import parse_qsl, urlsplit
+
+# Path: title, then paragraphs.
+CORPUS = {
+    "/idle-session-timeout": (
+        "The idle_session_timeout setting",
+        "PostgreSQL ends idle sessions with the idle_session_timeout setting, which was added in version 14.",
+        "The default value is 0, which disables the timeout. A value without units is taken as milliseconds.",
+        "The timeout applies only to a session that waits for a query outside a transaction.",
+    ),
+    "/idle-in-transaction": (
+        "Sessions that are idle in a transaction",
+        "The idle_in_transaction_session_timeout setting was added in PostgreSQL 9.6.",
+        "It ends a session that stays idle inside an open transaction, and reports the error code 25P03.",
+        "An open transaction holds its locks and stops vacuum from removing dead rows, so tables bloat.",
+    ),
+    "/statement-timeout": (
+        "Limiting queries with statement_timeout",
+        "The statement_timeout setting makes PostgreSQL cancel any statement that runs for too long.",
+        "A cancelled statement reports the error code 57014, and the session stays connected.",
+        "Setting it in postgresql.conf is not recommended, because that affects every session.",
+    ),
+    "/transaction-timeout": (
+        "The transaction_timeout setting",
+        "PostgreSQL 17 added transaction_timeout, which ends a session whose transaction lasts too long.",
+        "The limit covers both explicit transactions and the implicit transaction of a single statement.",
+        "Prepared transactions are not subject to this timeout.",
+    ),
+    "/lock-timeout": (
+        "Waiting for locks with lock_timeout",
+        "The lock_timeout setting, added in PostgreSQL 9.3, aborts a statement that waits too long for a lock.",
+        "The limit applies separately to each attempt to take a lock, and the error code is 55P03.",
+        "The server checks for a deadlock after deadlock_timeout, which is 1 second by default.",
+    ),
+    "/tcp-keepalives": (
+        "Finding dead clients with TCP keepalives",
+        "PostgreSQL can use TCP keepalives to close the connections of clients that have disappeared.",
+        "On Linux the first probe is sent after 7200 seconds of silence by default.",
+        "Linux then sends up to 9 probes, 75 seconds apart, before it drops the connection.",
+    ),
+    "/pgbouncer": (
+        "Idle connections and PgBouncer",
+        "PgBouncer is a connection pooler for PostgreSQL that listens on port 6432 by default.",
+        "It closes a server connection that is idle for server_idle_timeout, 600 seconds by default.",
+        "A timeout on the server is a risk to a pooler, which may not expect its connections to be closed.",
+    ),
+    "/terminate-backend": (
+        "Ending sessions by hand",
+        "The pg_stat_activity view shows the state of each PostgreSQL session, such as active or idle.",
+        "The function pg_terminate_backend ends a session, while pg_cancel_backend only cancels its query.",
+        "Each idle session takes one of the slots of max_connections, which is typically 100 by default.",
+    ),
+}
+
+# A function is called for each request, and its pieces are sent as they come.
+Content = str | bytes | Callable[[], Iterable[bytes]]
+
+
+@dataclass(frozen=True)
+class Call:
+    kind: Literal["search", "page", "robots"]
+    target: str  # the query, or the path
+    headers: Message  # names are case-insensitive
+    parameters: Mapping[str, Any] = field(default_factory=dict)  # of a search
+
+
+@dataclass(frozen=True)
+class _Reply:
+    body: Content
+    content_type: str | None = "application/json"
+    status: int = 200
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+
+class StandInWeb:
+    """A page added at /search replaces the search APIs, which is how tests stage their failures."""
+
+    def __init__(self, host: str = "127.0.0.1", *, port: int = 0, tls: ssl.SSLContext | None = None) -> None:
+        self.calls: list[Call] = []
+        self.before: Callable[[Call], object] | None = None
+        self._pages: dict[str, _Reply] = {}
+        self._index: dict[str, tuple[str, str]] = {}
+        self._server = _Server((host, port), _Handler)
+        self._server.web = self
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        self.port = self._server.server_address[1]
+        self.url = f"{'https' if tls else 'http'}://{host}:{self.port}"
+        for path, (title, *paragraphs) in CORPUS.items():
+            self.add_page(path, _article(path, title, paragraphs))
+
+    def __enter__(self) -> Self:
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._server.shutdown()
+        self._server.server_close()
+
+    def add_page(
+        self,
+        path: str,
+        body: Content,
+        *,
+        content_type: str | None = "text/html; charset=utf-8",
+        status: int = 200,
+        headers: Mapping[str, str] | None = None,
+        searchable: bool = True,
+    ) -> str:
+        """Serve `body` at `path`, and return its URL."""
+        self._pages[path] = _Reply(body, content_type, status, headers or {})
+        self._index.pop(path, None)
+        if searchable and not callable(body) and path not in ("/robots.txt", "/search"):
+            source = body[:100_000] if isinstance(body, str) else body[:100_000].decode(errors="ignore")
+            title = re.search("<title>([^<]*)", source)
+            text = re.sub("<title>[^<]*|<nav>.*?</nav>|<[^<>]*>", " ", source)
+            self._index[path] = (title[1] if title else path, " ".join(html.unescape(text).split()))
+        return self.url + path
+
+    def targets(self, kind: str) -> list[str]:
+        return [call.target for call in list(self.calls) if call.kind == kind]
+
+    def _answer(self, method: str, target: str, headers: Message, body: bytes) -> _Reply:
+        parts = urlsplit(target)
+        if parts.path == "/search":
+            parameters = json.loads(body) if method == "POST" else dict(parse_qsl(parts.query))
+            call = Call(
+                "search", parameters.get("query" if method == "POST" else "q", ""), headers, parameters
+            )
+        else:
+            call = Call("robots" if parts.path == "/robots.txt" else "page", target, headers)
+        self.calls.append(call)
+        if self.before:
+            self.before(call)
+        if page := self._pages.get(target) or self._pages.get(parts.path):
+            return page
+        if call.kind == "search":
+            return self._tavily(call) if method == "POST" else self._searxng(call)
+        return _Reply("Not found", "text/plain", 404)
+
+    def _searxng(self, call: Call) -> _Reply:
+        if call.parameters.get("format") != "json":
+            return _Reply("Forbidden", "text/html", 403)
+        results = self._rank(call.target)
+        return _Reply(json.dumps({"query": call.target, "results": results, "unresponsive_engines": []}))
+
+    def _tavily(self, call: Call) -> _Reply:
+        if not re.fullmatch(r"Bearer \S+", call.headers.get("Authorization", "")):
+            return _Reply(json.dumps({"detail": {"error": "Missing or invalid API key."}}), status=401)
+        if not 0 < len(call.target) <= 400:
+            return _Reply(json.dumps({"detail": {"error": "Query is missing or too long."}}), status=400)
+        results = self._rank(call.target)[: call.parameters.get("max_results", 5)]
+        return _Reply(json.dumps({"query": call.target, "results": results}))
+
+    def _rank(self, query: str) -> list[dict[str, Any]]:
+        """By words shared with the query, those of the title counting twice; ties in the order added."""
+        wanted = _words(query)
+        results: list[dict[str, Any]] = []
+        for path, (title, text) in list(self._index.items()):
+            if score := len(wanted & _words(title)) + len(wanted & _words(f"{title} {text}")):
+                results.append(
+                    {"url": self.url + path, "title": title, "content": text[:200], "score": score}
+                )
+        return sorted(results, key=lambda result: -result["score"])
+
+
+def _words(text: str) -> set[str]:
+    return {word.removesuffix("s") for word in re.findall(r"[^\W_]+", text.lower())}
+
+
+def _article(path: str, title: str, paragraphs: list[str]) -> str:
+    menu = " ".join(f'<a href="{other}">{page[0]}</a>' for other, page in CORPUS.items() if other != path)
+    content = "".join(f"<p>{paragraph}</p>" for paragraph in paragraphs)
+    return (
+        f'<!doctype html><html lang="en"><head><title>{title}</title></head>'
+        f"<body><nav>{menu}</nav><article><h1>{title}</h1>{content}</article></body></html>"
+    )
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 512
+    web: StandInWeb
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        # Clients are killed, and hang up on large pages, on purpose.
+        if not isinstance(sys.exception(), OSError):
+            super().handle_error(request, client_address)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+    server: _Server
+
+    def do_GET(self) -> None:
+        sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        reply = self.server.web._answer(self.command, self.path, self.headers, sent)
+        body = reply.body.encode() if isinstance(reply.body, str) else reply.body
+        headers = {"Connection": "close"} if callable(body) else {"Content-Length": str(len(body))}
+        if reply.content_type:
+            headers["Content-Type"] = reply.content_type
+        self.send_response(reply.status)
+        for name, value in {**headers, **reply.headers}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        for piece in body() if callable(body) else (body,):
+            self.wfile.write(piece)
+
+    do_POST = do_GET
+
+    def log_message(self, format: str, *args: Any) -> None:
+        pass
