@@ -1,0 +1,60 @@
+"""Fixtures for every suite. Servers start on first use, once in each pytest process."""
+
+from collections.abc import Generator, Iterator
+
+import pytest
+
+from tests.support import tools
+from tests.support.control_plane import ControlPlane
+from tests.support.postgres import Postgres
+
+tools.add_to_path()
+
+
+@pytest.fixture(scope="session")
+def postgres() -> Iterator[Postgres]:
+    """A shared server. A test that stops or reconfigures one makes its own `Postgres()`."""
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def database_url(postgres: Postgres) -> Iterator[str]:
+    """An empty database whose owner has CREATEROLE and is no superuser."""
+    url = postgres.create_database()
+    yield url
+    postgres.drop_database(url)
+
+
+@pytest.fixture(scope="session")
+def control_plane() -> Iterator[ControlPlane]:
+    """A shared API server. Keep to a namespace from `create_namespace()`."""
+    with ControlPlane() as plane:
+        yield plane
+
+
+def _skip_if_a_tool_is_missing() -> Generator[None, None, None]:
+    try:
+        return (yield)
+    except tools.MissingToolError as error:
+        reason = str(error)
+    tools.skip_or_fail(reason)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_setup() -> Generator[None, None, None]:
+    return (yield from _skip_if_a_tool_is_missing())
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call() -> Generator[None, None, None]:
+    return (yield from _skip_if_a_tool_is_missing())
+
+
+def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
+    not_run = [
+        report for report in terminalreporter.stats.get("skipped", []) if "NOT RUN" in str(report.longrepr)
+    ]
+    if not_run:
+        title = f"{len(not_run)} TESTS DID NOT RUN: this machine lacks what they need"
+        terminalreporter.write_sep("!", title, red=True, bold=True)
