@@ -1,0 +1,194 @@
+"""Decide which words each citation vouches for."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from research_runner.evidence import sentences
+from research_runner.evidence.blocks import Block
+from research_runner.evidence.line import Cite, Line
+from research_runner.evidence.markers import label_ids
+from research_runner.evidence.sentences import CLOSERS, STOPS, Span
+from research_runner.evidence.words import length_in_words
+
+_SHORTEST_SENTENCE = 3
+_SHORTEST_HEADING = 6
+_CITED_STOP = re.compile(rf"[{STOPS}][{CLOSERS}]{{0,3}}$")
+
+
+@dataclass(frozen=True)
+class DraftClaim:
+    """A cited sentence, list item or table row that has not been checked yet."""
+
+    text: str
+    sources: tuple[int, ...]
+    unfetched: tuple[str, ...]
+    """URLs that it links to but that the run never read."""
+    columns: str | None
+    line: Line = field(repr=False, compare=False)
+    mark_at: int = field(repr=False, compare=False)
+
+
+class Finder:
+    """Collects the claims of a tree of blocks, moving stray citations to the words that they belong to."""
+
+    def __init__(self) -> None:
+        self.claims: list[DraftClaim] = []
+        self.uncited = 0
+
+    def visit(self, blocks: list[Block], *, in_item: bool = False) -> None:
+        _adopt_strays(blocks)
+        for block in blocks:
+            if block.kind == "paragraph":
+                self._paragraph(block.lines[0], in_item)
+            elif block.kind == "heading":
+                if length_in_words(block.lines[0].text) < _SHORTEST_HEADING:
+                    block.lines[0].cites.clear()  # a label claims nothing
+                self._whole(block.lines, None)
+            elif block.kind == "table":
+                self._table(block)
+            else:
+                self.visit(block.children, in_item=block.kind == "list_item")
+
+    def _table(self, table: Block) -> None:
+        header, *rows = table.children
+        shared = [cite for cell in header.lines for cite in cell.cites]
+        for cell in header.lines:
+            cell.cites.clear()
+        for row in rows:
+            _cite_row(row, shared)
+            self._whole(row.lines, " | ".join(cell.text for cell in header.lines))
+
+    def _whole(self, cells: Sequence[Line], columns: str | None) -> None:
+        cites = [cite for cell in cells for cite in cell.cites]
+        text = " | ".join(cell.text for cell in cells if cell.text)
+        if not _has_words(text):
+            for cell in cells:
+                cell.cites.clear()
+        elif cites:
+            last = next(cell for cell in reversed(cells) if cell.text or cell.cites)
+            self._add(text, cites, columns, last, len(last.text))
+
+    def _paragraph(self, line: Line, in_item: bool) -> None:
+        spans = _sentences(line)
+        if not spans:
+            line.cites.clear()
+            return
+        groups = _assign(line, spans)
+        line.cites = [cite for group in groups for cite in group]
+        held: list[Span] = []
+        for span, cites in zip(spans, groups, strict=True):
+            held.append(span)
+            if cites:
+                # A citation in a list item covers the item up to that point.
+                start = held[0][0] if in_item else span[0]
+                self._count(line, [] if in_item else held[:-1])
+                mark_at = max(_before_stop(line, span), *(cite.at for cite in cites))
+                self._add(line.text[start : span[1]], cites, None, line, mark_at)
+                held = []
+        self._count(line, held)
+
+    def _count(self, line: Line, spans: Iterable[Span]) -> None:
+        texts = (line.text[start:end] for start, end in spans)
+        self.uncited += sum(length_in_words(t) >= _SHORTEST_SENTENCE and t[-1] not in ":：" for t in texts)
+
+    def _add(self, text: str, cites: Sequence[Cite], columns: str | None, line: Line, mark_at: int) -> None:
+        sources = tuple(dict.fromkeys(cite.source for cite in cites if cite.source))
+        unfetched = tuple(dict.fromkeys(cite.url for cite in cites if not cite.source))
+        self.claims.append(DraftClaim(" ".join(text.split()), sources, unfetched, columns, line, mark_at))
+
+
+def _has_words(text: str) -> bool:
+    return any(char.isalnum() for char in text)
+
+
+def _is_label(text: str) -> bool:
+    """Whether text is no more than "Source:"."""
+    return not _has_words(text) or label_ids(text.strip(" :：.()"), ()) == []
+
+
+def _sentences(line: Line) -> list[Span]:
+    text = line.masked()
+    cited = {cite.at for cite in line.cites}
+    cuts = {*sentences.ends(text), *line.hard_breaks, len(text)}
+    # A citation after a full stop settles what an abbreviation or a small letter left open.
+    cuts |= {at for at in cited if _CITED_STOP.search(text, max(0, at - 4), at) and _starts_anew(text, at)}
+    cuts |= {at + 1 for at in cited if text[at : at + 2] in (". ", ".\n")}
+    for match in re.finditer("\n", text):
+        at = match.start()
+        if (at in cited or (0 in cited and at + 1 in cited)) and not text[at + 1 : at + 2].islower():
+            cuts.add(at)
+    spans: list[Span] = []
+    start = 0
+    for cut in sorted(cuts):
+        span = sentences.trim(line.text, start, cut)
+        if not _is_label(line.text[slice(*span)]):
+            spans.append(span)
+        start = cut
+    return spans
+
+
+def _starts_anew(text: str, at: int) -> bool:
+    abbreviated = "." in text[max(0, at - 4) : at - 1] or text.endswith((" al.", "etc.", "Inc."), 0, at)
+    return text[at : at + 1] not in ",;:)" and not (abbreviated and text[at + 1 : at + 2].islower())
+
+
+def _assign(line: Line, spans: list[Span]) -> list[list[Cite]]:
+    """Each sentence's citations. One that comes before its text covers it up to the next citation."""
+    starts = [start for start, _ in spans]
+    groups: list[list[Cite]] = [[] for _ in spans]
+    leading: list[list[Cite]] = [[] for _ in spans]
+    # In "[1] One. [2] Two." the second citation looks forward too.
+    forward = bool(line.cites) and line.cites[0].at <= starts[0] and line.cites[-1].at < starts[-1] + 1
+    for cite in line.cites:
+        after = bisect_left(starts, cite.at)
+        between = after < len(spans) and (after == 0 or cite.at >= spans[after - 1][1])
+        if cite.at == 0 == starts[0] and re.match(r"[a-z]+ ", line.text):
+            groups[0].append(cite)  # "[1] says that..." needs its subject
+        elif between and (after == 0 or forward or line.text[cite.at - 1] == "\n"):
+            leading[after].append(cite)
+        else:
+            own = max(0, bisect_right(starts, cite.at - 1) - 1)
+            groups[own].append(replace(cite, at=min(cite.at, spans[own][1])))
+    carried: list[Cite] = []
+    for span, group, lead in zip(spans, groups, leading, strict=True):
+        carried = lead or ([] if group else carried)
+        group += [replace(cite, at=_before_stop(line, span)) for cite in carried]
+    return groups
+
+
+def _before_stop(line: Line, span: Span) -> int:
+    start, end = span
+    in_code = (at := bisect_left(line.code, (end, 0))) > 0 and line.code[at - 1][1] >= end
+    return end - 1 if end - start > 1 and line.text[end - 1] in STOPS and not in_code else end
+
+
+def _adopt_strays(blocks: list[Block]) -> None:
+    """Give a paragraph of nothing but citations to the block before or after it."""
+    kept: list[Block] = []
+    for at, block in enumerate(blocks):
+        if not (block.kind == "paragraph" and block.cited and _is_label(block.lines[0].text)):
+            kept.append(block)
+            continue
+        before = kept[-1:] if not kept or kept[-1].kind != "fence" else kept[-2:-1]
+        for other in before + blocks[at + 1 : at + 2]:
+            if other.kind not in ("heading", "fence", "hr") and not other.cited:
+                _cite_all(other, block.lines[0].cites)
+                break
+    blocks[:] = kept
+
+
+def _cite_all(block: Block, cites: Sequence[Cite]) -> None:
+    for part in block.walk():
+        if part.kind == "paragraph":
+            line = part.lines[0]
+            line.cites = [replace(c, at=_before_stop(line, span)) for span in _sentences(line) for c in cites]
+        elif part.kind == "table":
+            for row in part.children[1:]:
+                _cite_row(row, cites)
+
+
+def _cite_row(row: Block, cites: Sequence[Cite]) -> None:
+    last = row.lines[-1]
+    last.cites += [replace(cite, at=len(last.text)) for cite in cites]

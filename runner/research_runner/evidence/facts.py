@@ -1,0 +1,67 @@
+"""What code can look for on a page to test a claim: its numbers, quotations and words."""
+
+import re
+from dataclasses import dataclass
+
+from research_runner.evidence import numbers
+from research_runner.evidence.passages import terms
+from research_runner.evidence.words import fold, is_function_word, length_in_words, words
+
+_QUOTED = re.compile(
+    r'(?<![A-Za-z\d])"([^"]{1,1000})"|[“„]([^“”„]{1,1000})[”“]|«([^«»]{1,1000})»|「([^「」]{1,1000})」'
+    r"|『([^『』]{1,1000})』|(?<!\w)‘([^‘]{1,1000}?)’(?!\w)|(?<!\w)'(?=\w)([^']{1,1000})'(?!\w)"
+)
+_OMISSION = re.compile(r"\.\.\.|…|\[[^\[\]]{0,80}\]")
+_LINK_TARGET = re.compile(r"\]\([^()\s]{1,500}\)")
+_NOT_LETTERS = re.compile(r"[\W_]+")
+_NAME = re.compile(r"[A-Za-z][A-Za-z_\d]{2,}")
+# Fewer words in quotation marks are a term or a title, and are checked as words.
+_SHORTEST_QUOTATION = 3
+_CHUNK = 50_000
+
+
+@dataclass(frozen=True)
+class Facts:
+    terms: frozenset[str]
+    """Everything to look up in an index."""
+    words: dict[str, str]
+    """Each content word by its term."""
+    names: frozenset[str]
+    """The terms of words that translation leaves alone: proper names and identifiers."""
+    numbers: list[numbers.Number]
+    quotations: list[str]
+
+
+def of(claim: str) -> Facts:
+    folded = fold(claim)
+    quoted = (match[match.lastindex or 0] for match in _QUOTED.finditer(claim))
+    names = (match[0] for match in _NAME.finditer(claim) if _is_name(match))
+    return Facts(
+        terms=terms(claim),
+        words={term: word for term, word in words(folded) if not is_function_word(word)},
+        names=frozenset(term for name in names for term, _ in words(fold(name))),
+        numbers=numbers.stated(folded),
+        quotations=[text for text in quoted if length_in_words(text) >= _SHORTEST_QUOTATION],
+    )
+
+
+def _is_name(match: re.Match[str]) -> bool:
+    word = match[0]
+    return "_" in word or not word[1:].islower() or (word[0].isupper() and match.start() > 0)
+
+
+def letters(text: str) -> str:
+    """Only the letters and digits, so that spacing, punctuation and markup spoil no quotation."""
+    text = _LINK_TARGET.sub("", text)
+    return "".join(_NOT_LETTERS.sub("", fold(text[at : at + _CHUNK])) for at in range(0, len(text), _CHUNK))
+
+
+def is_quoted(quotation: str, page_letters: str) -> bool:
+    """Whether the page has the quotation's parts in order; "..." and "[words]" may stand for anything."""
+    at = 0
+    for part in map(letters, _OMISSION.split(quotation)):
+        at = page_letters.find(part, at)
+        if at < 0:
+            return False
+        at += len(part)
+    return True
