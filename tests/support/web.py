@@ -41,7 +41,7 @@ CORPUS = {
     ),
     "/lock-timeout": (
         "Waiting for locks with lock_timeout",
-        "The lock_timeout setting, added in PostgreSQL 9.3, aborts a statement that waits too long for a lock.",
+        "Since PostgreSQL 9.3, the lock_timeout setting aborts a statement that waits too long for a lock.",
         "The limit applies separately to each attempt to take a lock, and the error code is 55P03.",
         "The server checks for a deadlock after deadlock_timeout, which is 1 second by default.",
     ),
