@@ -77,8 +77,8 @@ def _read(source: int, page: SavedPage | None, cases: list[_Case]) -> None:
     if page is None:
         return
     text = page.text
-    index = Index(text, {term for case in cases for term in case.facts.terms})
-    title = Index(page.title, {term for case in cases for term in case.facts.terms})
+    wanted = {term for case in cases for term in case.facts.terms}
+    index, title = Index(text, wanted), Index(page.title, wanted)
     language = languages.detect(text)
     letters = facts.letters(f"{page.title}\n{text}") if any(case.facts.quotations for case in cases) else ""
     for case in cases:
@@ -94,7 +94,11 @@ def _read(source: int, page: SavedPage | None, cases: list[_Case]) -> None:
             best=[text[start:end] for start, end in best],
             passage=text[slice(*window)],
             focus=text[slice(*focus)],
-            elsewhere=[text[start:end] for start, end in _outside(text, best, window)],
+            elsewhere=[
+                text[start:end]
+                for start, end in _outside(text, best, window)
+                if index.found(terms, [(start, end)])
+            ],
         )
         case.readings.append(reading)
 
@@ -128,7 +132,7 @@ def _decide(case: _Case) -> Checked:
     elif _has_anchors(case):
         reason = "The page is in another language, so only its numbers and names were matched."
     else:
-        reason = "The page is in another language, and too few numbers or names tie the claim to it."
+        reason = "The page is in another language, and no number or name ties the claim to it."
         problems.append(reason)
     context = "\n\n".join(f"[{reading.source}]\n" + "\n…\n".join(reading.best) for reading in readings)
     return Checked(_claim(case, reason, matched=not problems), context, cross, for_judge)
@@ -164,13 +168,13 @@ def _unfetched(case: _Case) -> Iterator[str]:
 def _lacks_numbers(case: _Case) -> Iterator[str]:
     found = {term for reading in case.readings for term in reading.on_page}
     if missing := [number.written for number in case.facts.numbers if number.values.isdisjoint(found)]:
-        yield f"Numbers not in {_where(case)}: {_listed(missing)}."
+        yield f"Numbers missing from {_where(case)}: {_listed(missing)}."
 
 
 def _lacks_quotations(case: _Case) -> Iterator[str]:
     found = {quoted for reading in case.readings for quoted in reading.quotations}
     if missing := [f"“{quoted}”" for quoted in case.facts.quotations if quoted not in found]:
-        yield f"Quotations not in {_where(case)}: {_listed(missing)}."
+        yield f"Quotations missing from {_where(case)}: {_listed(missing)}."
 
 
 def _lacks_words(case: _Case, found: set[str]) -> str | None:
@@ -191,8 +195,8 @@ def _lacks_words(case: _Case, found: set[str]) -> str | None:
 def _has_anchors(case: _Case) -> bool:
     """Whether what survives translation ties the claim to the page."""
     found = {term for reading in case.readings for term in reading.on_page}
-    names = case.facts.names
-    return bool(case.facts.numbers) or (bool(names) and len(names & found) * 2 > len(names))
+    shared = bool(case.facts.numbers or case.facts.names & found)
+    return shared or _lacks_words(case, found) is None  # a page may mix languages
 
 
 def _match_reason(case: _Case, found: set[str]) -> str:
@@ -204,7 +208,7 @@ def _match_reason(case: _Case, found: set[str]) -> str:
 
 def _where(case: _Case) -> str:
     ids = [str(reading.source) for reading in case.readings]
-    return f"source{'s' * (len(ids) > 1)} {', '.join(ids)}"
+    return f"source{'s' * (len(ids) > 1)} {' and '.join(ids)}"
 
 
 def _listed(items: Iterable[str], most: int = 8) -> str:

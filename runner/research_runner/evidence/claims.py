@@ -14,6 +14,7 @@ from research_runner.evidence.words import length_in_words
 
 _SHORTEST_SENTENCE = 3
 _SHORTEST_HEADING = 6
+_MOST_SHARED = 20
 _CITED_STOP = re.compile(rf"[{STOPS}][{CLOSERS}]{{0,3}}$")
 
 
@@ -53,11 +54,11 @@ class Finder:
 
     def _table(self, table: Block) -> None:
         header, *rows = table.children
-        shared = [cite for cell in header.lines for cite in cell.cites]
+        shared = _distinct([cite for cell in header.lines for cite in cell.cites])
         for cell in header.lines:
             cell.cites.clear()
         for row in rows:
-            _cite_row(row, shared)
+            _cite_all(row, shared)
             self._whole(row.lines, " | ".join(cell.text for cell in header.lines))
 
     def _whole(self, cells: Sequence[Line], columns: str | None) -> None:
@@ -144,7 +145,7 @@ def _assign(line: Line, spans: list[Span]) -> list[list[Cite]]:
     for cite in line.cites:
         after = bisect_left(starts, cite.at)
         between = after < len(spans) and (after == 0 or cite.at >= spans[after - 1][1])
-        if cite.at == 0 == starts[0] and re.match(r"[a-z]+ ", line.text):
+        if cite.at == 0 == starts[0] and re.match(r"[a-z]+(?:s|ed) ", line.text):
             groups[0].append(cite)  # "[1] says that..." needs its subject
         elif between and (after == 0 or forward or line.text[cite.at - 1] == "\n"):
             leading[after].append(cite)
@@ -153,7 +154,7 @@ def _assign(line: Line, spans: list[Span]) -> list[list[Cite]]:
             groups[own].append(replace(cite, at=min(cite.at, spans[own][1])))
     carried: list[Cite] = []
     for span, group, lead in zip(spans, groups, leading, strict=True):
-        carried = lead or ([] if group else carried)
+        carried = _distinct(lead) or ([] if group else carried)
         group += [replace(cite, at=_before_stop(line, span)) for cite in carried]
     return groups
 
@@ -172,23 +173,31 @@ def _adopt_strays(blocks: list[Block]) -> None:
             kept.append(block)
             continue
         before = kept[-1:] if not kept or kept[-1].kind != "fence" else kept[-2:-1]
+        shared = _distinct(block.lines[0].cites)
         for other in before + blocks[at + 1 : at + 2]:
-            if other.kind not in ("heading", "fence", "hr") and not other.cited:
-                _cite_all(other, block.lines[0].cites)
+            if bare := _uncited(other):
+                for part in bare:
+                    _cite_all(part, shared)
                 break
     blocks[:] = kept
 
 
+def _uncited(block: Block) -> list[Block]:
+    """The paragraphs and table rows in a block that cite nothing."""
+    if block.kind in ("paragraph", "tr"):
+        return [] if block.cited else [block]
+    children = block.children[1:] if block.kind == "table" else block.children
+    return [part for child in children for part in _uncited(child)]
+
+
 def _cite_all(block: Block, cites: Sequence[Cite]) -> None:
-    for part in block.walk():
-        if part.kind == "paragraph":
-            line = part.lines[0]
-            line.cites = [replace(c, at=_before_stop(line, span)) for span in _sentences(line) for c in cites]
-        elif part.kind == "table":
-            for row in part.children[1:]:
-                _cite_row(row, cites)
+    line = block.lines[-1]
+    offsets = (
+        [len(line.text)] if block.kind == "tr" else [_before_stop(line, span) for span in _sentences(line)]
+    )
+    line.cites += [replace(cite, at=at) for at in offsets for cite in cites]
 
 
-def _cite_row(row: Block, cites: Sequence[Cite]) -> None:
-    last = row.lines[-1]
-    last.cites += [replace(cite, at=len(last.text)) for cite in cites]
+def _distinct(cites: Sequence[Cite]) -> list[Cite]:
+    """Citations fit to be copied to many claims: bounded, so that the report cannot blow up."""
+    return list({cite.source or cite.url: cite for cite in cites}.values())[:_MOST_SHARED]

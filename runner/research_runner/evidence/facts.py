@@ -15,8 +15,7 @@ _OMISSION = re.compile(r"\.\.\.|…|\[[^\[\]]{0,80}\]")
 _LINK_TARGET = re.compile(r"\]\([^()\s]{1,500}\)")
 _NOT_LETTERS = re.compile(r"[\W_]+")
 _NAME = re.compile(r"[A-Za-z][A-Za-z_\d]{2,}")
-# Fewer words in quotation marks are a term or a title, and are checked as words.
-_SHORTEST_QUOTATION = 3
+_SHORTEST_QUOTATION = 2
 _CHUNK = 50_000
 
 
@@ -35,19 +34,27 @@ class Facts:
 def of(claim: str) -> Facts:
     folded = fold(claim)
     quoted = (match[match.lastindex or 0] for match in _QUOTED.finditer(claim))
-    names = (match[0] for match in _NAME.finditer(claim) if _is_name(match))
+    names = (match[0] for match in _NAME.finditer(claim) if _is_name(match[0]))
     return Facts(
         terms=terms(claim),
         words={term: word for term, word in words(folded) if not is_function_word(word)},
-        names=frozenset(term for name in names for term, _ in words(fold(name))),
+        names=frozenset(
+            term for name in names for term, word in words(fold(name)) if not is_function_word(word)
+        ),
         numbers=numbers.stated(folded),
-        quotations=[text for text in quoted if length_in_words(text) >= _SHORTEST_QUOTATION],
+        quotations=[text for text in quoted if _is_quotation(text)],
     )
 
 
-def _is_name(match: re.Match[str]) -> bool:
-    word = match[0]
-    return "_" in word or not word[1:].islower() or (word[0].isupper() and match.start() > 0)
+def _is_quotation(text: str) -> bool:
+    """A term or a Title of a Work in quotation marks is no one's speech, and is checked as words."""
+    initials = [word[0] for word in text.split() if len(word) > 3]
+    is_title = bool(initials) and not text.isupper() and all(map(str.isupper, initials))
+    return length_in_words(text) >= _SHORTEST_QUOTATION and not is_title
+
+
+def _is_name(word: str) -> bool:
+    return "_" in word or not word.islower()
 
 
 def letters(text: str) -> str:

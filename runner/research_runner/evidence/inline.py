@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from html import unescape
+from itertools import pairwise
 
 from markdown_it.common.html_blocks import block_names
 from markdown_it.token import Token
@@ -11,6 +12,7 @@ from markdown_it.token import Token
 from research_core.text import clean
 from research_runner.evidence.line import Cite, Line
 from research_runner.evidence.markers import MARKER, cited_by, label_ids
+from research_runner.evidence.sentences import STOPS
 from research_runner.tools.urls import canonical
 
 _URL = re.compile(r"(?:https?://|\bwww\.)[^\s<>\"`\[\]\u3000-\u303f\uff00-\uffef]{1,2000}", re.IGNORECASE)
@@ -20,6 +22,7 @@ _HIDDEN = frozenset({"script", "style", "iframe", "svg", "object", "think"})
 _INLINE_TAGS = """a abbr audio b big button cite code del em embed font i img input ins kbd mark meta picture
     pre s small source span strong sub sup u video"""
 _TAGS = frozenset(_INLINE_TAGS.split()) | _HIDDEN
+_STOPS = tuple(STOPS)
 _STYLES = {"em": "*", "strong": "**", "s": "~~"}
 _OPENER = re.compile(r"[(（\[【] ?(?:(?:see|sources?|cf\.|via):? ?)?$", re.IGNORECASE)
 _CLOSER = re.compile(r" ?[)）\]】]")
@@ -43,8 +46,8 @@ def _key(url: str) -> str:
 
 def read(tokens: Sequence[Token], sources: Sources) -> Line:
     builder = _Builder(sources)
-    for token in _without_html(tokens):
-        builder.add(token)
+    for token, following in pairwise([*_without_html(tokens), Token("softbreak", "", 0)]):
+        builder.add(token, following)
     return builder.finish()
 
 
@@ -79,7 +82,7 @@ class _Builder:
         self.link: tuple[int, str] | None = None
         self.opener = ""  # a bracket that was taken out, since it has held only citations so far
 
-    def add(self, token: Token) -> None:
+    def add(self, token: Token, following: Token) -> None:
         # An entity may have smuggled in a control character or a line break.
         content = re.sub(r"\s", _space, clean(token.content))
         if token.type == "text":
@@ -91,12 +94,12 @@ class _Builder:
         elif token.type == "link_open":
             self.link = (len(self.chars), str(token.attrs["href"]))
         elif token.type == "link_close":
-            self._close_link()
+            self._close_link(last=following.type.endswith("break") or bool(_CLOSER.match(following.content)))
         elif token.tag in _STYLES:
             self._style(_STYLES[token.tag], opens=token.nesting > 0)
 
     def finish(self) -> Line:
-        self._close_link()
+        self._close_link(last=True)
         while self.chars and self.chars[-1] in " \n" and len(self.chars) > self._floor():
             self._cut(len(self.chars) - 1)
         self.line.text = "".join(self.chars)
@@ -130,7 +133,7 @@ class _Builder:
         else:
             self._code(url)  # as code, no renderer makes a link of it
 
-    def _close_link(self) -> None:
+    def _close_link(self, *, last: bool) -> None:
         if self.link is None:
             return
         (start, url), self.link = self.link, None
@@ -138,13 +141,19 @@ class _Builder:
         label, source = "".join(self.chars[start:]), self.sources.find(url)
         is_code = self._floor() > start
         ids = None if is_code else label_ids(label, self.sources.ids)
+        before = "".join(self.chars[max(0, start - 4) : start]).rstrip(" (")
+        if last and not is_code and ids is None and before.endswith(_STOPS) and not label.endswith(_STOPS):
+            ids = []  # a page's name after the sentence that it backs
         if not is_code and _URL.fullmatch(label):
             self._cut(start)
             self._url(url if source else label)
         elif ids is not None:
             self._cut(start)
-            for cited in [source] if source or not ids else ids:
-                self._cite(Cite(0, cited, url, "link"))
+            if source or (not ids and _URL.match(url)):
+                self._cite(Cite(0, source, url, "link"))
+            else:
+                for cited in ids:
+                    self._cite(Cite(0, cited, url, "link"))
         elif source or _URL.match(url):
             self.line.cites.append(Cite(len(self.chars), source, url, "link", len(label)))
 

@@ -53,6 +53,8 @@ class Line:
                 piece = code_span(piece) if done in code_starts else escape_inline(piece)
                 # "[1](" would start a link, and "[1]:" at the start of a line a definition.
                 joins = piece[0] == "(" or (piece[0] == ":" and done == 0)
+                if bracket and done == 0 and piece[0].isalnum():
+                    piece = " " + piece
                 parts.append("\\" + piece if bracket and joins else piece)
                 done, bracket = at, False
             if rank == 1 and not bracket and at and not _is_tight(self.text[at - 1]):

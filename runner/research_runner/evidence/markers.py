@@ -20,7 +20,9 @@ MARKER = re.compile(
     r"|(?:(?<=[.。!?,])|\[)(?P<raised>[¹²³⁴-⁹][⁰¹²³⁴-⁹]?(?:,[¹²³⁴-⁹][⁰¹²³⁴-⁹]?){0,9})\]?",
     re.IGNORECASE,
 )
-_BARE_LABEL = re.compile(rf"[\[(^ ]{{0,3}}(?:({_LIST})|{_LABEL}|link)[\]) ]{{0,3}}", re.IGNORECASE)
+_BARE_LABEL = re.compile(
+    rf"[\[(^ ]{{0,3}}(?:({_LIST})|(?!page|doc|web){_LABEL}|link)[\]) ]{{0,3}}", re.IGNORECASE
+)
 _RANGE = re.compile(r"(\d+)(?: ?[–—~-] ?(\d+))?")
 _WIDEST_RANGE = 20
 

@@ -19,6 +19,8 @@ _REPEAT_WEIGHT = 0.5  # what a term is still worth each time that a chosen unit 
 _NEIGHBOUR_WEIGHT = 0.15  # "It was..." has its subject next door
 _CANDIDATES = 200
 _NEAR = 1500
+_SHORTEST = 20
+_MOST_MISFITS = 200
 
 
 def select(text: str, query: str, *, limit: int, skip: Collection[Span] = ()) -> list[Span]:
@@ -26,7 +28,9 @@ def select(text: str, query: str, *, limit: int, skip: Collection[Span] = ()) ->
     if limit <= 0:
         return []
     wanted = terms(query)
-    return Index(text, wanted, longest=min(limit, LONGEST)).select(wanted, limit=limit, skip=skip)
+    return Index(text, wanted, longest=min(max(limit, _SHORTEST), LONGEST)).select(
+        wanted, limit=limit, skip=skip
+    )
 
 
 def terms(query: str) -> frozenset[str]:
@@ -70,10 +74,10 @@ class Index:
                 ranked.append(unit)
                 if self.text.startswith("|", self.units.starts[unit]) or len(ranked) <= 3:
                     choice.take(self._header(unit))
-            if choice.room < 20:
+            if choice.full:
                 break
         for unit in self._filler(ranked):
-            if choice.room < 20:
+            if choice.full:
                 break
             choice.take(unit)
         return choice.spans()
@@ -162,6 +166,11 @@ class _Choice:
     def __init__(self, units: Units, room: int, barred: set[int]) -> None:
         self.units, self.room, self.barred = units, room, barred
         self._taken: set[int] = set()
+        self._misfits = 0
+
+    @property
+    def full(self) -> bool:
+        return self.room < _SHORTEST or self._misfits > _MOST_MISFITS
 
     def take(self, unit: int) -> bool:
         if not 0 <= unit < len(self.units) or unit in self._taken or unit in self.barred:
@@ -172,6 +181,7 @@ class _Choice:
         if unit + 1 in self._taken and self._touches_next(unit):
             end = self.units.starts[unit + 1]
         if end - start > self.room:
+            self._misfits += 1
             return False
         self.room -= end - start
         self._taken.add(unit)

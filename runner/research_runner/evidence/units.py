@@ -3,6 +3,7 @@
 import re
 from array import array
 from collections.abc import Iterator
+from itertools import chain
 
 from research_runner.evidence import sentences
 from research_runner.evidence.sentences import Span
@@ -70,7 +71,7 @@ def _is_open(text: str, line: Span) -> bool:
 
 
 def _pieces(text: str, start: int, end: int, longest: int, *, whole: bool) -> Iterator[Span]:
-    for stop in [end] if whole else [*sentences.ends(text, start, end), end]:
+    for stop in [end] if whole else chain(sentences.ends(text, start, end), [end]):
         while start < stop:
             cut = stop
             if stop - start > longest:
