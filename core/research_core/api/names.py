@@ -1,0 +1,25 @@
+"""Labels, and the names of the objects that tasks and schedules own."""
+
+import hashlib
+
+from research_core.api.base import GROUP
+
+TASK_LABEL = f"{GROUP}/task"
+TASK_UID_LABEL = f"{GROUP}/task-uid"
+SCHEDULE_LABEL = f"{GROUP}/schedule"
+HEALTH_LABEL = f"{GROUP}/health"
+
+LABEL_LENGTH = 63
+NAME_LENGTH = 253
+
+
+def child_name(parent: str, suffix: str = "", *, limit: int = NAME_LENGTH) -> str:
+    """`parent` and `suffix` within `limit` characters; a hash keeps shortened names apart."""
+    if len(parent) + len(suffix) <= limit:
+        return parent + suffix
+    tail = f"-{hashlib.sha256(parent.encode()).hexdigest()[:8]}{suffix}"
+    return parent[: limit - len(tail)].rstrip(".-") + tail
+
+
+def label_value(name: str) -> str:
+    return child_name(name, limit=LABEL_LENGTH)

@@ -1,0 +1,56 @@
+"""The operator's configuration file. The chart renders it from the Helm values of the same names."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from research_core.api.base import Model
+from research_core.api.budget import Duration
+from research_core.api.profile import PodSettings, Profile
+
+Isolation = Literal["role", "shared"]
+LogFormat = Literal["text", "json"]
+
+
+class Timing(Model):
+    """How long the operator waits. The defaults suit production."""
+
+    drain: Duration = "30s"
+    """How long a stopping runner may take to finish its step."""
+    hang: Duration = "90s"
+    """How long a runner may go without a heartbeat before it is replaced."""
+    crash_backoff: Duration = "2s"
+    """The wait after a first crash. It doubles with each further one."""
+    node_loss: Duration = "60s"
+    """How long a runner stays on a node that is unreachable or not ready."""
+    orphan_grace: Duration = "24h"
+    """How long a thread whose task is gone is kept before the sweeper removes it."""
+    sweep: Duration = "10m"
+    """The time between sweeps."""
+
+
+class Settings(Model):
+    installation: str = "research-operator"
+    """Names this installation in Postgres, and its Lease and health ConfigMap."""
+    namespace: str = "default"
+    """Where the operator keeps its Lease and health ConfigMap."""
+    runner_image: str
+    """The runner's image, with its tag."""
+    pull_policy: Literal["Always", "IfNotPresent", "Never"] = "IfNotPresent"
+    """The pull policy of that image."""
+    isolation: Isolation = "role"
+    """role: each task logs in as its own role. shared: every runner holds the operator's login."""
+    max_concurrent_tasks: int = Field(default=20, ge=0)
+    """The most tasks that run at once."""
+    max_concurrent_tasks_per_namespace: int = Field(default=20, ge=0)
+    """The most tasks that run at once in one namespace."""
+    watch_namespaces: list[str] = []
+    """The namespaces to serve. Empty: all."""
+    log_format: LogFormat = "text"
+    """The form of the operator's and the runners' logs."""
+    runner: PodSettings = Field(default_factory=PodSettings)
+    """Settings for all runner pods. A profile's `pod` adds to them."""
+    timing: Timing = Field(default_factory=Timing)
+    """How long the operator waits."""
+    profiles: dict[str, Profile] = {}
+    """The profiles that tasks may name."""

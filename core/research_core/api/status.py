@@ -1,0 +1,144 @@
+"""A task's status: what the operator reports."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Literal
+
+from research_core.api.base import Model
+from research_core.api.budget import Budget
+
+Stage = Literal["plan", "approval", "research", "write", "check", "revise", "publish", "done"]
+
+
+class Phase(StrEnum):
+    PENDING = "Pending"
+    QUEUED = "Queued"
+    RUNNING = "Running"
+    AWAITING_APPROVAL = "AwaitingApproval"
+    SUSPENDED = "Suspended"
+    SUCCEEDED = "Succeeded"
+    PARTIAL = "Partial"
+    FAILED = "Failed"
+
+    @property
+    def finished(self) -> bool:
+        return self in (Phase.SUCCEEDED, Phase.PARTIAL, Phase.FAILED)
+
+
+class Progress(Model):
+    """Where the run stood at its last checkpoint."""
+
+    stage: Stage | None = None
+    """What the agent is doing."""
+    steps: int = 0
+    """The model's research turns in this task."""
+    searches: int = 0
+    """Searches made, those copied by `from` included."""
+    pages: int = 0
+    """Pages saved, those copied by `from` included."""
+    checkpoint_id: str | None = None
+    """The last checkpoint's id."""
+    checkpoint_time: datetime | None = None
+    """When the last checkpoint was made."""
+
+
+class Usage(Model):
+    """What this task has spent."""
+
+    input_tokens: int = 0
+    """Tokens sent to the model."""
+    output_tokens: int = 0
+    """Tokens that the model wrote."""
+    cost: str = "0.00"
+    """The cost of those tokens at the profile's price; zero without a price."""
+    tokens: int = 0
+    """Input and output tokens together."""
+    estimated: bool = False
+    """Some calls are estimated: the server gave no count, or the call was cut off."""
+
+
+class Citations(Model):
+    """The report's cited claims, by verdict."""
+
+    total: int = 0
+    """All cited claims."""
+    supported: int = 0
+    """Claims that passed the checks in code and the model's judgement."""
+    matched: int = 0
+    """Claims that passed the checks in code and were not judged."""
+    unsupported: int = 0
+    """Claims that failed either. The report marks them."""
+
+
+class HistoryRef(Model):
+    """Where the steps so far are published."""
+
+    config_map: str
+    """The ConfigMap that holds history.json."""
+
+
+class ReportRef(Model):
+    """Where the report is published."""
+
+    config_map: str | None = None
+    """The ConfigMap that holds report.md and evidence.json."""
+    bytes: int
+    """The size of the whole report.md."""
+    sha256: str
+    """The SHA-256 of the whole report.md."""
+
+
+class Condition(Model):
+    """One fact about the resource."""
+
+    type: str
+    """Which fact."""
+    status: Literal["True", "False", "Unknown"]
+    """Whether it holds."""
+    reason: str
+    """The cause, as one word."""
+    message: str = ""
+    """The cause, and what to do about it."""
+    last_transition_time: datetime
+    """When the status last changed."""
+    observed_generation: int | None = None
+    """The generation of the spec that this describes."""
+
+
+class TaskStatus(Model):
+    """How the run is going."""
+
+    phase: Phase | None = None
+    """Succeeded, Partial and Failed are final. Partial is a real report that was cut short."""
+    reason: str | None = None
+    """Why the task is in this phase, as one word."""
+    message: str | None = None
+    """Why the task is in this phase, and what to do if it needs attention."""
+    thread_id: str | None = None
+    """The thread in Postgres: the task's UID."""
+    attempts: int = 0
+    """Runner pods started so far."""
+    pod_name: str | None = None
+    """The latest runner pod."""
+    progress: Progress | None = None
+    """Where the run stood at its last checkpoint."""
+    usage: Usage | None = None
+    """What this task has spent."""
+    budget: Budget | None = None
+    """The budget in force: the task's, completed from its profile."""
+    citations: Citations | None = None
+    """The report's cited claims, by verdict."""
+    plan: list[str] | None = None
+    """The sub-questions, for a deep task or one that asks for approval."""
+    history: HistoryRef | None = None
+    """Where the steps so far are published."""
+    report: ReportRef | None = None
+    """Where the report is published."""
+    conditions: list[Condition] = []
+    """Complete and Failed, as on a Job; Ready, Reconciling and Stalled for kstatus."""
+    observed_generation: int = -1
+    """The generation of the spec that this status describes."""
+    start_time: datetime | None = None
+    """When the first runner pod was made."""
+    completion_time: datetime | None = None
+    """When the task finished."""

@@ -1,0 +1,122 @@
+"""The ResearchTask resource: what a user asks for."""
+
+from datetime import datetime
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, ConfigDict, Field, model_validator
+
+from research_core.api.base import Model
+from research_core.api.budget import Budget
+from research_core.api.status import TaskStatus
+
+MAX_PROMPT = 16_000
+MUTABLE_FIELDS = ("suspend", "approval", "priority", "budget", "ttlSecondsAfterFinished")
+
+Name = Annotated[str, Field(max_length=253, pattern=r"^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$")]
+Url = Annotated[str, Field(max_length=2000, pattern=r"^[hH][tT][tT][pP][sS]?://[^ ]+$")]
+Domain = Annotated[str, Field(min_length=1, max_length=253)]
+Heading = Annotated[str, Field(min_length=1, max_length=200)]
+Depth = Literal["quick", "deep"]
+Approval = Literal["NotRequired", "Required", "Approved"]
+DeletionPolicy = Literal["Delete", "Retain"]
+
+
+def _not_blank(prompt: str) -> str:
+    if not prompt.strip():
+        raise ValueError("must not be blank")
+    return prompt
+
+
+class Sources(Model):
+    """Where the research may look."""
+
+    urls: list[Url] = Field(default=[], max_length=50)
+    """Pages to read first."""
+    include_domains: list[Domain] = Field(default=[], max_length=100)
+    """If set, only these domains and their subdomains are read."""
+    exclude_domains: list[Domain] = Field(default=[], max_length=100)
+    """Domains that are never read, with their subdomains."""
+    max_age: Literal["day", "week", "month", "year"] | None = None
+    """Ask the search service for results no older than this."""
+
+
+class Origin(Model):
+    """Another task's state to start from."""
+
+    task: Name
+    """A task in the same namespace. It is left as it was, and may be deleted once the copy is made."""
+    checkpoint: Annotated[str, Field(min_length=1, max_length=64)] | None = None
+    """A checkpoint id from that task's history. By default, its last."""
+
+
+class Brief(Model):
+    """The question and the rules for answering it."""
+
+    prompt: Annotated[str, Field(max_length=MAX_PROMPT), AfterValidator(_not_blank)] | None = None
+    """The question. Required, except with `from`, where it asks a follow-up over the saved pages."""
+    depth: Depth = "quick"
+    """quick: one researcher. deep: a plan of sub-questions, then researchers in parallel."""
+    outline: list[Heading] = Field(default=[], max_length=30)
+    """The report's section headings. By default: executive summary, recent developments, key features,
+    real-world applications, limitations, future direction."""
+    sources: Sources | None = None
+    """Pages to read first, and rules for domains and age."""
+
+
+class TaskSpec(Brief):
+    """What to research. Only suspend, approval, priority, budget and the TTL can change later."""
+
+    profile: Annotated[str, Field(min_length=1, max_length=63)] = "default"
+    """The profile, set by the admin in Helm values, that gives the model, the search and the limits."""
+    budget: Budget | None = None
+    """The most that the run may spend. What is left out comes from the profile."""
+    approval: Approval = "NotRequired"
+    """Required: stop after the plan and wait. Approved: go on."""
+    suspend: bool = False
+    """true stops the run at its next step and frees the pod; false resumes it."""
+    from_: Origin | None = Field(default=None, alias="from")
+    """Start from another task's state: to rewind, retry, top up, or with a prompt to follow up."""
+    priority: int = Field(default=0, ge=-(10**6), le=10**6)
+    """Among waiting tasks, a higher priority starts first."""
+    ttl_seconds_after_finished: Annotated[int, Field(ge=0, le=2**31 - 1)] | None = None
+    """Delete the task this long after it finishes. By default it stays."""
+    deletion_policy: DeletionPolicy = "Delete"
+    """What deleting the task does to its thread in Postgres: Delete removes it, Retain keeps it."""
+
+    @model_validator(mode="after")
+    def _has_a_question(self) -> Self:
+        if self.prompt is None and self.from_ is None:
+            raise ValueError("prompt is required unless from is set")
+        return self
+
+    def brief(self) -> dict[str, Any]:
+        """The brief's fields that differ from their defaults, so that a fork can inherit the others."""
+        return self.model_dump(mode="json", include=set(Brief.model_fields), exclude_defaults=True)
+
+
+class Metadata(Model):
+    """The parts of an object's metadata that the programs read."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    name: str
+    namespace: str = "default"
+    uid: str = ""
+    generation: int = 0
+    resource_version: str = ""
+    creation_timestamp: datetime | None = None
+    deletion_timestamp: datetime | None = None
+    labels: dict[str, str] = {}
+    annotations: dict[str, str] = {}
+
+
+class ResearchTask(Model):
+    """A question for a research agent, which searches, reads and writes a cited report."""
+
+    api_version: Literal["research-operator.dev/v1alpha1"] = "research-operator.dev/v1alpha1"
+    kind: Literal["ResearchTask"] = "ResearchTask"
+    metadata: Metadata
+    spec: TaskSpec
+    """What to research."""
+    status: TaskStatus = Field(default_factory=TaskStatus)
+    """How the run is going. Only the operator writes it."""

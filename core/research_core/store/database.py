@@ -1,0 +1,108 @@
+"""A pool of connections whose every transaction runs under the retry policy."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from typing import Any, Self, TypeVar
+from urllib.parse import quote
+
+import psycopg
+from psycopg import AsyncConnection
+from psycopg.conninfo import conninfo_to_dict
+from psycopg.rows import DictRow, dict_row
+from psycopg_pool import AsyncConnectionPool
+
+from research_core.logs import hide
+from research_core.store.retry import RetryPolicy
+from research_core.store.transactions import Fence, Scope, async_transaction
+
+SCHEMA = "research"
+
+T = TypeVar("T")
+Conn = AsyncConnection[DictRow]
+Params = Sequence[Any] | Mapping[str, Any] | None
+
+
+class BadDatabaseUrl(ValueError):
+    pass
+
+
+def parse_url(url: str) -> dict[str, Any]:
+    """The URL's settings. libpq's own complaint would quote the password, so it is not passed on."""
+    problem = BadDatabaseUrl(
+        "DATABASE_URL must look like postgresql://user:password@host:5432/database, "
+        "with any of @ / : % ? # in the password percent-encoded"
+    )
+    try:
+        settings = conninfo_to_dict(url.strip())
+    except psycopg.ProgrammingError:
+        raise problem from None
+    # An unencoded @ or / moves a piece of the password into the host or the port.
+    ports = str(settings.get("port", "")).replace(",", "")
+    if not settings or "@" in str(settings.get("host", "")) or (ports and not ports.isdigit()):
+        raise problem
+    if password := settings.get("password"):
+        hide(str(password))
+        hide(quote(str(password), safe=""))
+    return settings
+
+
+class Database:
+    def __init__(self, url: str, *, size: int = 2, policy: RetryPolicy | None = None) -> None:
+        self.policy = policy or RetryPolicy()
+        self.pool: AsyncConnectionPool[Conn] = AsyncConnectionPool(
+            kwargs={
+                "connect_timeout": 5,
+                "target_session_attrs": "read-write",
+                **parse_url(url),
+                "client_encoding": "UTF8",
+                "autocommit": True,
+                "prepare_threshold": None,  # PgBouncer
+                "row_factory": dict_row,
+            },
+            min_size=1,
+            max_size=size,
+            reconnect_timeout=2,  # the policy does the waiting; the pool's own backoff grows to minutes
+            open=False,
+        )
+        self._turns = asyncio.Semaphore(size)
+
+    async def __aenter__(self) -> Self:
+        await self.pool.open()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.pool.close(timeout=1)
+
+    async def run(
+        self,
+        work: Callable[[Conn], Awaitable[T]],
+        *,
+        fence: Fence | None = None,
+        repeatable_read: bool = False,
+        policy: RetryPolicy | None = None,
+    ) -> T:
+        """Run `work` in one transaction. A commit's answer can be lost, so it must be safe to repeat."""
+        policy = policy or self.policy
+        scope = Scope(fence=fence, repeatable_read=repeatable_read)
+
+        async def once() -> T:
+            async with self._turns, async_transaction(self.pool, scope, policy.operation_timeout) as conn:
+                return await work(conn)
+
+        return await policy.async_retrying()(once)
+
+    async def query(
+        self,
+        statement: str,
+        params: Params = None,
+        *,
+        fence: Fence | None = None,
+        policy: RetryPolicy | None = None,
+    ) -> list[DictRow]:
+        """Run one statement, and return its rows if it has any."""
+
+        async def work(conn: Conn) -> list[DictRow]:
+            cursor = await conn.execute(statement, params)
+            return await cursor.fetchall() if cursor.description is not None else []
+
+        return await self.run(work, fence=fence, policy=policy)

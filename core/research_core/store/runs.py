@@ -1,0 +1,65 @@
+"""A thread's row in `runs`: whose it is, what it asks, and its limits and epoch."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from psycopg.types.json import Jsonb
+
+from research_core.api.budget import Budget
+from research_core.api.task import Approval, ResearchTask
+from research_core.store.database import Conn
+from research_core.text import clean_json
+
+
+@dataclass(frozen=True)
+class Orders:
+    """What can change while a runner works."""
+
+    epoch: int
+    budget: Budget
+    approval: Approval
+
+    @classmethod
+    def of(cls, row: dict[str, Any]) -> "Orders":
+        return cls(row["epoch"], Budget.model_validate(row["budget"]), row["approval"])
+
+
+async def register(
+    conn: Conn, task: ResearchTask, *, thread_id: str, installation: str | None, budget: Budget
+) -> None:
+    """Create the thread, or bring its budget and approval up to date."""
+    await conn.execute(
+        """
+        INSERT INTO research.runs (thread_id, installation, namespace, name, labels, profile,
+                                   deletion_policy, brief, budget, approval)
+        VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s)
+        ON CONFLICT (thread_id) DO UPDATE SET budget = excluded.budget, approval = excluded.approval
+        """,
+        (
+            thread_id,
+            installation,
+            *clean_json([task.metadata.namespace, task.metadata.name]),
+            Jsonb(clean_json(task.metadata.labels)),
+            clean_json(task.spec.profile),
+            task.spec.deletion_policy,
+            Jsonb(clean_json(task.spec.brief())),
+            Jsonb(budget.wire()),
+            task.spec.approval,
+        ),
+    )
+    await conn.execute(
+        # Looking first avoids waiting on a runner that is updating its row.
+        """
+        INSERT INTO research.holders (thread_id) SELECT %(thread)s
+        WHERE NOT EXISTS (SELECT FROM research.holders WHERE thread_id = %(thread)s)
+        ON CONFLICT DO NOTHING
+        """,
+        {"thread": thread_id},
+    )
+
+
+async def next_epoch(conn: Conn, thread_id: str) -> int:
+    """Give out an epoch above all earlier ones."""
+    statement = "UPDATE research.runs SET epoch = epoch + 1 WHERE thread_id = %s RETURNING epoch"
+    (row,) = await (await conn.execute(statement, (thread_id,))).fetchall()
+    return int(row["epoch"])

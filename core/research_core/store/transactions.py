@@ -1,0 +1,139 @@
+"""One try at a transaction on a pooled connection: scoped, fenced, and cut off if it hangs."""
+
+import asyncio
+import contextlib
+import os
+import socket
+import threading
+from collections.abc import AsyncIterator, Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import psycopg
+from psycopg import AsyncConnection, Connection, sql
+from psycopg.rows import tuple_row
+from psycopg_pool import AsyncConnectionPool, ConnectionPool, PoolTimeout
+
+_POOL_PATIENCE = 1.0
+_FENCE = "SELECT FROM research.holders WHERE thread_id = %s AND epoch = %s FOR SHARE"
+
+
+class Fenced(Exception):
+    """A later attempt has taken the thread over, or it was deleted."""
+
+
+@dataclass(frozen=True)
+class Fence:
+    """The right to write one thread, for as long as no higher epoch has taken it."""
+
+    thread_id: str
+    epoch: int
+
+    @property
+    def application_name(self) -> str:
+        return f"research:{self.thread_id}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scope:
+    """What holds inside one transaction. Nothing outlives it, so PgBouncer may share the session."""
+
+    schema: str | None = None
+    fence: Fence | None = None
+    repeatable_read: bool = False
+
+    def preamble(self) -> sql.Composed:
+        # A frozen client must not keep its locks.
+        statements: list[sql.Composable] = [sql.SQL("SET LOCAL idle_in_transaction_session_timeout = '30s'")]
+        if self.repeatable_read:
+            statements.append(sql.SQL("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"))
+        if self.schema:
+            statements.append(sql.SQL("SET LOCAL search_path = {}").format(sql.Identifier(self.schema)))
+        if self.fence:
+            statements.append(sql.SQL("SET LOCAL application_name = {}").format(self.fence.application_name))
+        return sql.SQL("; ").join(statements)
+
+
+@contextlib.contextmanager
+def transaction(pool: ConnectionPool[Any], scope: Scope, timeout: float) -> Iterator[Connection[Any]]:
+    try:
+        conn = pool.getconn(_POOL_PATIENCE)
+    except PoolTimeout:
+        # A pool hides why it cannot connect, and a wrong password must not be waited out.
+        Connection.connect(**_probe(pool)).close()
+        conn = pool.getconn(timeout)
+    try:
+        with _severable(conn) as sever:
+            timer = threading.Timer(timeout, sever)
+            timer.daemon = True
+            timer.start()
+            try:
+                with conn.transaction(), conn.cursor(row_factory=tuple_row) as cursor:
+                    cursor.execute(scope.preamble(), prepare=False)
+                    if fence := scope.fence:
+                        _require_row(cursor.execute(_FENCE, (fence.thread_id, fence.epoch)).rowcount)
+                    yield conn
+            finally:
+                timer.cancel()
+    except psycopg.Error as error:
+        if _spoils_its_neighbours(conn, error):
+            pool.drain()
+        raise
+    finally:
+        pool.putconn(conn)
+
+
+@contextlib.asynccontextmanager
+async def async_transaction(
+    pool: AsyncConnectionPool[Any], scope: Scope, timeout: float
+) -> AsyncIterator[AsyncConnection[Any]]:
+    try:
+        conn = await pool.getconn(_POOL_PATIENCE)
+    except PoolTimeout:
+        await (await AsyncConnection.connect(**_probe(pool))).close()
+        conn = await pool.getconn(timeout)
+    try:
+        with _severable(conn) as sever:
+            timer = asyncio.get_running_loop().call_later(timeout, sever)
+            try:
+                async with conn.transaction(), conn.cursor(row_factory=tuple_row) as cursor:
+                    await cursor.execute(scope.preamble(), prepare=False)
+                    if fence := scope.fence:
+                        _require_row((await cursor.execute(_FENCE, (fence.thread_id, fence.epoch))).rowcount)
+                    yield conn
+            finally:
+                timer.cancel()
+    except psycopg.Error as error:
+        if _spoils_its_neighbours(conn, error):
+            await pool.drain()
+        raise
+    finally:
+        await pool.putconn(conn)
+
+
+def _require_row(count: int) -> None:
+    if not count:
+        raise Fenced("a later attempt has taken this run over, or it was deleted")
+
+
+def _probe(pool: ConnectionPool[Any] | AsyncConnectionPool[Any]) -> dict[str, Any]:
+    if not isinstance(pool.conninfo, str) or callable(pool.kwargs):
+        raise PoolTimeout("the pool has no connection")
+    return {"conninfo": pool.conninfo, "connect_timeout": 5, **(pool.kwargs or {})}
+
+
+def _spoils_its_neighbours(conn: Connection[Any] | AsyncConnection[Any], error: psycopg.Error) -> bool:
+    """After a restart or a failover the pool's other connections are as useless, and each costs a try."""
+    return conn.closed or isinstance(error, psycopg.errors.ReadOnlySqlTransaction)
+
+
+@contextlib.contextmanager
+def _severable(conn: Connection[Any] | AsyncConnection[Any]) -> Iterator[Callable[[], None]]:
+    """A way to fail the call in flight. Cancelling it would need the server, which may be gone."""
+    with socket.socket(fileno=os.dup(conn.fileno())) as duplicate:
+
+        def sever() -> None:
+            with contextlib.suppress(OSError):
+                duplicate.shutdown(socket.SHUT_RDWR)
+
+        yield sever
