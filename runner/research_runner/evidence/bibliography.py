@@ -57,9 +57,9 @@ class _Entry:
             return False
         labels = sum(cite.label_length for cite in self.cites)
         bare = any(cite.form == "url" for cite in self.cites) or _URL.search(self.text) is not None
-        return (self.leads and bare) or (
-            not self.is_sentence and (self.leads or labels * 2 >= len(self.text) or (bare and self.numbered))
-        )
+        if self.is_sentence:  # "[1] Smith. A study of cats. https://..."
+            return self.leads and self.cites[-1].form == "url" and self.cites[-1].at == len(self.text)
+        return self.leads or labels * 2 >= len(self.text) or (bare and self.numbered)
 
 
 def without_sources(blocks: list[Block]) -> list[Block]:

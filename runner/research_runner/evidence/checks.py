@@ -17,6 +17,8 @@ PASSAGE_LIMIT = 1500
 _WORD_SHARE = 0.5
 # About half of the character pairs in Chinese straddle two words, and change with any rewording.
 _UNSPACED_SHARE = 0.3
+# Rewording changes words but not names, so a claim with two names that the page lacks needs more words.
+_STRANGE_NAMES, _STRICT_SHARE = 2, 0.66
 
 
 @dataclass(frozen=True)
@@ -158,6 +160,10 @@ def _claim(case: _Case, reason: str, *, matched: bool) -> Claim:
     )
 
 
+def _on_pages(case: _Case) -> set[str]:
+    return {term for reading in case.readings for term in reading.on_page}
+
+
 def _unfetched(case: _Case) -> Iterator[str]:
     read = {reading.source for reading in case.readings}
     yield from (f"Source {source} was never fetched." for source in case.claim.sources if source not in read)
@@ -166,7 +172,7 @@ def _unfetched(case: _Case) -> Iterator[str]:
 
 
 def _lacks_numbers(case: _Case) -> Iterator[str]:
-    found = {term for reading in case.readings for term in reading.on_page}
+    found = _on_pages(case)
     if missing := [number.written for number in case.facts.numbers if number.values.isdisjoint(found)]:
         yield f"Numbers missing from {_where(case)}: {_listed(missing)}."
 
@@ -179,7 +185,9 @@ def _lacks_quotations(case: _Case) -> Iterator[str]:
 
 def _lacks_words(case: _Case, found: set[str]) -> str | None:
     words = case.facts.words
-    needed = sum(_UNSPACED_SHARE if is_unspaced(term) else _WORD_SHARE for term in words)
+    strange = case.facts.names - _on_pages(case) - set(list(words)[:1])  # a first capital is no sign
+    share = _STRICT_SHARE if len(strange) >= _STRANGE_NAMES else _WORD_SHARE
+    needed = sum(_UNSPACED_SHARE if is_unspaced(term) else share for term in words)
     present = len(words.keys() & found)
     if present >= needed and (words or case.facts.numbers or found):
         return None
@@ -194,7 +202,7 @@ def _lacks_words(case: _Case, found: set[str]) -> str | None:
 
 def _has_anchors(case: _Case) -> bool:
     """Whether what survives translation ties the claim to the page."""
-    found = {term for reading in case.readings for term in reading.on_page}
+    found = _on_pages(case)
     shared = bool(case.facts.numbers or case.facts.names & found)
     return shared or _lacks_words(case, found) is None  # a page may mix languages
 

@@ -11,7 +11,6 @@ from research_runner.evidence.sentences import Span
 LONGEST = 500
 # Beyond this many units, neighbours are joined, so that a page of tiny lines costs no more than prose.
 _MOST = 60_000
-_LINE = re.compile(r"[^\n]+")
 _HEADING = re.compile(r"#{1,6} ")
 
 
@@ -23,7 +22,7 @@ class Units:
         shortest = min(len(text) // _MOST, longest // 2)
         heading = table = -1
         fenced = False
-        for start, end in _lines(text):
+        for start, end in _lines(text, shortest if text.count("\n") > 2 * _MOST else 0):
             fenced ^= text.startswith(("```", "~~~"), start)
             row = not fenced and text.startswith("|", start)
             header = table if row and table >= 0 else heading
@@ -47,11 +46,11 @@ class Units:
         return self.starts[unit], self.ends[unit]
 
 
-def _lines(text: str) -> Iterator[Span]:
-    """Non-blank lines. Those of hard-wrapped prose, as in a PDF, are joined."""
+def _lines(text: str, shortest: int) -> Iterator[Span]:
+    """Non-blank lines. Hard-wrapped prose, as in a PDF, is joined, and so are lines below `shortest`."""
     held: Span | None = None
     fenced = False
-    for match in _LINE.finditer(text):
+    for match in re.finditer(f"(?s:.{{0,{shortest}}})[^\n]+", text):
         start, end = sentences.trim(text, *match.span())
         if start == end:
             continue

@@ -1,0 +1,139 @@
+"""What holds for any Markdown that a model may write."""
+
+import re
+from datetime import UTC, datetime
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from research_core.report import render_report
+from research_core.text import clean
+from research_runner.evidence import SavedPage, check, escape, parse, publish
+
+PIECES = [
+    *[
+        "Cats purr",
+        "dogs",
+        "猫叫",
+        "12",
+        ". ",
+        ".",
+        "。",
+        " ",
+        " ",
+        ": ",
+        ", ",
+        "\n",
+        "\n\n",
+        "  \n",
+        "    ",
+        "\t",
+    ],
+    *[
+        "[1]",
+        " [2]",
+        "[9]",
+        "【1】",
+        "[^1]",
+        "[",
+        "]",
+        "(",
+        ")",
+        "!",
+        "\\",
+        "*",
+        "**",
+        "_",
+        "~~",
+        "`",
+        "``",
+        "```",
+    ],
+    *[
+        "# ",
+        "- ",
+        "1. ",
+        "> ",
+        "|",
+        "\n\n| a | b |\n|-|-|\n| ",
+        "---",
+        "=",
+        "Source:",
+        "&lt;",
+        "&#10;",
+        "&",
+        "<",
+        ">",
+    ],
+    *[
+        "<img src=x>",
+        "`<img src=x>`",
+        "<b>",
+        "<script>",
+        "</script>",
+        "<!-- -->",
+        "![a](https://no.example/i)",
+    ],
+    *[
+        "[a](javascript:x)",
+        "[a](https://a.example/)",
+        "https://a.example/",
+        "https://no.example/",
+        "](x)",
+        "\x00",
+    ],
+    *["<a href='https://a.example/'>", "</a>", "\u00a0", "`a\\|<b>`"],
+]
+texts = st.lists(st.sampled_from(PIECES), max_size=30).map("".join)
+seeded = settings(derandomize=True, deadline=None, database=None, max_examples=300)
+READER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+
+
+def token_types(markdown):
+    return {token.type for block in READER.parse(markdown) for token in [block, *(block.children or [])]}
+
+
+def published(markdown, text="Cats purr."):
+    page = SavedPage(1, "https://a.example/", "", text, datetime(2025, 1, 1, tzinfo=UTC), "")
+    draft = parse(markdown, {page.url: 1})
+    return publish(draft, [result.claim for result in check(draft, {1: page}.get)], [])
+
+
+@seeded
+@given(texts)
+def test_no_html_image_or_link_survives(markdown):
+    report, _ = published(markdown)
+    assert token_types(report).isdisjoint({"html_inline", "html_block", "image", "link_open"})
+
+
+@seeded
+@given(texts)
+def test_every_citation_opens_a_claim_and_every_claim_has_a_citation(markdown):
+    report, evidence = published(markdown)
+    opened = re.findall(
+        r'<button[^>]*aria-label="(?:Source|unsupported)', html := render_report(report, evidence)
+    )
+    assert 'id="source-' not in html
+    assert "Claims not found" not in html
+    assert len(opened) >= len(evidence.claims)
+
+
+@seeded
+@given(texts, st.lists(texts, max_size=20).map("\n".join))
+def test_passages_are_verbatim(markdown, text):
+    for claim in published(f"{markdown} Cats purr [1].", text)[1].claims:
+        assert claim.passage in text
+        assert len(claim.passage) <= 1500
+        assert (claim.focus or "") in claim.passage
+        assert all(more.text in text for more in claim.more_passages or [])
+        assert bool(claim.passage) == (1 in claim.sources and bool(text.strip()))
+
+
+@seeded
+@given(texts | st.text())
+def test_escaped_text_reads_back_as_itself(text):
+    expected = " ".join(clean(text).split())
+    children = [child for token in READER.parse(escape(text)) for child in token.children or []]
+    assert "".join(child.content for child in children) == expected
+    assert token_types(escape(text)) <= {"paragraph_open", "inline", "text", "paragraph_close"}
