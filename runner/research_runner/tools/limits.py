@@ -15,4 +15,4 @@ class Limits:
     downloads: int = 6  # bodies held at once; only one of them may be past text_bytes
     download_seconds: float = 30  # robots.txt, redirects and the body together
     extraction_seconds: float = 20
-    extraction_memory: int = 280 * MIB
+    extraction_memory: int = 256 * MIB

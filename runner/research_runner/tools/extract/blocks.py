@@ -19,7 +19,7 @@ _BLOCK = re.compile(
 )
 # Cells with more text than this lay out a page; they are not data.
 _LONGEST_CELL = 1500
-_WIDEST_SPAN = 30
+_SPANNED_COLUMNS = 40  # spans further right are ignored, or padding could outgrow the page
 _MOST_BLOCKS = 150_000
 _PIECE = 64 * 1024
 
@@ -180,8 +180,9 @@ class _Cutter:
         while column in table.taken:
             column += 1
         table.cells.append(_Cell(len(self._outline.blocks), column))
-        width = min(_number(attributes.get("colspan")), _WIDEST_SPAN)
-        table.taken |= dict.fromkeys(range(column, column + width), _number(attributes.get("rowspan")))
+        width = _number(attributes.get("colspan"))
+        spanned = range(column, min(column + width, _SPANNED_COLUMNS))
+        table.taken |= dict.fromkeys(spanned, _number(attributes.get("rowspan")))
 
     def _end_row(self, table: _Table) -> None:
         cells, table.cells = table.cells, []

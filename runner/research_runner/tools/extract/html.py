@@ -7,11 +7,12 @@ import trafilatura
 
 from research_runner.tools.extract.blocks import Block, outline
 from research_runner.tools.extract.content import choose
-from research_runner.tools.extract.messages import Document
+from research_runner.tools.extract.messages import MOST_CANDIDATE_LINKS, Document
 from research_runner.tools.urls import canonical
 
 # Past this, trafilatura's copies of the tree would not fit in the extraction process.
 _MOST_TAGS = 60_000
+_SHORTEST_ARTICLE = 200
 
 
 def read_html(html: str, url: str, *, frugal: bool) -> Document:
@@ -23,13 +24,15 @@ def read_html(html: str, url: str, *, frugal: bool) -> Document:
         text = article  # it came from somewhere else, such as the page's JSON-LD
     base = canonical(page.base, url) or url
     hrefs = dict.fromkeys(link for block in chain(content, page.blocks) for link in block.links)
-    links = [link for href in list(hrefs)[:5000] if (link := canonical(href, base))]
+    links = [link for href in list(hrefs)[:MOST_CANDIDATE_LINKS] if (link := canonical(href, base))]
     title = page.title.strip() or next((block.text for block in content if block.kind == "heading"), "")
     return Document(text, title=title, links=links, truncated=page.truncated)
 
 
 def _article(html: str) -> str:
-    return trafilatura.extract(html, fast=True, include_comments=False) or ""
+    text = trafilatura.extract(html, fast=True, include_comments=False) or ""
+    # Finding no article, it offers whatever is left: the title, a menu, "enable JavaScript".
+    return text if len(text) >= _SHORTEST_ARTICLE else ""
 
 
 def _markdown(blocks: list[Block]) -> str:

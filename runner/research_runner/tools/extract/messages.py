@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 from research_runner.tools.media import Kind
 
+# Links that a reader offers; the usable ones among them are then cut to the limit.
+MOST_CANDIDATE_LINKS = 5000
+
 
 @dataclass(frozen=True)
 class Job:

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import signal
 import sys
 from asyncio.subprocess import DEVNULL, PIPE, Process
 from contextlib import suppress
@@ -30,8 +31,11 @@ class Extractor:
         self._limits = limits
         self._turn = asyncio.Lock()
         self._child: Process | None = None
+        self._closed = False
 
     async def start(self) -> Process:
+        if self._closed:
+            raise FetchError("The run is stopping")
         if self._child is None:
             self._child = await asyncio.create_subprocess_exec(
                 *(sys.executable, "-P", "-m", WORKER, json.dumps(asdict(self._limits))),
@@ -43,10 +47,17 @@ class Extractor:
         return self._child
 
     async def aclose(self) -> None:
+        """A page that is still being read fails, and starts no new child."""
+        self._closed = True
+        if self._child is not None:
+            _kill(self._child)
+        async with self._turn:
+            await self._discard()
+
+    async def _discard(self) -> None:
         child, self._child = self._child, None
         if child is not None:
-            with suppress(ProcessLookupError):
-                child.kill()
+            _kill(child)
             await child.communicate(b"")
 
     async def extract(self, download: Download) -> Document:
@@ -64,12 +75,12 @@ class Extractor:
                 reply = json.loads(await _exchange(child, job, data))
         except BaseException as error:
             # After a cancellation too, or this page's reply would be read as the next one's.
-            await self.aclose()
+            await self._discard()
             if isinstance(error, OSError | EOFError | ValueError):
                 raise _Lost from error
             raise
         if reply["bloated"]:
-            await self.aclose()
+            await self._discard()
         if "error" in reply:
             raise FetchError(reply["error"])
         return Document(**reply["document"])
@@ -88,10 +99,17 @@ class Extractor:
                         ready = await child.stdout.readline() == b"\n"
             finally:
                 if not ready:
-                    await self.aclose()
+                    await self._discard()
             if ready:
                 return child
         raise RuntimeError(f"python -m {WORKER} does not start")
+
+
+def _kill(child: Process) -> None:
+    # Process.kill() would reap a child that has just died, which asyncio then warns about.
+    if child.returncode is None:
+        with suppress(ProcessLookupError):
+            os.kill(child.pid, signal.SIGKILL)
 
 
 async def _exchange(child: Process, job: Job, data: bytearray) -> bytes:

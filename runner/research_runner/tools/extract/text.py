@@ -2,10 +2,11 @@
 
 import json
 import re
+from itertools import chain, islice
 
 from w3lib.encoding import html_to_unicode
 
-from research_runner.tools.extract.messages import Document
+from research_runner.tools.extract.messages import MOST_CANDIDATE_LINKS, Document
 
 _MARKDOWN_LINK = re.compile(r"\]\(<?((?:[^\s()<>]|\([^\s()]{0,200}\)){1,2000})")
 _BARE_URL = re.compile(r"""https?://(?:[^\s()<>"`\\\]]|\([^\s()]{0,200}\)){1,2000}""")
@@ -37,4 +38,6 @@ def _unescaped(string: re.Match[str]) -> str:
 
 
 def links_in(text: str) -> list[str]:
-    return _MARKDOWN_LINK.findall(text) + [url.rstrip(".,;:!?'*") for url in _BARE_URL.findall(text)]
+    written = (match[1] for match in _MARKDOWN_LINK.finditer(text))
+    bare = (match[0].rstrip(".,;:!?'*") for match in _BARE_URL.finditer(text))
+    return list(islice(chain(written, bare), MOST_CANDIDATE_LINKS))
