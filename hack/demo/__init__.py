@@ -1,0 +1,1 @@
+"""`make demo`: one real task, from a fresh checkout to its report."""
