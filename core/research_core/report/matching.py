@@ -19,6 +19,11 @@ def letters(text: str) -> str:
     return "".join(_PIECE.findall(text))
 
 
+def _keys(text: str) -> list[str]:
+    """A claim's letters; then without its citations, in case it was stored with them."""
+    return [key for key in dict.fromkeys([letters(text), letters(_MARKER.sub("", text))]) if key]
+
+
 @dataclass
 class Prose:
     """A paragraph or a row as its letters and digits alone, which no markup can change."""
@@ -48,7 +53,7 @@ class Matcher:
     """Hands out each claim once, in the order of the report."""
 
     def __init__(self, claims: Sequence[Claim]) -> None:
-        self._keys = [{letters(claim.text), letters(_MARKER.sub("", claim.text))} - {""} for claim in claims]
+        self._keys = [_keys(claim.text) for claim in claims]
         # The unsupported mark is looked up as the source None, since its claim may cite nothing.
         self._wanted_by: list[set[int | None]] = [
             {*claim.sources, *([None] if claim.verdict == "unsupported" else [])} for claim in claims

@@ -15,7 +15,8 @@ from research_runner.evidence.words import length_in_words
 _SHORTEST_SENTENCE = 3
 _SHORTEST_HEADING = 6
 _MOST_SHARED = 20
-_CITED_STOP = re.compile(rf"[{STOPS}][{CLOSERS}]{{0,3}}$")
+_CITED_STOP = re.compile(rf"[{STOPS}][{CLOSERS}]{{0,3}}\Z")
+_LETTER = re.compile(r"[^\W_]")
 
 
 @dataclass(frozen=True)
@@ -101,7 +102,7 @@ class Finder:
 
 
 def _has_words(text: str) -> bool:
-    return any(char.isalnum() for char in text)
+    return _LETTER.search(text) is not None
 
 
 def _is_label(text: str) -> bool:
@@ -137,7 +138,7 @@ def _starts_anew(text: str, at: int) -> bool:
 
 def _assign(line: Line, spans: list[Span]) -> list[list[Cite]]:
     """Each sentence's citations. One that comes before its text covers it up to the next citation."""
-    starts = [start for start, _ in spans]
+    starts = [next(_LETTER.finditer(line.text, *span)).start() for span in spans]
     groups: list[list[Cite]] = [[] for _ in spans]
     leading: list[list[Cite]] = [[] for _ in spans]
     # In "[1] One. [2] Two." the second citation looks forward too.
@@ -147,7 +148,7 @@ def _assign(line: Line, spans: list[Span]) -> list[list[Cite]]:
         between = after < len(spans) and (after == 0 or cite.at >= spans[after - 1][1])
         if cite.at == 0 == starts[0] and re.match(r"[a-z]+(?:s|ed) ", line.text):
             groups[0].append(cite)  # "[1] says that..." needs its subject
-        elif between and (after == 0 or forward or line.text[cite.at - 1] == "\n"):
+        elif between and (after == 0 or forward or cite.at > spans[after - 1][1]):
             leading[after].append(cite)
         else:
             own = max(0, bisect_right(starts, cite.at - 1) - 1)

@@ -7,7 +7,7 @@ from research_core.text import clean
 # An underscore inside a word, and "&" or "<" before a space, mean nothing and read better left alone.
 _ACTIVE = re.compile(r"[\\`*\[\]|~]|(?<![^\W_])_|_(?![^\W_])|&(?=#|\w{1,32};|\w{0,32}$)|<(?! )")
 _AUTOLINK = re.compile(r":(?=//)|(?<=www)\.|@(?=\w)", re.IGNORECASE)
-_BLOCK_START = re.compile(r"^(?:\d{1,9}(?=[.)](?:\s|$))|(?=[#>+=:-]))")
+_BLOCK_START = re.compile(r"^(?:\d{1,9}(?=[.)](?:\s|$))|(?=[#>+=:-]|~~~))")
 
 
 def escape(text: str) -> str:
@@ -22,7 +22,7 @@ def escape_inline(text: str) -> str:
 
 
 def escape_start(line: str) -> str:
-    """Keep a line from starting a heading, a quotation or a list."""
+    """Keep a line from starting a heading, a quotation, a list or a code block."""
     return _BLOCK_START.sub(lambda match: match[0] + "\\", line, count=1)
 
 

@@ -24,7 +24,7 @@ _INLINE_TAGS = """a abbr audio b big button cite code del em embed font i img in
 _TAGS = frozenset(_INLINE_TAGS.split()) | _HIDDEN
 _STOPS = tuple(STOPS)
 _STYLES = {"em": "*", "strong": "**", "s": "~~"}
-_OPENER = re.compile(r"[(（\[【] ?(?:(?:see|sources?|cf\.|via):? ?)?$", re.IGNORECASE)
+_OPENER = re.compile(r"[(（\[【] ?(?:(?:see|sources?|cf\.|via):? ?)?\Z", re.IGNORECASE)
 _CLOSER = re.compile(r" ?[)）\]】]")
 _BETWEEN = re.compile(r" ?(?:[,;，、]|and|, and)? ?")
 

@@ -43,7 +43,7 @@ class Line:
         marks = [(at, 3 if opens else 0, delimiter) for at, delimiter, opens in self.styles]
         marks += dict.fromkeys((cite.at, 1, f"[{cite.source}]") for cite in self.cites if cite.source)
         marks += [(at, 2, f" {UNSUPPORTED_MARK}") for at in flags]
-        marks += [(at, 4, "\\") for at in self.hard_breaks if at < len(self.text)]
+        marks += [(at, 4, "\\") for at in self.hard_breaks if self.text.startswith("\n", at)]
         marks += [(at, 5, "") for span in self.code for at in span]
         code_starts = {start for start, _ in self.code}
         parts: list[str] = []
@@ -61,7 +61,7 @@ class Line:
                 mark = " " + mark
             parts.append(mark)
             bracket = rank in (1, 2) or (bracket and not mark)
-        return "\n".join(escape_start(row.strip()) for row in "".join(parts).split("\n"))
+        return "\n".join(escape_start(row.strip()) for row in "".join(parts).split("\n") if row.strip())
 
 
 def _is_tight(char: str) -> bool:

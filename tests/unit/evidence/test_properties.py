@@ -3,7 +3,7 @@
 import re
 from datetime import UTC, datetime
 
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
@@ -102,6 +102,9 @@ def published(markdown, text="Cats purr."):
 
 @seeded
 @given(texts)
+@example("(  \n[1]`<b>`")
+@example("~~~~a~~~~\n\n```\n~~~~\n<b>\n```")
+@example("`a`<i>`<b>`")
 def test_no_html_image_or_link_survives(markdown):
     report, _ = published(markdown)
     assert token_types(report).isdisjoint({"html_inline", "html_block", "image", "link_open"})
