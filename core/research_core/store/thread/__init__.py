@@ -1,0 +1,1 @@
+"""The statements by which a runner reads and writes its own thread."""

@@ -1,0 +1,112 @@
+"""Taking a thread, keeping it and letting it go."""
+
+from datetime import datetime
+from decimal import Decimal
+
+from psycopg import errors
+
+from research_core.api.task import Brief
+from research_core.store.database import Conn, Database
+from research_core.store.retry import RetryPolicy
+from research_core.store.runs import Orders
+from research_core.store.transactions import Fence, Fenced
+
+_GONE = "a later attempt has taken this run over, or it was deleted"
+
+
+async def assignment(database: Database, thread_id: str) -> tuple[Brief, datetime]:
+    """What the thread asks, and when it was asked."""
+    rows = await database.query(
+        "SELECT brief, created_at FROM research.runs WHERE thread_id = %s", [thread_id]
+    )
+    if not rows:
+        raise Fenced(_GONE)
+    return Brief.model_validate(rows[0]["brief"]), rows[0]["created_at"]
+
+
+async def take(database: Database, fence: Fence, *, silent_for: float) -> Decimal | None:
+    """Take the thread if its holder has let go or been silent that long; return its running time."""
+    params = {"thread": fence.thread_id, "epoch": fence.epoch, "silence": silent_for}
+
+    async def work(conn: Conn) -> Decimal | None:
+        cursor = await conn.execute(
+            """
+            SELECT NOT held OR h.epoch = %(epoch)s OR %(silence)s = 0
+                   OR heartbeat < now() - make_interval(secs => %(silence)s) AS free
+            FROM research.holders h JOIN research.runs r USING (thread_id)
+            WHERE thread_id = %(thread)s AND h.epoch <= %(epoch)s AND r.epoch <= %(epoch)s
+            """,
+            params,
+        )
+        if not (row := await cursor.fetchone()):
+            raise Fenced(_GONE)
+        if not row["free"]:
+            return None
+        await conn.execute("SET LOCAL lock_timeout = '1s'")
+        try:
+            async with conn.transaction():
+                cursor = await conn.execute(
+                    """
+                    UPDATE research.holders SET epoch = %(epoch)s, held = true, heartbeat = now(),
+                           waiting = NULL, failure_reason = NULL, failure_message = NULL
+                    WHERE thread_id = %(thread)s AND epoch <= %(epoch)s RETURNING seconds
+                    """,
+                    params,
+                )
+                row = await cursor.fetchone()
+        except errors.LockNotAvailable:
+            await _end_frozen_writes(conn, fence)
+            return None
+        return Decimal(row["seconds"]) if row else None
+
+    return await database.run(work)
+
+
+async def _end_frozen_writes(conn: Conn, fence: Fence) -> None:
+    # A runner frozen halfway through sending a statement is not idle, so no server timeout ends it.
+    await conn.execute(
+        """
+        SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+        WHERE application_name = %s AND usename = current_user AND datname = current_database()
+        """,
+        [fence.application_name],
+    )
+
+
+async def beat(database: Database, fence: Fence, *, seconds: float, waiting: str | None) -> Orders:
+    """Show that the holder lives, and read its orders."""
+
+    async def work(conn: Conn) -> Orders:
+        await conn.execute("SELECT set_config('application_name', %s, true)", [fence.application_name])
+        cursor = await conn.execute(
+            """
+            UPDATE research.holders h SET heartbeat = now(), seconds = greatest(seconds, %s), waiting = %s
+            FROM research.runs r WHERE h.thread_id = %s AND h.epoch = %s AND r.thread_id = h.thread_id
+            RETURNING r.epoch, r.budget, r.approval
+            """,
+            (seconds, waiting, fence.thread_id, fence.epoch),
+        )
+        if not (row := await cursor.fetchone()):
+            raise Fenced(_GONE)
+        return Orders.of(row)
+
+    return await database.run(work)
+
+
+async def let_go(
+    database: Database,
+    fence: Fence,
+    *,
+    seconds: float,
+    failure: tuple[str, str] | None,
+    policy: RetryPolicy | None,
+) -> None:
+    await database.query(
+        """
+        UPDATE research.holders SET held = false, heartbeat = now(), seconds = greatest(seconds, %s),
+               waiting = NULL, failure_reason = %s, failure_message = %s
+        WHERE thread_id = %s AND epoch = %s
+        """,
+        (seconds, *(failure or (None, None)), fence.thread_id, fence.epoch),
+        policy=policy,
+    )

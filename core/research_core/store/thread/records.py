@@ -1,0 +1,86 @@
+"""A thread's append-only records: its transcript and its pages."""
+
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from typing import Any
+
+from psycopg.types.json import Jsonb
+
+from research_core.store.database import Conn, Database
+from research_core.store.transactions import Fence
+
+
+@dataclass(frozen=True, kw_only=True)
+class TranscriptRow:
+    step: int
+    slot: int
+    kind: str
+    summary: str
+    tokens: int
+    body: dict[str, Any]
+
+
+@dataclass(frozen=True, kw_only=True)
+class PageRow:
+    url: str
+    step: int
+    title: str
+    text: str
+    links: list[str]
+    sha256: str
+    fetched_at: datetime
+
+
+async def append(database: Database, fence: Fence, row: TranscriptRow, page: PageRow | None = None) -> None:
+    """Commit a call's result, together with the page that it fetched."""
+    thread = {"thread": fence.thread_id}
+
+    async def work(conn: Conn) -> None:
+        if page:
+            await conn.execute(
+                """
+                INSERT INTO research.pages (thread_id, url, step, title, text, links, sha256, fetched_at)
+                VALUES (%(thread)s, %(url)s, %(step)s, %(title)s, %(text)s, %(links)s, %(sha256)s,
+                        %(fetched_at)s)
+                ON CONFLICT DO NOTHING
+                """,
+                thread | asdict(page),
+            )
+        await conn.execute(
+            """
+            INSERT INTO research.transcript (thread_id, step, slot, kind, summary, tokens, body)
+            VALUES (%(thread)s, %(step)s, %(slot)s, %(kind)s, %(summary)s, %(tokens)s, %(body)s)
+            ON CONFLICT DO NOTHING
+            """,
+            thread | vars(row) | {"body": Jsonb(row.body)},
+        )
+
+    await database.run(work, fence=fence)
+
+
+async def transcript(database: Database, thread_id: str) -> list[TranscriptRow]:
+    rows = await database.query(
+        """
+        SELECT step, slot, kind, summary, tokens, body FROM research.transcript
+        WHERE thread_id = %s ORDER BY step, slot
+        """,
+        [thread_id],
+    )
+    return [TranscriptRow(**row) for row in rows]
+
+
+async def page(database: Database, thread_id: str, url: str) -> PageRow:
+    (row,) = await database.query(
+        """
+        SELECT url, step, title, text, links, sha256, fetched_at FROM research.pages
+        WHERE thread_id = %s AND url = %s
+        """,
+        (thread_id, url),
+    )
+    return PageRow(**row)
+
+
+async def is_linked(database: Database, thread_id: str, url: str, *, before_step: int) -> bool:
+    """Whether a saved page links to `url`."""
+    statement = "SELECT 1 FROM research.pages WHERE thread_id = %s AND step < %s AND %s = ANY(links) LIMIT 1"
+    return bool(await database.query(statement, (thread_id, before_step, url)))

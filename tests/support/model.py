@@ -1,0 +1,233 @@
+"""A stand-in for an OpenAI-compatible model. It is no model: it follows a script over what it is shown.
+
+Each answer depends on the request alone, so a run that is disturbed gets the same answers.
+"""
+
+import json
+import re
+import sys
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from email.message import Message
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any, Self
+
+URL = re.compile(r"https?://[^\s<>\"]+")
+PAGE = re.compile(r'<page source="(\d+)"[^>]*>\n(.*?)</page>', re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Call:
+    body: dict[str, Any]
+    headers: Message
+
+    @property
+    def kind(self) -> str:
+        """plan, research, write or judge."""
+        if self.body.get("tools"):
+            return "research"
+        instructions = self.body["messages"][0]["content"]
+        return (
+            "judge" if '"verdicts"' in instructions else "plan" if '"questions"' in instructions else "write"
+        )
+
+    @property
+    def text(self) -> str:
+        return "\n".join(message["content"] for message in self.body["messages"])
+
+    @property
+    def question(self) -> str:
+        """The researcher's own part of the question, if it has one."""
+        return re.findall(
+            r"^(?:Question|Your part): (.*)", self.body["messages"][1]["content"], re.MULTILINE
+        )[-1]
+
+    def made(self, tool: str) -> list[dict[str, Any]]:
+        """The arguments of the earlier calls of `tool` that the request shows."""
+        calls = (
+            call["function"] for message in self.body["messages"] for call in message.get("tool_calls", [])
+        )
+        return [json.loads(call["arguments"]) for call in calls if call["name"] == tool]
+
+
+@dataclass(frozen=True)
+class Reply:
+    """`body` is JSON, text, or a function whose pieces are sent as they come."""
+
+    body: Any
+    status: int = 200
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def message(cls, content: Any = None, *, finish: str = "stop", **fields: Any) -> Self:
+        message = {"role": "assistant", "content": content, **fields}
+        return cls({"object": "chat.completion", "choices": [{"message": message, "finish_reason": finish}]})
+
+    @classmethod
+    def calls(cls, *calls: tuple[str, dict[str, Any]], **fields: Any) -> Self:
+        listed = [
+            {
+                "id": f"call_{n}",
+                "type": "function",
+                "function": {"name": name, "arguments": json.dumps(arguments)},
+            }
+            for n, (name, arguments) in enumerate(calls)
+        ]
+        return cls.message(tool_calls=listed, finish="tool_calls", **fields)
+
+    @classmethod
+    def error(
+        cls, status: int, message: str, *, headers: Mapping[str, str] | None = None, **fields: Any
+    ) -> Self:
+        return cls({"error": {"message": message, **fields}}, status, headers or {})
+
+
+class StandInModel:
+    """Searches `searches` times, reads `pages` results (`parallel` a turn), then quotes them."""
+
+    def __init__(
+        self, host: str = "127.0.0.1", *, searches: int = 1, pages: int = 2, parallel: int = 1
+    ) -> None:
+        self.searches, self.pages, self.parallel = searches, pages, parallel
+        self.calls: list[Call] = []
+        self.before: Callable[[Call], object] | None = None
+        """Runs before each answer. It may block, or return a Reply to answer in the script's place."""
+        self.billed: list[int] = []
+        """The tokens of each answered call."""
+        self._server = _Server((host, 0), _Handler)
+        self._server.model = self
+        self.url = f"http://{host}:{self._server.server_address[1]}/v1"
+
+    def __enter__(self) -> Self:
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._server.shutdown()
+        self._server.server_close()
+
+    def kinds(self) -> list[str]:
+        return [call.kind for call in list(self.calls)]
+
+    def script(self, call: Call) -> Reply:
+        return {"plan": _plan, "research": self._research, "write": _write, "judge": _judge}[call.kind](call)
+
+    def answer(self, call: Call) -> Reply:
+        self.calls.append(call)
+        if problem := _malformed(call.body["messages"]):
+            return Reply.error(400, problem)
+        reply = self.before(call) if self.before else None
+        if not isinstance(reply, Reply):
+            reply = self.script(call)
+        if isinstance(reply.body, dict) and reply.body.get("choices") and "usage" not in reply.body:
+            sent, written = (
+                len(json.dumps(part, ensure_ascii=False)) // 4 for part in (call.body, reply.body)
+            )
+            self.billed.append(sent + written)
+            return Reply(reply.body | {"usage": {"prompt_tokens": sent, "completion_tokens": written}})
+        return reply
+
+    def _research(self, call: Call) -> Reply:
+        searched = len(call.made("web_search"))
+        if "Pages already saved" in call.body["messages"][1]["content"]:
+            return Reply.calls(("write_report", {}))
+        if searched < self.searches:
+            query = call.question[:200] + " details" * searched
+            return Reply.calls(("web_search", {"query": query}))
+        results = "\n".join(re.findall(r"<results>(.*?)</results>", call.text, re.DOTALL))
+        tried = [arguments.get("url") for arguments in call.made("fetch_url")]
+        unread = [url for url in dict.fromkeys(URL.findall(results)) if url not in tried]
+        wanted = min(self.pages - len({source for source, _ in PAGE.findall(call.text)}), self.parallel)
+        if wanted > 0 and unread:
+            return Reply.calls(*(("fetch_url", {"url": url}) for url in unread[:wanted]))
+        return Reply.calls(("write_report", {}))
+
+
+def _plan(call: Call) -> Reply:
+    topics = ("idle_session_timeout", "statement_timeout", "PgBouncer")
+    return Reply.message(json.dumps({"questions": [f"What part does {topic} play?" for topic in topics]}))
+
+
+def _write(call: Call) -> Reply:
+    headings = re.findall(r"^## (.+)", call.body["messages"][0]["content"], re.MULTILINE) or ["Answer"]
+    cited = [
+        f"{sentence} [{source}]." for source, text in PAGE.findall(call.text) for sentence in _sentences(text)
+    ]
+    size = max(2, -(-len(cited) // len(headings)))
+    sections = [
+        f"## {heading}\n\n{' '.join(cited[start : start + size])}"
+        for heading, start in zip(headings, range(0, len(cited), size), strict=False)
+    ]
+    return Reply.message("\n\n".join([f"# {call.question[:200]}", *sections]))
+
+
+def _sentences(text: str) -> Iterable[str]:
+    prose = " ".join(line for line in text.splitlines() if line[:1].isalnum() or line.startswith("`"))
+    found = (sentence.strip() for sentence in re.split(r"[.。](?:\s+|$)", prose))
+    return [sentence for sentence in found if 30 < len(sentence) < 300 and "[" not in sentence][:3]
+
+
+def _judge(call: Call) -> Reply:
+    claims = re.findall(r"^Claim (\d+):", call.text, re.MULTILINE)
+    verdicts = [
+        {"claim": int(n), "supported": True, "reason": "The stand-in accepts every claim."} for n in claims
+    ]
+    return Reply.message(json.dumps({"verdicts": verdicts}))
+
+
+def _malformed(messages: list[dict[str, Any]]) -> str | None:
+    """What a strict server would refuse."""
+    open_calls: set[str] = set()
+    seen: set[str] = set()
+    for message in messages:
+        if message["role"] == "tool":
+            if message["tool_call_id"] not in open_calls:
+                return "a tool message answers no call"
+            open_calls.remove(message["tool_call_id"])
+        elif open_calls:
+            return "a tool call has no answer"
+        for call in message.get("tool_calls", []):
+            if not call["id"] or call["id"] in seen:
+                return "a tool call's id is empty or repeated"
+            if not isinstance(json.loads(call["function"]["arguments"]), dict):
+                return "a tool call's arguments are no object"
+            open_calls.add(call["id"])
+            seen.add(call["id"])
+    return "a tool call has no answer" if open_calls else None
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 512
+    model: StandInModel
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        if not isinstance(sys.exception(), OSError):  # clients are killed on purpose
+            super().handle_error(request, client_address)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+    server: _Server
+
+    def do_POST(self) -> None:
+        length = int(self.headers["Content-Length"])
+        if len(sent := self.rfile.read(length)) < length:
+            raise ConnectionResetError
+        reply = Reply.error(404, "no such route")
+        if self.path == "/v1/chat/completions":
+            reply = self.server.model.answer(Call(json.loads(sent), self.headers))
+        body, headers = reply.body, {"Content-Type": "application/json", "Connection": "close"}
+        if not callable(body):
+            body = (body if isinstance(body, str) else json.dumps(body)).encode()
+            headers = {"Content-Type": "application/json", "Content-Length": str(len(body))}
+        self.send_response(reply.status)
+        for name, value in {**headers, **reply.headers}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        for piece in body() if callable(body) else (body,):
+            self.wfile.write(piece)
+
+    def log_message(self, format: str, *args: Any) -> None:
+        pass
