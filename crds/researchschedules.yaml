@@ -1,3 +1,4 @@
+# Generated from the models by `make generate`. Do not edit.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:

@@ -1,0 +1,42 @@
+{{/* The built-in model is taken whole or not at all, so that no other model inherits its key. */}}
+{{- define "research.profiles" -}}
+{{- $profiles := dict -}}
+{{- range $name, $profile := .Values.profiles -}}
+  {{- if not (kindIs "invalid" $profile) }}{{ $_ := set $profiles $name (deepCopy $profile) }}{{ end -}}
+{{- end -}}
+{{- $profiles = $profiles | default (dict "default" dict) -}}
+{{- if and (hasKey $profiles "default") (not $profiles.default.model) -}}
+  {{- $_ := set $profiles.default "model" (dict
+    "baseURL" "https://api.relax.ai/v1"
+    "name" "Nemotron-3-Super"
+    "apiKeySecret" (dict "name" "research-model" "key" "api-key")) -}}
+{{- end -}}
+{{- range $name, $profile := $profiles -}}
+  {{- $cost := or (dig "defaults" "budget" "cost" "" $profile) (dig "limits" "budget" "cost" "" $profile) -}}
+  {{- if and $cost (not $profile.model.price) -}}
+    {{- fail (printf "profiles.%s: a cost in defaults or limits needs model.price" $name) -}}
+  {{- end -}}
+{{- end -}}
+{{ toJson $profiles }}
+{{- end }}
+
+{{/*
+The operator's configuration file. JSON is YAML too, and unlike Helm's YAML it writes 0.00001 in a form that
+Python reads as a number.
+*/}}
+{{- define "research.settings" -}}
+{{- $settings := pick .Values "maxConcurrentTasks" "maxConcurrentTasksPerNamespace" "logFormat" "timing" -}}
+{{- $runner := deepCopy (.Values.runner | default dict) -}}
+{{- if not (hasKey $runner "imagePullSecrets") -}}
+  {{- $_ := set $runner "imagePullSecrets" (.Values.imagePullSecrets | default list) -}}
+{{- end -}}
+{{- $_ := set $settings "runner" $runner -}}
+{{- $_ := set $settings "installation" (include "research.installation" .) -}}
+{{- $_ := set $settings "namespace" .Release.Namespace -}}
+{{- $_ := set $settings "watchNamespaces" (.Values.watchNamespaces | default list) -}}
+{{- $_ := set $settings "runnerImage" (include "research.image" .Values.images.runner) -}}
+{{- $_ := set $settings "pullPolicy" .Values.images.pullPolicy -}}
+{{- $_ := set $settings "isolation" .Values.database.isolation -}}
+{{- $_ := set $settings "profiles" (include "research.profiles" . | fromJson) -}}
+{{ toPrettyJson $settings }}
+{{- end }}

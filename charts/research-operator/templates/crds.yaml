@@ -1,0 +1,853 @@
+{{- /* Generated from the models by `make generate`. Do not edit. */ -}}
+{{- if .Values.crds.install }}
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  labels: {{- include "research.labels" . | nindent 4 }}
+  annotations:
+    helm.sh/resource-policy: keep
+  name: researchtasks.research-operator.dev
+spec:
+  group: research-operator.dev
+  scope: Namespaced
+  names:
+    kind: ResearchTask
+    listKind: ResearchTaskList
+    singular: researchtask
+    plural: researchtasks
+    shortNames:
+    - rt
+    categories:
+    - research
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Phase
+      type: string
+      jsonPath: .status.phase
+    - name: Stage
+      type: string
+      jsonPath: .status.progress.stage
+    - name: Steps
+      type: integer
+      jsonPath: .status.progress.steps
+    - name: Pages
+      type: integer
+      jsonPath: .status.progress.pages
+    - name: Tokens
+      type: integer
+      jsonPath: .status.usage.tokens
+    - name: Supported
+      type: integer
+      jsonPath: .status.citations.supported
+    - name: Matched
+      type: integer
+      jsonPath: .status.citations.matched
+    - name: Unsupported
+      type: integer
+      jsonPath: .status.citations.unsupported
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    - name: Reason
+      type: string
+      jsonPath: .status.reason
+      priority: 1
+    - name: Cost
+      type: string
+      jsonPath: .status.usage.cost
+      priority: 1
+    schema:
+      openAPIV3Schema:
+        description: A question for a research agent, which searches, reads and writes a cited report.
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: What to research.
+            properties:
+              prompt:
+                maxLength: 16000
+                type: string
+                description: The question. Required, except with `from`, where it asks a follow-up over the saved
+                  pages.
+                x-kubernetes-validations:
+                - rule: self.matches(r'[^\s\x0b\x1c-\x1f\x85\p{Z}]')
+                  message: prompt must not be blank
+              depth:
+                default: quick
+                description: 'quick: one researcher. deep: a plan of sub-questions, then researchers in parallel.'
+                enum:
+                - quick
+                - deep
+                type: string
+              outline:
+                default: []
+                description: 'The report''s section headings. By default: executive summary, recent developments,
+                  key features, real-world applications, limitations, future direction.'
+                items:
+                  maxLength: 200
+                  minLength: 1
+                  type: string
+                maxItems: 30
+                type: array
+              sources:
+                description: Pages to read first, and rules for domains and age.
+                properties:
+                  urls:
+                    default: []
+                    description: Pages to read first.
+                    items:
+                      maxLength: 2000
+                      pattern: ^[hH][tT][tT][pP][sS]?://[^ ]+$
+                      type: string
+                    maxItems: 50
+                    type: array
+                  includeDomains:
+                    default: []
+                    description: If set, only these domains and their subdomains are read.
+                    items:
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    maxItems: 100
+                    type: array
+                  excludeDomains:
+                    default: []
+                    description: Domains that are never read, with their subdomains.
+                    items:
+                      maxLength: 253
+                      minLength: 1
+                      type: string
+                    maxItems: 100
+                    type: array
+                  maxAge:
+                    enum:
+                    - day
+                    - week
+                    - month
+                    - year
+                    type: string
+                    description: Ask the search service for results no older than this.
+                type: object
+              profile:
+                default: default
+                description: The profile, set by the admin in Helm values, that gives the model, the search and
+                  the limits.
+                maxLength: 63
+                minLength: 1
+                type: string
+              budget:
+                description: The most that the run may spend. What is left out comes from the profile.
+                properties:
+                  steps:
+                    maximum: 100000
+                    minimum: 1
+                    type: integer
+                    description: The model's research turns, over all researchers.
+                    format: int64
+                  tokens:
+                    maximum: 1000000000000
+                    minimum: 1
+                    type: integer
+                    description: Input and output tokens of every model call.
+                    format: int64
+                  cost:
+                    maxLength: 22
+                    pattern: ^[0-9]{1,9}(\.[0-9]{1,12})?$
+                    type: string
+                    description: The cost of those tokens, as a quoted amount such as "0.50". The profile must have
+                      a price.
+                  time:
+                    maxLength: 32
+                    pattern: ^([0-9]{1,6}(\.[0-9]{1,3})?(ms|s|m|h))+$
+                    type: string
+                    description: Running time, such as 30m. Time spent queued, suspended or awaiting approval does
+                      not count.
+                type: object
+              approval:
+                default: NotRequired
+                description: 'Required: stop after the plan and wait. Approved: go on.'
+                enum:
+                - NotRequired
+                - Required
+                - Approved
+                type: string
+              suspend:
+                default: false
+                description: true stops the run at its next step and frees the pod; false resumes it.
+                type: boolean
+              from:
+                description: 'Start from another task''s state: to rewind, retry, top up, or with a prompt to follow
+                  up.'
+                properties:
+                  task:
+                    description: A task in the same namespace. It is left as it was, and may be deleted once the
+                      copy is made.
+                    maxLength: 253
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                  checkpoint:
+                    maxLength: 64
+                    minLength: 1
+                    type: string
+                    description: A checkpoint id from that task's history. By default, its last.
+                required:
+                - task
+                type: object
+              priority:
+                default: 0
+                description: Among waiting tasks, a higher priority starts first.
+                maximum: 1000000
+                minimum: -1000000
+                type: integer
+                format: int64
+              ttlSecondsAfterFinished:
+                maximum: 2147483647
+                minimum: 0
+                type: integer
+                description: Delete the task this long after it finishes. By default it stays.
+                format: int64
+              deletionPolicy:
+                default: Delete
+                description: 'What deleting the task does to its thread in Postgres: Delete removes it, Retain keeps
+                  it.'
+                enum:
+                - Delete
+                - Retain
+                type: string
+            type: object
+            x-kubernetes-validations:
+            - rule: has(self.prompt) || has(self.from)
+              message: prompt is required unless from is set
+              fieldPath: .prompt
+              reason: FieldValueRequired
+            - rule: 'has(self.prompt) ? has(oldSelf.prompt) && self.prompt == oldSelf.prompt : !has(oldSelf.prompt)'
+              message: prompt cannot be changed, because the research so far depends on it. Create a new task; its
+                spec.from can start it from this one
+              fieldPath: .prompt
+              reason: FieldValueForbidden
+            - rule: 'has(self.depth) ? has(oldSelf.depth) && self.depth == oldSelf.depth : !has(oldSelf.depth)'
+              message: depth cannot be changed, because the research so far depends on it. Create a new task; its
+                spec.from can start it from this one
+              fieldPath: .depth
+              reason: FieldValueForbidden
+            - rule: 'has(self.outline) ? has(oldSelf.outline) && self.outline == oldSelf.outline : !has(oldSelf.outline)'
+              message: outline cannot be changed, because the research so far depends on it. Create a new task;
+                its spec.from can start it from this one
+              fieldPath: .outline
+              reason: FieldValueForbidden
+            - rule: 'has(self.sources) ? has(oldSelf.sources) && self.sources == oldSelf.sources : !has(oldSelf.sources)'
+              message: sources cannot be changed, because the research so far depends on it. Create a new task;
+                its spec.from can start it from this one
+              fieldPath: .sources
+              reason: FieldValueForbidden
+            - rule: 'has(self.profile) ? has(oldSelf.profile) && self.profile == oldSelf.profile : !has(oldSelf.profile)'
+              message: profile cannot be changed, because the research so far depends on it. Create a new task;
+                its spec.from can start it from this one
+              fieldPath: .profile
+              reason: FieldValueForbidden
+            - rule: 'has(self.from) ? has(oldSelf.from) && self.from == oldSelf.from : !has(oldSelf.from)'
+              message: from cannot be changed, because the other task's state is copied only once. Create a new
+                task; its spec.from can start it from this one
+              fieldPath: .from
+              reason: FieldValueForbidden
+            - rule: 'has(self.deletionPolicy) ? has(oldSelf.deletionPolicy) && self.deletionPolicy == oldSelf.deletionPolicy
+                : !has(oldSelf.deletionPolicy)'
+              message: deletionPolicy cannot be changed, because it is recorded with the thread, so that it holds
+                once the task is gone. Create a new task; its spec.from can start it from this one
+              fieldPath: .deletionPolicy
+              reason: FieldValueForbidden
+          status:
+            description: How the run is going. Only the operator writes it.
+            properties:
+              phase:
+                enum:
+                - Pending
+                - Queued
+                - Running
+                - AwaitingApproval
+                - Suspended
+                - Succeeded
+                - Partial
+                - Failed
+                type: string
+                description: Succeeded, Partial and Failed are final. Partial is a real report that was cut short.
+              reason:
+                type: string
+                description: Why the task is in this phase, as one word.
+              message:
+                type: string
+                description: Why the task is in this phase, and what to do if it needs attention.
+              threadId:
+                type: string
+                description: 'The thread in Postgres: the task''s UID.'
+              attempts:
+                description: Runner pods started so far.
+                type: integer
+                format: int64
+              podName:
+                type: string
+                description: The latest runner pod.
+              progress:
+                description: Where the run stood at its last checkpoint.
+                properties:
+                  stage:
+                    enum:
+                    - plan
+                    - approval
+                    - research
+                    - write
+                    - check
+                    - revise
+                    - publish
+                    - done
+                    type: string
+                    description: What the agent is doing.
+                  steps:
+                    description: The model's research turns in this task.
+                    type: integer
+                    format: int64
+                  searches:
+                    description: Searches made, those copied by `from` included.
+                    type: integer
+                    format: int64
+                  pages:
+                    description: Pages saved, those copied by `from` included.
+                    type: integer
+                    format: int64
+                  checkpointId:
+                    type: string
+                    description: The last checkpoint's id.
+                  checkpointTime:
+                    format: date-time
+                    type: string
+                    description: When the last checkpoint was made.
+                type: object
+              usage:
+                description: What this task has spent.
+                properties:
+                  inputTokens:
+                    description: Tokens sent to the model.
+                    type: integer
+                    format: int64
+                  outputTokens:
+                    description: Tokens that the model wrote.
+                    type: integer
+                    format: int64
+                  cost:
+                    description: The cost of those tokens at the profile's price; zero without a price.
+                    type: string
+                  tokens:
+                    description: Input and output tokens together.
+                    type: integer
+                    format: int64
+                  estimated:
+                    description: 'Some calls are estimated: the server gave no count, or the call was cut off.'
+                    type: boolean
+                type: object
+              budget:
+                description: 'The budget in force: the task''s, completed from its profile.'
+                properties:
+                  steps:
+                    maximum: 100000
+                    minimum: 1
+                    type: integer
+                    description: The model's research turns, over all researchers.
+                    format: int64
+                  tokens:
+                    maximum: 1000000000000
+                    minimum: 1
+                    type: integer
+                    description: Input and output tokens of every model call.
+                    format: int64
+                  cost:
+                    maxLength: 22
+                    pattern: ^[0-9]{1,9}(\.[0-9]{1,12})?$
+                    type: string
+                    description: The cost of those tokens, as a quoted amount such as "0.50". The profile must have
+                      a price.
+                  time:
+                    maxLength: 32
+                    pattern: ^([0-9]{1,6}(\.[0-9]{1,3})?(ms|s|m|h))+$
+                    type: string
+                    description: Running time, such as 30m. Time spent queued, suspended or awaiting approval does
+                      not count.
+                type: object
+              citations:
+                description: The report's cited claims, by verdict.
+                properties:
+                  total:
+                    description: All cited claims.
+                    type: integer
+                    format: int64
+                  supported:
+                    description: Claims that passed the checks in code and the model's judgement.
+                    type: integer
+                    format: int64
+                  matched:
+                    description: Claims that passed the checks in code and were not judged.
+                    type: integer
+                    format: int64
+                  unsupported:
+                    description: Claims that failed either. The report marks them.
+                    type: integer
+                    format: int64
+                type: object
+              plan:
+                items:
+                  type: string
+                type: array
+                description: The sub-questions, for a deep task or one that asks for approval.
+              history:
+                description: Where the steps so far are published.
+                properties:
+                  configMap:
+                    description: The ConfigMap that holds history.json.
+                    type: string
+                required:
+                - configMap
+                type: object
+              report:
+                description: Where the report is published.
+                properties:
+                  configMap:
+                    type: string
+                    description: The ConfigMap that holds report.md and evidence.json.
+                  bytes:
+                    description: The size of the whole report.md.
+                    type: integer
+                    format: int64
+                  sha256:
+                    description: The SHA-256 of the whole report.md.
+                    type: string
+                required:
+                - bytes
+                - sha256
+                type: object
+              conditions:
+                description: Complete and Failed, as on a Job; Ready, Reconciling and Stalled for kstatus.
+                items:
+                  description: One fact about the resource.
+                  properties:
+                    type:
+                      description: Which fact.
+                      type: string
+                    status:
+                      description: Whether it holds.
+                      enum:
+                      - 'True'
+                      - 'False'
+                      - Unknown
+                      type: string
+                    reason:
+                      description: The cause, as one word.
+                      type: string
+                    message:
+                      description: The cause, and what to do about it.
+                      type: string
+                    lastTransitionTime:
+                      description: When the status last changed.
+                      format: date-time
+                      type: string
+                    observedGeneration:
+                      type: integer
+                      description: The generation of the spec that this describes.
+                      format: int64
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - lastTransitionTime
+                  type: object
+                type: array
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - type
+              observedGeneration:
+                description: The generation of the spec that this status describes.
+                type: integer
+                format: int64
+                default: -1
+              startTime:
+                format: date-time
+                type: string
+                description: When the first runner pod was made.
+              completionTime:
+                format: date-time
+                type: string
+                description: When the task finished.
+            type: object
+            default:
+              observedGeneration: -1
+        required:
+        - spec
+        type: object
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  labels: {{- include "research.labels" . | nindent 4 }}
+  annotations:
+    helm.sh/resource-policy: keep
+  name: researchschedules.research-operator.dev
+spec:
+  group: research-operator.dev
+  scope: Namespaced
+  names:
+    kind: ResearchSchedule
+    listKind: ResearchScheduleList
+    singular: researchschedule
+    plural: researchschedules
+    shortNames:
+    - rsched
+    categories:
+    - research
+  versions:
+  - name: v1alpha1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Schedule
+      type: string
+      jsonPath: .spec.schedule
+    - name: Zone
+      type: string
+      jsonPath: .spec.timeZone
+    - name: Suspend
+      type: boolean
+      jsonPath: .spec.suspend
+    - name: Last
+      type: date
+      jsonPath: .status.lastScheduleTime
+    - name: Next
+      type: string
+      jsonPath: .status.nextScheduleTime
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    - name: Reason
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      priority: 1
+    schema:
+      openAPIV3Schema:
+        description: Creates a ResearchTask at set times.
+        properties:
+          apiVersion:
+            type: string
+          kind:
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: When to run, and what.
+            properties:
+              schedule:
+                description: A cron expression of five fields, or a macro such as @daily.
+                maxLength: 200
+                minLength: 1
+                type: string
+              timeZone:
+                maxLength: 100
+                minLength: 1
+                type: string
+                description: An IANA time zone, such as Europe/London. By default, UTC.
+              suspend:
+                default: false
+                description: true starts no more runs. Those that have started go on.
+                type: boolean
+              concurrencyPolicy:
+                default: Allow
+                description: 'When a run is due and the last has not finished: Allow both, Forbid the new, or Replace
+                  the old.'
+                enum:
+                - Allow
+                - Forbid
+                - Replace
+                type: string
+              startingDeadlineSeconds:
+                maximum: 2147483647
+                minimum: 0
+                type: integer
+                description: Skip a run that cannot start within this many seconds of its time.
+                format: int64
+              successfulTasksHistoryLimit:
+                default: 3
+                description: How many Succeeded and Partial tasks to keep.
+                minimum: 0
+                type: integer
+                format: int64
+              failedTasksHistoryLimit:
+                default: 1
+                description: How many Failed tasks to keep.
+                minimum: 0
+                type: integer
+                format: int64
+              taskTemplate:
+                description: The task that each run creates.
+                properties:
+                  metadata:
+                    description: Labels and annotations for each task.
+                    properties:
+                      labels:
+                        additionalProperties:
+                          type: string
+                        default: {}
+                        description: Labels for each task.
+                        type: object
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        default: {}
+                        description: Annotations for each task.
+                        type: object
+                    type: object
+                  spec:
+                    description: The spec of each task.
+                    properties:
+                      prompt:
+                        maxLength: 16000
+                        type: string
+                        description: The question. Required, except with `from`, where it asks a follow-up over
+                          the saved pages.
+                        x-kubernetes-validations:
+                        - rule: self.matches(r'[^\s\x0b\x1c-\x1f\x85\p{Z}]')
+                          message: prompt must not be blank
+                      depth:
+                        default: quick
+                        description: 'quick: one researcher. deep: a plan of sub-questions, then researchers in
+                          parallel.'
+                        enum:
+                        - quick
+                        - deep
+                        type: string
+                      outline:
+                        default: []
+                        description: 'The report''s section headings. By default: executive summary, recent developments,
+                          key features, real-world applications, limitations, future direction.'
+                        items:
+                          maxLength: 200
+                          minLength: 1
+                          type: string
+                        maxItems: 30
+                        type: array
+                      sources:
+                        description: Pages to read first, and rules for domains and age.
+                        properties:
+                          urls:
+                            default: []
+                            description: Pages to read first.
+                            items:
+                              maxLength: 2000
+                              pattern: ^[hH][tT][tT][pP][sS]?://[^ ]+$
+                              type: string
+                            maxItems: 50
+                            type: array
+                          includeDomains:
+                            default: []
+                            description: If set, only these domains and their subdomains are read.
+                            items:
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                            maxItems: 100
+                            type: array
+                          excludeDomains:
+                            default: []
+                            description: Domains that are never read, with their subdomains.
+                            items:
+                              maxLength: 253
+                              minLength: 1
+                              type: string
+                            maxItems: 100
+                            type: array
+                          maxAge:
+                            enum:
+                            - day
+                            - week
+                            - month
+                            - year
+                            type: string
+                            description: Ask the search service for results no older than this.
+                        type: object
+                      profile:
+                        default: default
+                        description: The profile, set by the admin in Helm values, that gives the model, the search
+                          and the limits.
+                        maxLength: 63
+                        minLength: 1
+                        type: string
+                      budget:
+                        description: The most that the run may spend. What is left out comes from the profile.
+                        properties:
+                          steps:
+                            maximum: 100000
+                            minimum: 1
+                            type: integer
+                            description: The model's research turns, over all researchers.
+                            format: int64
+                          tokens:
+                            maximum: 1000000000000
+                            minimum: 1
+                            type: integer
+                            description: Input and output tokens of every model call.
+                            format: int64
+                          cost:
+                            maxLength: 22
+                            pattern: ^[0-9]{1,9}(\.[0-9]{1,12})?$
+                            type: string
+                            description: The cost of those tokens, as a quoted amount such as "0.50". The profile
+                              must have a price.
+                          time:
+                            maxLength: 32
+                            pattern: ^([0-9]{1,6}(\.[0-9]{1,3})?(ms|s|m|h))+$
+                            type: string
+                            description: Running time, such as 30m. Time spent queued, suspended or awaiting approval
+                              does not count.
+                        type: object
+                      approval:
+                        default: NotRequired
+                        description: 'Required: stop after the plan and wait. Approved: go on.'
+                        enum:
+                        - NotRequired
+                        - Required
+                        - Approved
+                        type: string
+                      suspend:
+                        default: false
+                        description: true stops the run at its next step and frees the pod; false resumes it.
+                        type: boolean
+                      from:
+                        description: 'Start from another task''s state: to rewind, retry, top up, or with a prompt
+                          to follow up.'
+                        properties:
+                          task:
+                            description: A task in the same namespace. It is left as it was, and may be deleted
+                              once the copy is made.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          checkpoint:
+                            maxLength: 64
+                            minLength: 1
+                            type: string
+                            description: A checkpoint id from that task's history. By default, its last.
+                        required:
+                        - task
+                        type: object
+                      priority:
+                        default: 0
+                        description: Among waiting tasks, a higher priority starts first.
+                        maximum: 1000000
+                        minimum: -1000000
+                        type: integer
+                        format: int64
+                      ttlSecondsAfterFinished:
+                        maximum: 2147483647
+                        minimum: 0
+                        type: integer
+                        description: Delete the task this long after it finishes. By default it stays.
+                        format: int64
+                      deletionPolicy:
+                        default: Delete
+                        description: 'What deleting the task does to its thread in Postgres: Delete removes it,
+                          Retain keeps it.'
+                        enum:
+                        - Delete
+                        - Retain
+                        type: string
+                    type: object
+                    x-kubernetes-validations:
+                    - rule: has(self.prompt) || has(self.from)
+                      message: prompt is required unless from is set
+                      fieldPath: .prompt
+                      reason: FieldValueRequired
+                required:
+                - spec
+                type: object
+            required:
+            - schedule
+            - taskTemplate
+            type: object
+          status:
+            description: What has run, and what runs next. Only the operator writes it.
+            properties:
+              active:
+                description: The schedule's tasks that have not finished.
+                items:
+                  type: string
+                type: array
+              lastScheduleTime:
+                format: date-time
+                type: string
+                description: The time for which the last run was made.
+              lastSuccessfulTime:
+                format: date-time
+                type: string
+                description: When a run last finished with a report.
+              nextScheduleTime:
+                format: date-time
+                type: string
+                description: When the next run is due.
+              conditions:
+                description: Ready, which is False when the expression or the zone is bad.
+                items:
+                  description: One fact about the resource.
+                  properties:
+                    type:
+                      description: Which fact.
+                      type: string
+                    status:
+                      description: Whether it holds.
+                      enum:
+                      - 'True'
+                      - 'False'
+                      - Unknown
+                      type: string
+                    reason:
+                      description: The cause, as one word.
+                      type: string
+                    message:
+                      description: The cause, and what to do about it.
+                      type: string
+                    lastTransitionTime:
+                      description: When the status last changed.
+                      format: date-time
+                      type: string
+                    observedGeneration:
+                      type: integer
+                      description: The generation of the spec that this describes.
+                      format: int64
+                  required:
+                  - type
+                  - status
+                  - reason
+                  - lastTransitionTime
+                  type: object
+                type: array
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys:
+                - type
+              observedGeneration:
+                description: The generation of the spec that this status describes.
+                type: integer
+                format: int64
+                default: -1
+            type: object
+            default:
+              observedGeneration: -1
+        required:
+        - spec
+        type: object
+{{- end }}
