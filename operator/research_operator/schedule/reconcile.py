@@ -1,0 +1,119 @@
+"""One pass over a schedule: observe, plan, make the run, write status, then Events and old tasks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+
+from pydantic import ValidationError
+
+from research_core.api.base import explain
+from research_core.api.names import SCHEDULE_LABEL, label_value
+from research_core.api.schedule import ResearchSchedule, ScheduleStatus
+from research_core.kube.client import SCHEDULES, TASKS, ApiError, Kube, Object
+from research_core.kube.schedules import scheduled_task
+from research_core.kube.tasks import parse
+from research_operator.schedule import events
+from research_operator.schedule.plan import Plan, plan, surplus
+from research_operator.schedule.reasons import Finding, Reason
+from research_operator.schedule.runs import Run, is_run_of
+from research_operator.schedule.status import news, next_status
+
+_AFTER_CONFLICT = timedelta(seconds=1)
+_AFTER_REFUSAL = timedelta(seconds=30)
+
+
+@dataclass
+class _Pass:
+    schedule: Object
+    status: ScheduleStatus
+    runs: list[Run]
+    plan: Plan
+    surplus: Sequence[Run] = ()
+    done: list[Finding] = field(default_factory=list)
+
+
+async def reconcile(kube: Kube, schedule: Object, tasks: Sequence[Object], now: datetime) -> datetime | None:
+    """Say when to call again; a change to the schedule or to one of its `tasks` also calls for a pass.
+
+    Both may come from a cache that lags. Raises ApiError when the pass should be retried.
+    """
+    this = _decide(schedule, tasks, now)
+    if this.plan.start or set(this.status.active) - {run.name for run in this.runs}:
+        # A stale cache could repeat a run, or overlook one that was made a moment ago.
+        live = await kube.get(SCHEDULES, schedule["metadata"]["namespace"], schedule["metadata"]["name"])
+        if live is None or live["metadata"]["uid"] != schedule["metadata"]["uid"]:
+            return None
+        this = _decide(live, await _refreshed(kube, live, tasks), now)
+    if this.schedule["metadata"].get("deletionTimestamp"):
+        return None
+
+    if this.plan.start:
+        await _start(kube, this, this.plan.start)
+    if not await _write_status(kube, this, now):
+        return now + _AFTER_CONFLICT
+    # Only now, because until status is written a task is the one record of its run.
+    for run in this.surplus:
+        await kube.delete(TASKS, schedule["metadata"]["namespace"], run.name, uid=run.uid)
+
+    if this.plan.next_time and this.plan.ready.reason is Reason.TASK_REFUSED:
+        return min(this.plan.next_time, now + _AFTER_REFUSAL)
+    return this.plan.next_time
+
+
+def _decide(schedule: Object, tasks: Sequence[Object], now: datetime) -> _Pass:
+    status = parse(ScheduleStatus, schedule.get("status") or {})
+    runs = [Run.of(task) for task in tasks]
+    try:
+        parsed = parse(ResearchSchedule, schedule)
+    except ValidationError as error:
+        invalid = Finding(Reason.INVALID_SPEC, explain(error))
+        return _Pass(schedule, status, runs, Plan(invalid, status.last_schedule_time))
+    return _Pass(schedule, status, runs, plan(parsed, runs, now), surplus(parsed.spec, runs))
+
+
+async def _refreshed(kube: Kube, schedule: Object, cached: Sequence[Object]) -> list[Object]:
+    namespace, name = schedule["metadata"]["namespace"], schedule["metadata"]["name"]
+    labelled = kube.list(TASKS, namespace, labels=f"{SCHEDULE_LABEL}={label_value(name)}")
+    live = [task async for task in labelled if is_run_of(schedule, task)]
+    return list({task["metadata"]["name"]: task for task in [*cached, *live]}.values())
+
+
+async def _start(kube: Kube, this: _Pass, time: datetime) -> None:
+    namespace = this.schedule["metadata"]["namespace"]
+    task = scheduled_task(this.schedule, time)
+    name = task["metadata"]["name"]
+    if any(run.name == name for run in this.runs):  # made already, and its annotation removed since
+        this.plan = replace(this.plan, last_time=time)
+        return
+    for run in this.plan.replaced:
+        if await kube.delete(TASKS, namespace, run.name, uid=run.uid):
+            this.done.append(Finding(Reason.TASK_REPLACED, f"Deleted {run.name}, which had not finished."))
+        this.runs.remove(run)
+    try:
+        this.runs.append(Run.of(await kube.create(TASKS, namespace, task)))
+        this.done.append(Finding(Reason.TASK_CREATED, f"Created {name}."))
+    except ApiError as error:
+        if error.unavailable or error.status == 401:
+            raise
+        if error.reason != "AlreadyExists":
+            this.plan = replace(this.plan, ready=Finding(Reason.TASK_REFUSED, str(error)))
+            return
+        this.done.append(Finding(Reason.RUN_MISSED, f"Another task already has the name {name}."))
+    this.plan = replace(this.plan, last_time=time)
+
+
+async def _write_status(kube: Kube, this: _Pass, now: datetime) -> bool:
+    """False if the schedule changed or went meanwhile."""
+    generation = this.schedule["metadata"]["generation"]
+    status = next_status(this.status, this.plan, this.runs, generation=generation, now=now)
+    if status == this.status:
+        return True
+    try:
+        await kube.replace(SCHEDULES, this.schedule | {"status": status.wire()}, "status")
+    except ApiError as error:
+        if error.status in (404, 409):
+            return False
+        raise
+    for finding in [*this.done, *news(this.status, this.plan)]:
+        await events.post(kube, this.schedule, finding, now)
+    return True

@@ -1,0 +1,49 @@
+"""The status that a plan leads to, and the Events that its change deserves. Pure."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from research_core.api.schedule import ScheduleStatus
+from research_core.api.status import Condition
+from research_operator.schedule.plan import Plan
+from research_operator.schedule.reasons import Finding
+from research_operator.schedule.runs import Run
+
+_READY = "Ready"
+
+
+def next_status(
+    old: ScheduleStatus, plan: Plan, runs: Sequence[Run], *, generation: int, now: datetime
+) -> ScheduleStatus:
+    before = _ready(old)
+    holds = not plan.ready.warning
+    unchanged = before is not None and (before.status == "True") == holds
+    ready = Condition(
+        type=_READY,
+        status="True" if holds else "False",
+        reason=plan.ready.reason,
+        message=plan.ready.message,
+        last_transition_time=before.last_transition_time
+        if before and unchanged
+        else now.replace(microsecond=0),
+        observed_generation=generation,
+    )
+    successes = [old.last_successful_time, *(run.completed_at for run in runs if run.successful)]
+    return ScheduleStatus(
+        active=sorted(run.name for run in runs if run.active),
+        last_schedule_time=plan.last_time,
+        last_successful_time=max(filter(None, successes), default=None),
+        next_schedule_time=plan.next_time,
+        conditions=[ready],
+        observed_generation=generation,
+    )
+
+
+def news(old: ScheduleStatus, plan: Plan) -> list[Finding]:
+    before = _ready(old)
+    new_trouble = plan.ready.warning and (before is None or before.reason != plan.ready.reason)
+    return [finding for finding in (plan.ready if new_trouble else None, plan.passed_over) if finding]
+
+
+def _ready(status: ScheduleStatus) -> Condition | None:
+    return next((condition for condition in status.conditions if condition.type == _READY), None)
