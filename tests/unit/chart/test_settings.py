@@ -1,0 +1,123 @@
+"""From Helm values to the operator's configuration."""
+
+import re
+
+import pytest
+import yaml
+
+from research_core.api.profile import Profile
+from tests.support.chart import ChartError, render
+from tests.support.tools import ROOT
+
+OWN_MODEL = {"baseURL": "http://ollama.models.svc:11434/v1", "name": "small"}
+
+
+def test_the_defaults_make_a_valid_configuration():
+    settings = render().settings
+    assert (settings.namespace, settings.isolation, settings.watch_namespaces) == ("system", "role", [])
+    assert settings.profiles["default"].model.base_url == "https://api.relax.ai/v1"
+    assert settings.runner.resources == {
+        "requests": {"cpu": "250m", "memory": "256Mi"},
+        "limits": {"memory": "512Mi"},
+    }
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "examples" / "values").glob("*.yaml")), ids=lambda p: p.stem)
+def test_an_example_profile_reaches_the_operator_unchanged(path):
+    written = yaml.safe_load(path.read_bytes())["profiles"]["default"]
+    assert render({}, "--values", str(path)).settings.profiles == {"default": Profile.model_validate(written)}
+
+
+def test_ones_own_model_inherits_no_key_price_or_parameters():
+    model = render({"profiles": {"default": {"model": OWN_MODEL}}}).settings.profiles["default"].model
+    assert (model.api_key_secret, model.price, model.parameters) == (None, None, {})
+
+
+def test_the_default_profile_can_change_its_search_and_keep_the_built_in_model():
+    search = {"provider": "searxng", "url": "http://searxng.search.svc"}
+    profile = render({"profiles": {"default": {"search": search}}}).settings.profiles["default"]
+    assert (profile.search.provider, profile.model.api_key_secret.name) == ("searxng", "research-model")
+
+
+def test_naming_other_profiles_leaves_no_default_that_nobody_asked_for():
+    assert list(render({"profiles": {"local": {"model": OWN_MODEL}}}).settings.profiles) == ["local"]
+
+
+def test_null_removes_what_an_earlier_values_file_set():
+    flags = ("--values", str(ROOT / "examples/values/relaxai.yaml"))
+    rendered = render({}, *flags, "--set", "profiles.default.model.apiKeySecret=null")
+    assert rendered.settings.profiles["default"].model.api_key_secret is None
+
+
+def test_numbers_keep_their_type_and_digits():
+    parameters = {"seed": 12_345_678_901, "min_p": 0.00001, "stop": ["no", "1:30"]}
+    model = {**OWN_MODEL, "contextTokens": 1_000_000, "parameters": parameters}
+    profile = {
+        "model": model | {"price": {"input": 0.1, "output": 2}},
+        "limits": {"budget": {"tokens": 10**12}},
+    }
+    rendered = render({"profiles": {"default": profile}, "images": {"runner": {"tag": 20260101}}})
+    assert rendered.settings.profiles["default"] == Profile.model_validate(profile)
+    assert type(rendered.settings.profiles["default"].model.parameters["seed"]) is int
+    assert rendered.settings.runner_image.endswith(":20260101")
+
+
+def test_the_other_settings_reach_the_operator():
+    values = {
+        "database": {"isolation": "shared"},
+        "maxConcurrentTasks": 0,
+        "maxConcurrentTasksPerNamespace": 3,
+        "logFormat": "json",
+        "timing": {"nodeLoss": "5s"},
+        "imagePullSecrets": [{"name": "pull"}],
+        "runner": {"env": [{"name": "HTTPS_PROXY", "value": "http://proxy:3128"}]},
+    }
+    settings = render(values).settings
+    assert (settings.isolation, settings.log_format, settings.timing.node_loss) == ("shared", "json", "5s")
+    assert (settings.max_concurrent_tasks, settings.max_concurrent_tasks_per_namespace) == (0, 3)
+    assert settings.runner.env == values["runner"]["env"]
+    assert settings.runner.image_pull_secrets == [{"name": "pull"}]
+
+
+def test_each_release_has_its_own_installation_name():
+    releases = [("a-b", "c"), ("a", "b-c"), ("n" * 63, "r" * 52 + "1"), ("n" * 63, "r" * 52 + "2")]
+    names = {
+        render(namespace=namespace, release=release).settings.installation for namespace, release in releases
+    }
+    assert len(names) == len(releases)
+    assert all(re.fullmatch(r"[a-z0-9][-a-z0-9.]{0,61}[a-z0-9]", name) for name in names)
+
+
+def test_rendering_twice_gives_the_same_objects():
+    values = {"database": {"url": "postgresql://a:b@db/research"}, "gateway": {"enabled": True}}
+    assert render(values) == render(values)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"maxConcurrentTasks": 1}, {"database": {"url": "postgresql://db/x"}}, {"database": {"ca": "PEM"}}],
+)
+def test_a_changed_setting_restarts_the_operator(change):
+    assert render(change).pod()["metadata"]["annotations"] != render().pod()["metadata"]["annotations"]
+
+
+@pytest.mark.parametrize(
+    ("values", "named"),
+    [
+        ({"replica": 2}, "replica"),
+        ({"database": {"isolation": "none"}}, "isolation"),
+        ({"database": {"existingSecret": {"name": ""}}}, "database.url"),
+        ({"timing": {"drain": 30}}, "drain"),
+        ({"profiles": {"other": {}}}, "model"),
+        ({"profiles": {"default": {"model": {"name": "small"}}}}, "baseURL"),
+        ({"profiles": {"default": {"model": {**OWN_MODEL, "baseURL": "ollama:11434"}}}}, "baseURL"),
+        ({"profiles": {"default": {"model": {**OWN_MODEL, "apiKey": "sk-1"}}}}, "apiKey"),
+        ({"profiles": {"default": {"search": {"provider": "searxng"}}}}, "url"),
+        ({"profiles": {"default": {"model": OWN_MODEL, "limits": {"budget": {"cost": "1"}}}}}, "model.price"),
+        ({"gateway": {"enabled": True, "ingress": {"enabled": True}}}, "gateway.ingress.host"),
+        ({"networkPolicy": {"enabled": True}}, "networkPolicy.runnerNamespaces"),
+    ],
+)
+def test_a_bad_value_is_refused_by_name(values, named):
+    with pytest.raises(ChartError, match=named):
+        render(values)
