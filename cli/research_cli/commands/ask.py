@@ -1,0 +1,26 @@
+from typing import Any
+
+import click
+
+from research_cli import options
+from research_cli.cluster import Cluster
+from research_cli.verb import verb
+
+
+@verb
+@options.task_argument
+@click.argument("prompt", metavar="QUESTION")
+@options.outline_option
+@options.spec_options
+@options.start_options(watch=False)
+async def ask(cluster: Cluster, task: str, prompt: str, **flags: Any) -> None:
+    """Ask a follow-up over a task's saved pages.
+
+    A new task answers it, with the profile of NAME and, afresh, its budget. A QUESTION of - is read
+    from stdin.
+    """
+    from research_cli import specs
+    from research_cli.starting import start_from
+
+    source = await (await cluster.tasks()).get(task)
+    await start_from(cluster, source, flags | {"prompt": specs.question(prompt)})

@@ -1,0 +1,44 @@
+import sys
+
+import click
+
+from research_cli import options
+from research_cli.cluster import Cluster
+from research_cli.errors import Failure
+from research_cli.output import write_data
+from research_cli.verb import verb
+
+_STYLES = {"ok": "green", "failed": "bold red", "unknown": "yellow"}
+
+
+@verb
+@click.option("--profile", default="default", show_default=True, metavar="NAME", help="The profile to check.")
+@click.option(
+    "--installation",
+    metavar="NAMESPACE[/RELEASE]",
+    help="Where the operator runs, if you may not search the cluster for it.",
+)
+@options.output_option(help="Print the list of checks in this form.")
+async def doctor(cluster: Cluster, profile: str, installation: str | None, output: str | None) -> None:
+    """Check the set-up, and say how to mend it.
+
+    A check that you lack the rights for is unknown, and does not count as a failure.
+    """
+    from rich.text import Text
+
+    from research_cli.diagnosis.checks import examine
+    from research_cli.terminal import Terminal, line
+
+    tasks = await cluster.tasks()
+    checks = [check async for check in examine(tasks.kube, tasks.namespace, profile, installation)]
+    if output:
+        write_data([check.wire() for check in checks], output)
+    else:
+        terminal = Terminal(sys.stdout)
+        for check in checks:
+            result = Text(f"{check.result:9}", _STYLES[check.result])
+            terminal.print(Text.assemble(result, f"{check.name:11}", line(check.detail)), soft_wrap=True)
+            if check.remedy:
+                terminal.print(Text.assemble(" " * 20, line(check.remedy, "bold")), soft_wrap=True)
+    if failed := [check.name for check in checks if check.result == "failed"]:
+        raise Failure(f"failed checks: {', '.join(dict.fromkeys(failed))}")

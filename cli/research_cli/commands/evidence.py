@@ -1,0 +1,62 @@
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from research_cli import options
+from research_cli.cluster import Cluster
+from research_cli.output import remark, write_data
+from research_cli.verb import verb
+
+if TYPE_CHECKING:
+    from research_core.api.evidence import Evidence
+
+
+@verb
+@options.task_argument
+@click.option(
+    "--verdict",
+    "verdicts",
+    multiple=True,
+    type=click.Choice(["supported", "matched", "unsupported"]),
+    help="Show only the claims with this verdict.",
+)
+@options.output_option(help="Print evidence.json in this form.")
+async def evidence(cluster: Cluster, task: str, verdicts: tuple[str, ...], output: str | None) -> None:
+    """List a report's claims, verdicts and passages."""
+    found = await (await cluster.tasks()).evidence(task)
+    if found.trimmed:
+        remark("warning: this copy was cut to fit a ConfigMap; Postgres has the whole evidence")
+    if verdicts:
+        found = found.model_copy(update={"claims": [c for c in found.claims if c.verdict in verdicts]})
+    if output:
+        write_data(found.wire(), output)
+    elif found.claims:
+        _print(found)
+    else:
+        remark("No such claims." if verdicts else "The report has no cited claims.")
+
+
+def _print(evidence: Evidence) -> None:
+    from rich.padding import Padding
+    from rich.text import Text
+
+    from research_cli.terminal import VERDICT_STYLES, Terminal, line
+
+    terminal = Terminal(sys.stdout)
+    urls = {source.id: source.url for source in evidence.sources}
+    for claim in evidence.claims:
+        verdict = Text(claim.verdict, VERDICT_STYLES[claim.verdict])
+        terminal.print(Text.assemble(verdict, ": ", line(claim.text, "bold", limit=10_000)))
+        passages = [claim.passage, *(more.text for more in claim.more_passages or [])]
+        details = [
+            *(line(f"> {passage}", limit=10_000) for passage in passages if passage),
+            *([line(claim.reason, "italic")] if claim.reason else []),
+            *(line(f"[{source}] {urls.get(source, 'was never read')}", "dim") for source in claim.sources),
+        ]
+        for detail in details:
+            # Only a terminal wraps: in a pipe each passage stays one line, for grep.
+            terminal.print(Padding.indent(detail, 2) if terminal.is_terminal else f"  {detail.plain}")
+        terminal.line()

@@ -1,0 +1,39 @@
+"""Progress for a log: each piece of news once, on a line of its own."""
+
+from research_cli.output import remark
+from research_cli.progress.state import State
+from research_core.text import one_line
+
+
+class Lines:
+    def __init__(self) -> None:
+        self._said: dict[str, list[str]] = {}
+        self._checkpoints: set[str] = set()
+
+    def show(self, state: State) -> None:
+        name, status = state.task.metadata.name, state.task.status
+        self._say("outage", [f"Still trying: {state.outage}"] if state.outage else [])
+        for step in state.steps:
+            if step.checkpoint_id not in self._checkpoints:
+                self._checkpoints.add(step.checkpoint_id)
+                for action in step.actions:
+                    remark(f"  step {step.step}: {one_line(action)}")
+        self._say("plan", [f"Plan {n}: {part}" for n, part in enumerate(status.plan or [], 1)])
+
+        headline = f"{name}: {state.phase}"
+        if state.phase.finished:
+            verdicts = [f"{count} {verdict}" for verdict, count in state.verdicts().items()]
+            headline += f" ({', '.join(state.spending() + verdicts)})"
+        elif status.attempts > 1:
+            headline += f" (attempt {status.attempts})"
+        self._say("headline", [f"{headline}. {why}" if (why := state.explanation()) else headline])
+        self._say("advice", [advice] if (advice := state.advice()) else [])
+
+    def close(self) -> None:
+        """Nothing is held back."""
+
+    def _say(self, topic: str, lines: list[str]) -> None:
+        if self._said.get(topic) != lines:
+            self._said[topic] = lines
+            for line in lines:
+                remark(one_line(line, 2000))

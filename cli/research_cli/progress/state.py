@@ -1,0 +1,92 @@
+"""What is known of a watched task, put into words."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Protocol
+
+from research_core.api.published import Step
+from research_core.api.reasons import Reason
+from research_core.api.status import Phase, Progress, Usage
+from research_core.api.task import ResearchTask
+
+
+@dataclass
+class State:
+    task: ResearchTask
+    command: Callable[..., str]
+    """Spells out a command to suggest."""
+    steps: Sequence[Step] = ()
+    outage: str = ""
+
+    @property
+    def phase(self) -> Phase:
+        return self.task.status.phase or Phase.PENDING
+
+    @property
+    def progress(self) -> Progress:
+        return self.task.status.progress or Progress()
+
+    @property
+    def history_lags(self) -> bool:
+        return self.progress.checkpoint_id != (self.steps[-1].checkpoint_id if self.steps else None)
+
+    @property
+    def stalled(self) -> bool:
+        return any(c.type == "Stalled" and c.status == "True" for c in self.task.status.conditions)
+
+    def explanation(self) -> str:
+        """The operator's message, where it says more than the phase and the advice do."""
+        plain = (Reason.RUNNING, Reason.REPORT_READY, Reason.AWAITING_APPROVAL, Reason.SUSPENDED)
+        if self.task.status.reason in plain or self.phase is Phase.FAILED:  # a failure is the error line
+            return ""
+        return self.task.status.message or ""
+
+    def advice(self) -> str:
+        """What the user can do, when the task will not get further alone."""
+        name = self.task.metadata.name
+        match self.phase:
+            case Phase.AWAITING_APPROVAL:
+                return f"To approve this plan: {self.command('approve', name)}"
+            case Phase.SUSPENDED:
+                return f"To go on: {self.command('resume', name)}"
+            case Phase.PARTIAL:
+                return f"To go on with a fresh budget: {self.command('retry', name)}"
+            case Phase.FAILED if self.progress.checkpoint_id:
+                return f"To go on from its last step: {self.command('retry', name)}"
+        if self.stalled and not self.phase.finished:
+            doctor = self.command("doctor", "--profile", self.task.spec.profile)
+            return f"It goes on by itself once that is mended. To check the set-up: {doctor}"
+        if self.task.status.phase is None:
+            return f"Waiting for the operator. If this lasts: {self.command('doctor')}"
+        return ""
+
+    def spending(self) -> list[str]:
+        status = self.task.status
+        progress, usage, budget = self.progress, status.usage or Usage(), status.budget
+        limits = budget.wire() if budget else {}
+        parts = [
+            _count(progress.steps, "step", "steps", limits.get("steps")),
+            _count(progress.searches, "search", "searches"),
+            _count(progress.pages, "page", "pages"),
+            ("~" if usage.estimated else "") + _count(usage.tokens, "token", "tokens", limits.get("tokens")),
+        ]
+        if cost := Decimal(usage.cost):
+            parts.append(f"cost {cost:.4f}" + (f"/{limits['cost']}" if "cost" in limits else ""))
+        return parts
+
+    def verdicts(self) -> dict[str, int]:
+        counts = self.task.status.citations.wire() if self.task.status.citations else {}
+        return {verdict: count for verdict, count in counts.items() if count and verdict != "total"}
+
+
+def _count(number: int, one: str, many: str, limit: int | None = None) -> str:
+    if limit is not None:
+        return f"{number:,}/{limit:,} {many}"
+    return f"{number:,} {one if number == 1 else many}"
+
+
+class Display(Protocol):
+    def show(self, state: State) -> None: ...
+
+    def close(self) -> None: ...

@@ -1,0 +1,101 @@
+"""Follow a task to its end: progress on stderr, then the result on stdout."""
+
+import asyncio
+import contextlib
+import sys
+
+from research_cli import output
+from research_cli.cluster import Cluster
+from research_cli.errors import TIMED_OUT, Failure
+from research_cli.progress.state import Display, State
+from research_cli.reports import fetch_report, print_report
+from research_core.api.status import Phase
+from research_core.api.task import ResearchTask
+from research_core.kube.client import ApiError
+from research_core.kube.tasks import NotPublishedError, finished
+
+_HISTORY_SECONDS = 1
+
+
+async def watch(cluster: Cluster, name: str, *, form: str | None, timeout: float | None) -> None:
+    goes_on = f"The task goes on. To watch it again: {cluster.command('watch', name)}"
+    cluster.parting_words = goes_on
+    try:
+        async with asyncio.timeout(timeout or None):
+            with contextlib.closing(_display()) as display:
+                task = await Watcher(cluster, name, display).to_the_end()
+    except TimeoutError:
+        raise Failure(f"timed out. {goes_on}", TIMED_OUT) from None
+    cluster.parting_words = ""
+
+    if not finished(task):
+        raise Failure(f"{name} was deleted before it finished")
+    if form:
+        output.write_task(task.wire(), form)
+    if task.status.phase is Phase.FAILED:
+        raise Failure(f"{name} failed ({task.status.reason}): {task.status.message}")
+    if not form:
+        print_report(await fetch_report(await cluster.tasks(), task))
+
+
+def _display() -> Display:
+    if output.is_terminal(sys.stderr):
+        from research_cli.progress.live import LiveView
+
+        return LiveView()
+    from research_cli.progress.lines import Lines
+
+    return Lines()
+
+
+class Watcher:
+    def __init__(self, cluster: Cluster, name: str, display: Display) -> None:
+        self._cluster, self._name, self._display = cluster, name, display
+        self._state: State | None = None
+
+    async def to_the_end(self) -> ResearchTask:
+        """The last state of the task: a finished one, unless it was deleted."""
+        history = asyncio.create_task(self._poll_history())
+        try:
+            while not await self._follow():
+                await self._cluster.log_in()
+        finally:
+            history.cancel()
+        assert self._state
+        return self._state.task
+
+    async def _follow(self) -> bool:
+        """False if a login that worked has expired, as a credential plugin's does within a long run."""
+        tasks, worked = await self._cluster.tasks(), False
+        try:
+            async for task in tasks.follow(self._name, on_outage=self._outage):
+                worked = True
+                state = self._state = self._state or State(task, self._cluster.command)
+                if task.metadata.uid != state.task.metadata.uid:
+                    break
+                if task.status.phase != state.task.status.phase or not state.steps:
+                    await self._read_history(state, task)
+                state.task, state.outage = task, ""
+                self._display.show(state)
+        except ApiError as error:
+            if error.status == 401 and worked:
+                return False
+            raise
+        return True
+
+    def _outage(self, error: ApiError) -> None:
+        assert self._state
+        self._state.outage = self._state.outage or str(error)
+        self._display.show(self._state)
+
+    async def _poll_history(self) -> None:
+        """The operator publishes the history at its own pace, which no change of the task announces."""
+        while True:
+            await asyncio.sleep(_HISTORY_SECONDS)
+            if self._state and self._state.history_lags and not self._state.outage:
+                await self._read_history(self._state, self._state.task)
+                self._display.show(self._state)
+
+    async def _read_history(self, state: State, task: ResearchTask) -> None:
+        with contextlib.suppress(ApiError, NotPublishedError, ValueError):  # progress shows without it
+            state.steps = await (await self._cluster.tasks()).history(task)
