@@ -26,7 +26,7 @@ maxConcurrentTasksPerNamespace: 20
 # Empty: all. With a list, the chart makes Roles in those namespaces and no ClusterRole.
 watchNamespaces: []
 logFormat: text
-# drain, hang, crashBackoff, nodeLoss, orphanGrace and sweep.
+# How long the operator waits, as in {nodeLoss: 60s}.
 timing: {}
 # Marks this release's threads in Postgres. By default, <namespace>.<release>.
 # Clusters that share a database must differ in it.

@@ -26,7 +26,7 @@ spec:
       containers:
         - name: gateway
           command: [research-gateway]
-          args: [--port, "8080"]
+          args: [--port, "8080", --log-format, {{ .Values.logFormat }}]
           {{- include "research.container" $pod | nindent 10 }}
           {{- include "research.probes" . | nindent 10 }}
           {{- with $gateway.env }}
