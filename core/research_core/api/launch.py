@@ -19,6 +19,8 @@ class Launch(Model):
     profile: RunnerProfile
     drain_seconds: float = 30
     """A call still in flight this long after SIGTERM is abandoned."""
+    database_deadline: float = 300
+    """Seconds to wait for Postgres before leaving with Exit.DATABASE_DOWN."""
     log_format: LogFormat = "text"
 
 

@@ -98,8 +98,8 @@ async def let_go(
     fence: Fence,
     *,
     seconds: float,
-    failure: tuple[str, str] | None,
-    policy: RetryPolicy | None,
+    failure: tuple[str, str] | None = None,
+    policy: RetryPolicy | None = None,
 ) -> None:
     await database.query(
         """

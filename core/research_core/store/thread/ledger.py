@@ -45,7 +45,8 @@ async def total(database: Database, thread_id: str) -> Spend:
 async def reserve(database: Database, fence: Fence, call: int, purpose: str, spend: Spend) -> None:
     await database.query(
         """
-        INSERT INTO research.ledger (thread_id, epoch, call, purpose, steps, input_tokens, output_tokens, cost)
+        INSERT INTO research.ledger
+               (thread_id, epoch, call, purpose, steps, input_tokens, output_tokens, cost)
         VALUES (%(thread_id)s, %(epoch)s, %(call)s, %(purpose)s, %(steps)s, %(input_tokens)s,
                 %(output_tokens)s, %(cost)s)
         ON CONFLICT DO NOTHING

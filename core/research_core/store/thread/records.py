@@ -6,6 +6,7 @@ from typing import Any
 
 from psycopg.types.json import Jsonb
 
+from research_core.api.status import Progress
 from research_core.store.database import Conn, Database
 from research_core.store.transactions import Fence
 
@@ -84,3 +85,27 @@ async def is_linked(database: Database, thread_id: str, url: str, *, before_step
     """Whether a saved page links to `url`."""
     statement = "SELECT 1 FROM research.pages WHERE thread_id = %s AND step < %s AND %s = ANY(links) LIMIT 1"
     return bool(await database.query(statement, (thread_id, before_step, url)))
+
+
+async def progress(database: Database, thread_id: str) -> Progress | None:
+    rows = await database.query(
+        """
+        SELECT checkpoint_id, checkpoint->'ts' AS checkpoint_time, state.*
+        FROM research.checkpoints, jsonb_to_record(checkpoint->'channel_values')
+             AS state (stage text, steps integer, searches integer, pages integer)
+        WHERE thread_id = %s AND state.stage IS NOT NULL ORDER BY checkpoint_id DESC LIMIT 1
+        """,
+        [thread_id],
+    )
+    return Progress.model_validate(rows[0]) if rows else None
+
+
+async def plan(database: Database, thread_id: str) -> list[str] | None:
+    rows = await database.query(
+        """
+        SELECT body->'questions' AS questions FROM research.transcript
+        WHERE thread_id = %s AND kind IN ('question', 'plan') ORDER BY step DESC LIMIT 1
+        """,
+        [thread_id],
+    )
+    return rows[0]["questions"] if rows else None

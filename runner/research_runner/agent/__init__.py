@@ -1,0 +1,1 @@
+"""The research agent. graph.py shows its whole flow."""

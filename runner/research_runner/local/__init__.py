@@ -1,0 +1,1 @@
+"""`research-runner local`: one task with no cluster."""

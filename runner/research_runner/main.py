@@ -1,0 +1,73 @@
+"""The research-runner command."""
+
+import asyncio
+import gc
+import os
+import sys
+import threading
+from collections.abc import Coroutine
+from pathlib import Path
+from typing import Any, NoReturn
+
+import click
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+class _BadInput(click.ClickException):
+    exit_code = 2
+
+
+@click.group()
+@click.version_option(package_name="research-operator")
+def main() -> None:
+    """The research agent."""
+
+
+@main.command()
+@click.argument("task", type=_FILE)
+@click.option("--profile", type=_FILE, required=True, help="One profile, as in the Helm values.")
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="A folder for the results.")
+def local(task: Path, profile: Path, out: Path | None) -> None:
+    """Run the ResearchTask in the file TASK without a cluster, and print its report.
+
+    DATABASE_URL names a PostgreSQL database; keys come from OPENAI_API_KEY and SEARCH_API_KEY.
+    The same command again resumes the run, or reprints its report.
+
+    Exits with 0 for a report, 1 if the run failed or was taken over, and 2 on bad input.
+    """
+    from research_runner.local import inputs, session
+
+    try:
+        job = inputs.read(task, profile, out)
+    except inputs.BadInput as error:
+        raise _BadInput(str(error)) from None
+    _exit_with(session.run(job))
+
+
+@main.command()
+def run() -> None:
+    """Run one attempt in a pod. The operator calls this."""
+    from research_core.api.launch import LAUNCH_VARIABLE, Launch
+    from research_runner import pod
+
+    if not {LAUNCH_VARIABLE, "DATABASE_URL"} <= os.environ.keys():
+        raise _BadInput("only the operator can start `run`; use `local` without a cluster")
+    _exit_with(pod.run(Launch.model_validate_json(os.environ[LAUNCH_VARIABLE]), os.environ["DATABASE_URL"]))
+
+
+def _exit_with(work: Coroutine[Any, Any, int]) -> NoReturn:
+    # Imports make many objects and little garbage, so the usual rate of collection only slows them.
+    gc.set_threshold(50_000)
+    code = asyncio.new_event_loop().run_until_complete(work)
+    _flush_traces()
+    sys.stdout.flush()
+    os._exit(code)  # a tidy exit would wait for abandoned calls
+
+
+def _flush_traces() -> None:
+    """Give LangSmith a moment to send what is left. Its outage must not hold the runner."""
+    if tracing := sys.modules.get("langchain_core.tracers.langchain"):
+        flushing = threading.Thread(target=tracing.wait_for_all_tracers, daemon=True)
+        flushing.start()
+        flushing.join(5)

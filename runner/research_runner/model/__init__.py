@@ -1,0 +1,1 @@
+"""The chat model: metered, patient, and strict about what it lets into the run."""
