@@ -293,6 +293,33 @@ spec:
               podName:
                 type: string
                 description: The latest runner pod.
+              crashes:
+                description: The latest run of crashes. Five in a row fail the task.
+                properties:
+                  count:
+                    description: How many.
+                    type: integer
+                    format: int64
+                  attempt:
+                    description: The last one's attempt.
+                    type: integer
+                    format: int64
+                  time:
+                    description: When the operator noticed it.
+                    format: date-time
+                    type: string
+                  message:
+                    description: Its last error.
+                    type: string
+                  checkpointId:
+                    type: string
+                    description: The checkpoint at which they crashed.
+                required:
+                - count
+                - attempt
+                - time
+                - message
+                type: object
               progress:
                 description: Where the run stood at its last checkpoint.
                 properties:
@@ -429,6 +456,54 @@ spec:
                 - bytes
                 - sha256
                 type: object
+              notifications:
+                items:
+                  description: One message to the profile's webhook.
+                  properties:
+                    id:
+                      description: The webhook-id header, which is the same on every try.
+                      type: string
+                    phase:
+                      enum:
+                      - Pending
+                      - Queued
+                      - Running
+                      - AwaitingApproval
+                      - Suspended
+                      - Succeeded
+                      - Partial
+                      - Failed
+                      type: string
+                      description: The phase that it announces.
+                    time:
+                      description: When the task reached that phase.
+                      format: date-time
+                      type: string
+                    state:
+                      description: Pending until the receiver answers 2xx; Failed after a day of tries.
+                      enum:
+                      - Pending
+                      - Delivered
+                      - Failed
+                      type: string
+                    tries:
+                      description: Posts made so far.
+                      type: integer
+                      format: int64
+                    lastTryTime:
+                      format: date-time
+                      type: string
+                      description: When the last was made.
+                    message:
+                      type: string
+                      description: Why the last one failed.
+                  required:
+                  - id
+                  - phase
+                  - time
+                  type: object
+                type: array
+                description: Messages to the profile's webhook, and how each fared.
               conditions:
                 description: Complete and Failed, as on a Job; Ready, Reconciling and Stalled for kstatus.
                 items:

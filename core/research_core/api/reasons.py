@@ -24,3 +24,27 @@ class Reason(StrEnum):
     DATABASE_UNAVAILABLE = "DatabaseUnavailable"
     RUNNER_CRASHED = "RunnerCrashed"
     RUNNING = "Running"
+    SOURCE_NOT_FOUND = "SourceNotFound"
+    CHECKPOINT_NOT_FOUND = "CheckpointNotFound"
+    INVALID_REPORT = "InvalidReport"
+
+    # Steps of an ordinary life.
+    QUEUED = "Queued"
+    STARTING = "Starting"
+    WAITING = "Waiting"
+    RESTARTING = "Restarting"
+    STOPPING = "Stopping"
+    SUSPENDED = "Suspended"
+    AWAITING_APPROVAL = "AwaitingApproval"
+    AWAITING_SOURCE = "AwaitingSource"
+
+    # What an admin can mend. The task waits, and goes on by itself.
+    INVALID_SPEC = "InvalidSpec"
+    PROFILE_NOT_FOUND = "ProfileNotFound"
+    PROFILE_NOT_ALLOWED = "ProfileNotAllowed"
+    SECRET_MISSING = "SecretMissing"
+    IMAGE_PULL_FAILED = "ImagePullFailed"
+    UNSCHEDULABLE = "Unschedulable"
+    POD_NOT_STARTING = "PodNotStarting"
+    QUOTA_EXCEEDED = "QuotaExceeded"
+    CREATE_REFUSED = "CreateRefused"

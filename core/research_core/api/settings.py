@@ -27,6 +27,10 @@ class Timing(Model):
     """How long a thread whose task is gone is kept before the sweeper removes it."""
     sweep: Duration = "10m"
     """The time between sweeps."""
+    stall: Duration = "2m"
+    """How long a pod that cannot start keeps its slot while other tasks wait."""
+    lease: Duration = "15s"
+    """How long a standby waits for a silent leader."""
 
 
 class Settings(Model):

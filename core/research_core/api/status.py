@@ -88,6 +88,40 @@ class ReportRef(Model):
     """The SHA-256 of the whole report.md."""
 
 
+class Crashes(Model):
+    """Runners that crashed or hung in a row, with no new checkpoint between them."""
+
+    count: int
+    """How many."""
+    attempt: int
+    """The last one's attempt."""
+    time: datetime
+    """When the operator noticed it."""
+    message: str
+    """Its last error."""
+    checkpoint_id: str | None = None
+    """The checkpoint at which they crashed."""
+
+
+class Notification(Model):
+    """One message to the profile's webhook."""
+
+    id: str
+    """The webhook-id header, which is the same on every try."""
+    phase: Phase
+    """The phase that it announces."""
+    time: datetime
+    """When the task reached that phase."""
+    state: Literal["Pending", "Delivered", "Failed"] = "Pending"
+    """Pending until the receiver answers 2xx; Failed after a day of tries."""
+    tries: int = 0
+    """Posts made so far."""
+    last_try_time: datetime | None = None
+    """When the last was made."""
+    message: str | None = None
+    """Why the last one failed."""
+
+
 class Condition(Model):
     """One fact about the resource."""
 
@@ -120,6 +154,8 @@ class TaskStatus(Model):
     """Runner pods started so far."""
     pod_name: str | None = None
     """The latest runner pod."""
+    crashes: Crashes | None = None
+    """The latest run of crashes. Five in a row fail the task."""
     progress: Progress | None = None
     """Where the run stood at its last checkpoint."""
     usage: Usage | None = None
@@ -134,6 +170,8 @@ class TaskStatus(Model):
     """Where the steps so far are published."""
     report: ReportRef | None = None
     """Where the report is published."""
+    notifications: list[Notification] | None = None
+    """Messages to the profile's webhook, and how each fared."""
     conditions: list[Condition] = []
     """Complete and Failed, as on a Job; Ready, Reconciling and Stalled for kstatus."""
     observed_generation: int = -1

@@ -162,9 +162,12 @@ class Kube:
         params = {"fieldValidation": "Strict"}
         return await self.request("PATCH", kind.path(namespace, name), body, params=params)
 
-    async def delete(self, kind: Kind, namespace: str, name: str, *, uid: str | None = None) -> bool:
-        """Say whether there was such an object. `uid` spares a newer one of the same name."""
-        options = {"propagationPolicy": "Background", "preconditions": {"uid": uid} if uid else {}}
+    async def delete(
+        self, kind: Kind, namespace: str, name: str, *, uid: str | None = None, version: str | None = None
+    ) -> bool:
+        """Say whether there was such an object. `uid` spares a namesake, and `version` one that changed."""
+        preconditions = {"uid": uid or None, "resourceVersion": version}
+        options = {"propagationPolicy": "Background", "preconditions": preconditions}
         try:
             await self.request("DELETE", kind.path(namespace, name), options)
         except ApiError as error:
@@ -204,7 +207,7 @@ class Kube:
                     method,
                     self.configuration.host.rstrip("/") + path,
                     params=params,
-                    data=None if body is None else json.dumps(body),
+                    data=None if body is None else _encode(body),
                     headers=await self.headers() | {"Content-Type": content_type},
                     timeout=timeout,
                     proxy=self.configuration.proxy,
@@ -220,6 +223,11 @@ class Kube:
         except (aiohttp.ClientError, TimeoutError) as error:
             cause = str(error) or "it did not answer in time"
             raise ApiError(0, "Unreachable", f"cannot reach the API server: {cause}") from error
+
+
+def _encode(body: Object) -> bytes:
+    """Escaping would triple a full ConfigMap of non-Latin text, and take it past the request limit."""
+    return json.dumps(body, ensure_ascii=False).encode(errors="replace")
 
 
 async def _refusal(response: aiohttp.ClientResponse) -> ApiError:

@@ -119,6 +119,12 @@ CREATE TABLE reports (
     created_at timestamptz NOT NULL DEFAULT now()
 );
 
+-- A task whose runners hold a login, until it is revoked. Only the operator can read this.
+CREATE TABLE logins (
+    thread_id text PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+    salt      uuid NOT NULL DEFAULT gen_random_uuid()
+);
+
 -- A task's role is named research_<thread id>. The tables' owner is not bound by these policies.
 DO $$
 DECLARE

@@ -1,0 +1,213 @@
+"""What the operator reads of a thread. A runner wrote it, so it is read as bounded text and checked here."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, get_args
+
+from pydantic import TypeAdapter, ValidationError
+
+from research_core.api.budget import money
+from research_core.api.published import Step
+from research_core.api.status import Progress, Stage, Usage
+from research_core.store.database import Conn
+from research_core.store.runs import Orders
+from research_core.text import one_line
+
+MAX_HISTORY = 1000
+MAX_REPORT_BYTES = 16 * 2**20
+
+_QUESTIONS = TypeAdapter(list[str])
+_SILENT = "h.heartbeat NOT BETWEEN now() - %(hang)s * interval '1s' AND now() + %(hang)s * interval '1s'"
+_CHECKPOINTS = """
+    SELECT left(checkpoint_id, 64) AS checkpoint_id, left(state ->> 'ts', 64) AS ts,
+           left(metadata ->> 'step', 16) AS step,
+           left(state #>> '{channel_values,thread}', 64) AS thread,
+           left(state #>> '{channel_values,stage}', 16) AS stage,
+           left(state #>> '{channel_values,steps}', 16) AS steps,
+           left(state #>> '{channel_values,searches}', 16) AS searches,
+           left(state #>> '{channel_values,pages}', 16) AS pages
+    FROM (SELECT checkpoint_id,
+                 CASE WHEN pg_column_size(checkpoint) < 1e6 THEN checkpoint END AS state,
+                 CASE WHEN pg_column_size(metadata) < 1e6 THEN metadata END AS metadata
+          FROM research.checkpoints WHERE thread_id = %(thread)s AND checkpoint_ns = ''
+          ORDER BY checkpoint_id DESC LIMIT %(limit)s) AS latest
+"""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Thread:
+    orders: Orders
+    holder_epoch: int = 0
+    silent: bool = False
+    """The last heartbeat is older than the limit."""
+    waiting: str | None = None
+    failure_reason: str | None = None
+    failure_message: str = ""
+    progress: Progress | None = None
+    usage: Usage = field(default_factory=Usage)
+    final_usage: Usage = field(default_factory=Usage)
+    """With the calls still in flight."""
+    plan: list[str] | None = None
+    has_report: bool = False
+
+    @property
+    def stage(self) -> Stage | None:
+        return self.progress.stage if self.progress else None
+
+    @property
+    def checkpoint_id(self) -> str | None:
+        return self.progress.checkpoint_id if self.progress else None
+
+
+@dataclass(frozen=True)
+class StoredReport:
+    markdown: str
+    evidence: str
+    reason: str
+    message: str
+
+
+async def poll(conn: Conn, threads: Collection[str], *, hang: float) -> dict[str, tuple[Any, ...]]:
+    """For each thread, a value that changes when there is news. It opens no JSON, so no row can slow it."""
+    cursor = await conn.execute(
+        f"""
+        SELECT h.thread_id, h.epoch, h.held, h.waiting, h.failure_reason, {_SILENT} AS silent,
+               (SELECT left(checkpoint_id, 64) FROM research.checkpoints c
+                WHERE c.thread_id = h.thread_id AND checkpoint_ns = ''
+                ORDER BY c.checkpoint_id DESC LIMIT 1) AS checkpoint_id,
+               (SELECT true FROM research.reports r WHERE r.thread_id = h.thread_id) AS has_report
+        FROM research.holders h WHERE h.thread_id = ANY(%(threads)s)
+        """,
+        {"threads": list(threads), "hang": hang},
+    )
+    return {row["thread_id"]: tuple(row.values()) for row in await cursor.fetchall()}
+
+
+async def read(conn: Conn, thread_id: str, *, hang: float) -> Thread | None:
+    """The thread as of one moment, or None if it has no row."""
+    cursor = await conn.execute(
+        f"""
+        SELECT r.epoch, r.budget, r.approval, least(h.epoch, r.epoch) AS holder_epoch, {_SILENT} AS silent,
+               h.waiting, h.failure_reason, h.failure_message, c.*, spent.*,
+               EXISTS (SELECT FROM research.reports WHERE thread_id = r.thread_id) AS has_report,
+               (SELECT CASE WHEN kind = 'plan' AND pg_column_size(body) < 1e6
+                            THEN left(body ->> 'questions', 100000) END
+                FROM research.transcript WHERE thread_id = r.thread_id AND kind IN ('question', 'plan')
+                ORDER BY step DESC, slot DESC LIMIT 1) AS plan
+        FROM research.runs r JOIN research.holders h USING (thread_id)
+        LEFT JOIN ({_CHECKPOINTS}) AS c ON true,
+        LATERAL (
+            SELECT sum(input_tokens) FILTER (WHERE ended) AS input, sum(input_tokens) AS all_input,
+                   sum(output_tokens) FILTER (WHERE ended) AS output, sum(output_tokens) AS all_output,
+                   sum(cost) FILTER (WHERE ended) AS cost, sum(cost) AS all_cost,
+                   bool_or(guessed AND ended) AS guessed, bool_or(guessed) AS all_guessed
+            FROM (SELECT input_tokens, output_tokens, cost, estimated OR NOT settled AS guessed,
+                         settled OR epoch < h.epoch OR NOT h.held AS ended
+                  FROM research.ledger WHERE thread_id = r.thread_id LIMIT 200000) AS calls
+        ) AS spent
+        WHERE r.thread_id = %(thread)s
+        """,
+        {"thread": thread_id, "hang": hang, "limit": 1},
+    )
+    if (row := await cursor.fetchone()) is None:
+        return None
+    return Thread(
+        orders=Orders.of(row),
+        holder_epoch=row["holder_epoch"],
+        silent=row["silent"],
+        waiting=one_line(row["waiting"] or "") or None,
+        failure_reason=row["failure_reason"],
+        failure_message=one_line(row["failure_message"] or "", 1000),
+        progress=_progress(row, thread_id),
+        usage=_usage(row, ""),
+        final_usage=_usage(row, "all_"),
+        plan=_plan(row["plan"]),
+        has_report=row["has_report"],
+    )
+
+
+async def history(conn: Conn, thread_id: str) -> list[Step]:
+    """The latest steps, oldest first."""
+    cursor = await conn.execute(
+        f"""
+        SELECT c.*, calls.* FROM ({_CHECKPOINTS}) AS c, LATERAL (
+            SELECT array_agg(summary ORDER BY slot) AS actions, sum(tokens) AS tokens
+            FROM (SELECT slot, summary, tokens FROM research.transcript
+                  WHERE thread_id = %(thread)s
+                    AND step = CASE WHEN c.step ~ '^[0-9]{{1,9}}$' THEN c.step::integer END
+                  ORDER BY slot LIMIT 64) AS rows
+        ) AS calls
+        ORDER BY c.checkpoint_id
+        """,
+        {"thread": thread_id, "limit": MAX_HISTORY},
+    )
+    return [
+        Step(
+            step=count(row["step"]),
+            checkpoint_id=one_line(row["checkpoint_id"]),
+            time=time,
+            stage=row["stage"],
+            actions=[line for action in row["actions"] or [] if (line := one_line(action))],
+            tokens=count(str(row["tokens"])),
+        )
+        for row in await cursor.fetchall()
+        if row["stage"] in get_args(Stage) and (time := _time(row["ts"]))
+    ]
+
+
+async def report(conn: Conn, thread_id: str) -> StoredReport | None:
+    """The report, unless it is too large to be an honest one."""
+    cursor = await conn.execute(
+        """
+        SELECT markdown, evidence, reason, message FROM research.reports
+        WHERE thread_id = %s AND octet_length(markdown)::bigint + octet_length(evidence) <= %s
+        """,
+        (thread_id, MAX_REPORT_BYTES),
+    )
+    row = await cursor.fetchone()
+    return StoredReport(**row) if row else None
+
+
+def count(text: str | None) -> int:
+    return int(text) if text and re.fullmatch("[0-9]{1,9}", text) else 0
+
+
+def _time(text: str | None) -> datetime | None:
+    try:
+        return datetime.fromisoformat(text or "").astimezone(UTC)
+    except (ValueError, OverflowError):
+        return None
+
+
+def _progress(row: dict[str, Any], thread_id: str) -> Progress | None:
+    if row["checkpoint_id"] is None:
+        return None
+    own = row["thread"] == thread_id  # a fork's copied checkpoints still name their source
+    return Progress(
+        stage=row["stage"] if own and row["stage"] in get_args(Stage) else None,
+        steps=count(row["steps"]) if own else 0,
+        searches=count(row["searches"]),
+        pages=count(row["pages"]),
+        checkpoint_id=one_line(row["checkpoint_id"]),
+        checkpoint_time=_time(row["ts"]),
+    )
+
+
+def _usage(row: dict[str, Any], prefix: str) -> Usage:
+    sent, written = row[f"{prefix}input"] or 0, row[f"{prefix}output"] or 0
+    return Usage(
+        input_tokens=sent,
+        output_tokens=written,
+        tokens=sent + written,
+        cost=money(row[f"{prefix}cost"] or 0),
+        estimated=bool(row[f"{prefix}guessed"]),
+    )
+
+
+def _plan(text: str | None) -> list[str] | None:
+    try:
+        return [one_line(question, 500) for question in _QUESTIONS.validate_json(text or "")[:30]] or None
+    except ValidationError:
+        return None

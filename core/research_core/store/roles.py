@@ -1,0 +1,129 @@
+"""Each task's own database role, and the group that holds the rights of them all."""
+
+import logging
+
+from psycopg import errors, sql
+
+from research_core.store.database import Conn
+from research_core.store.schema import SETUP_LOCK
+from research_core.store.transactions import Fence
+
+log = logging.getLogger(__name__)
+
+# Three for a runner, whose replacement may start while it and a dead one still hold theirs.
+CONNECTION_LIMIT = 9
+
+# UPDATE is granted by column: on a whole table it would allow LOCK TABLE, and so stall every task.
+_GRANTS = """
+    GRANT USAGE ON SCHEMA research TO {group};
+    GRANT SELECT ON research.runs, research.holders TO {group};
+    GRANT SELECT, INSERT ON research.transcript, research.pages, research.checkpoints,
+        research.checkpoint_blobs, research.checkpoint_writes, research.reports, research.ledger TO {group};
+    GRANT UPDATE (epoch, held, heartbeat, seconds, waiting, failure_reason, failure_message)
+        ON research.holders TO {group};
+    GRANT UPDATE (checkpoint, metadata) ON research.checkpoints TO {group};
+    GRANT UPDATE (channel, type, blob) ON research.checkpoint_writes TO {group};
+    GRANT UPDATE (markdown, evidence, reason, message, budget, created_at) ON research.reports TO {group};
+    GRANT UPDATE (steps, input_tokens, output_tokens, cost, estimated, settled) ON research.ledger TO {group}
+"""
+
+
+class CannotIsolate(Exception):
+    pass
+
+
+def role_name(thread_id: str) -> str:
+    """The row-level policies derive the thread from this name."""
+    return f"research_{thread_id}"
+
+
+async def require_createrole(conn: Conn) -> None:
+    statement = "SELECT FROM pg_roles WHERE rolname = current_user AND (rolcreaterole OR rolsuper)"
+    if not (await conn.execute(statement)).rowcount:
+        raise CannotIsolate(
+            "the database user lacks CREATEROLE, which a role for each task needs: "
+            "grant it, or choose database.isolation: shared"
+        )
+
+
+async def set_up(conn: Conn) -> None:
+    """Create the group and grant its rights."""
+    await require_createrole(conn)
+    await conn.execute(SETUP_LOCK)
+    name = await _group(conn)
+    group = sql.Identifier(name)
+    if not await _exists(conn, name):
+        await conn.execute(sql.SQL("CREATE ROLE {} NOLOGIN").format(group))
+    await conn.execute(sql.SQL(_GRANTS).format(group=group))
+    shut_out = "SELECT current_database() WHERE NOT has_database_privilege(%s, current_database(), 'CONNECT')"
+    if row := await (await conn.execute(shut_out, (name,))).fetchone():
+        database = sql.Identifier(row["current_database"])
+        await conn.execute(sql.SQL("GRANT CONNECT ON DATABASE {} TO {}").format(database, group))
+
+
+async def record_login(conn: Conn, thread_id: str) -> str:
+    """Note that the thread has a login to revoke, and return its salt."""
+    await conn.execute("INSERT INTO research.logins VALUES (%s) ON CONFLICT DO NOTHING", (thread_id,))
+    cursor = await conn.execute("SELECT salt FROM research.logins WHERE thread_id = %s", (thread_id,))
+    (row,) = await cursor.fetchall()
+    return str(row["salt"])
+
+
+async def create(conn: Conn, thread_id: str, password: str) -> None:
+    """Create the role or reset its password. Only a verifier is sent, so no server log can hold it."""
+    name = role_name(thread_id)
+    verifier = conn.pgconn.encrypt_password(password.encode(), name.encode(), b"scram-sha-256").decode()
+    if await _exists(conn, name):
+        statement = "ALTER ROLE {role} LOGIN PASSWORD {verifier}"
+    else:
+        # Being a member lets the operator end the role's sessions and drop what it owns.
+        statement = """
+            CREATE ROLE {role} LOGIN PASSWORD {verifier} CONNECTION LIMIT {limit} IN ROLE {group};
+            GRANT {role} TO CURRENT_USER
+        """
+    role, group = sql.Identifier(name), sql.Identifier(await _group(conn))
+    await conn.execute(
+        sql.SQL(statement).format(role=role, group=group, verifier=verifier, limit=CONNECTION_LIMIT)
+    )
+
+
+async def lock_out(conn: Conn, thread_id: str) -> None:
+    """Commit this before `drop`, or the runner could log in again between the two."""
+    if await _exists(conn, name := role_name(thread_id)):
+        await _end_sessions(conn, name)  # one may hold a lock on the role itself
+        await conn.execute(sql.SQL("ALTER ROLE {} NOLOGIN").format(sql.Identifier(name)))
+    # With a shared login, only the name that its transactions carry tells a runner's sessions apart.
+    await conn.execute(
+        """
+        SELECT pg_terminate_backend(pid) FROM pg_stat_activity
+        WHERE usename = current_user AND datname = current_database() AND application_name = %s
+        """,
+        (Fence(thread_id, 0).application_name,),
+    )
+
+
+async def drop(conn: Conn, thread_id: str) -> None:
+    if await _exists(conn, name := role_name(thread_id)):
+        await _end_sessions(conn, name)
+        try:
+            async with conn.transaction():
+                await conn.execute(sql.SQL("DROP OWNED BY {0}; DROP ROLE {0}").format(sql.Identifier(name)))
+        except errors.DependentObjectsStillExist:
+            log.warning("The role %s owns something in another database, so it stays, without login", name)
+    await conn.execute("DELETE FROM research.logins WHERE thread_id = %s", (thread_id,))
+
+
+async def _end_sessions(conn: Conn, role: str) -> None:
+    statement = "SELECT pg_terminate_backend(pid, 1000) FROM pg_stat_activity WHERE usename = %s"
+    await conn.execute(statement, (role,))
+
+
+async def _exists(conn: Conn, role: str) -> bool:
+    return bool((await conn.execute("SELECT FROM pg_roles WHERE rolname = %s", (role,))).rowcount)
+
+
+async def _group(conn: Conn) -> str:
+    """Roles are shared by a server's databases, so each database has a group of its own."""
+    digest = "encode(sha256(convert_to(current_database() || '/' || current_user, 'UTF8')), 'hex')"
+    (row,) = await (await conn.execute(f"SELECT 'researchers_' || left({digest}, 12) AS name")).fetchall()
+    return str(row["name"])

@@ -1,0 +1,152 @@
+"""The leader's work: route each change to the task or schedule that it concerns."""
+
+import asyncio
+import contextlib
+from collections import Counter
+from collections.abc import Callable
+from datetime import UTC, datetime
+
+import aiohttp
+from pydantic import ValidationError
+
+from research_core.api.budget import seconds
+from research_core.api.names import TASK_UID_LABEL
+from research_core.api.settings import Settings
+from research_core.api.task import ResearchTask
+from research_core.kube.client import PODS, SCHEDULES, TASKS, Kube, Object
+from research_core.logs import current_task
+from research_core.store.database import Database
+from research_operator import health, sweeper
+from research_operator.cache import Cache, Entry, PackedTask
+from research_operator.context import Context
+from research_operator.runtime import metrics
+from research_operator.runtime.lease import Lease
+from research_operator.runtime.monitor import Monitor
+from research_operator.runtime.queue import WorkQueue
+from research_operator.schedule.reconcile import reconcile as reconcile_schedule
+from research_operator.task.cleanup import Departed
+from research_operator.task.notifications import Notifier
+from research_operator.task.pods import Runner
+from research_operator.task.reconcile import Reconciler
+from research_operator.watches import Watched, Watches
+
+_STUCK_SECONDS = 300
+
+
+class Controller:
+    def __init__(
+        self,
+        *,
+        settings: Settings,
+        kube: Kube,
+        database: Database,
+        database_url: str,
+        monitor: Monitor,
+        lease: Lease,
+        webhooks: aiohttp.ClientSession,
+    ) -> None:
+        self._tasks, self._schedules = WorkQueue("task"), WorkQueue("schedule")
+        self._schedule_cache: Cache[Object] = Cache(dict, lambda entry: self._schedules.add(entry.uid))
+        self._context = Context(
+            settings=settings,
+            kube=kube,
+            database=database,
+            database_url=database_url,
+            lease=lease,
+            monitor=monitor,
+            tasks=Cache(PackedTask.of, self._on_task),
+            pods=Cache(Runner.of, self._on_pod),
+        )
+        notifier = Notifier(kube, webhooks, settings, self._tasks.add)
+        self._reconciler = Reconciler(self._context, notifier, self._tasks.add)
+        self._filled = False
+
+    def live(self) -> bool:
+        return max(self._tasks.longest_busy(), self._schedules.longest_busy()) < _STUCK_SECONDS
+
+    def count_tasks(self) -> None:
+        tasks = [(entry.namespace, entry.value) for entry in self._context.tasks]
+        for gauge, labels in (
+            (metrics.TASKS, [(namespace, task.phase.value) for namespace, task in tasks]),
+            (metrics.STALLED, [(namespace, task.stalled) for namespace, task in tasks if task.stalled]),
+        ):
+            gauge.clear()
+            for values, count in Counter(labels).items():
+                gauge.labels(*values).set(count)
+
+    async def run(self, *, on_watching: Callable[[], None]) -> None:
+        context, settings = self._context, self._context.settings
+        watched = (
+            Watched(TASKS, context.tasks),
+            Watched(PODS, context.pods, labels=TASK_UID_LABEL),
+            Watched(SCHEDULES, self._schedule_cache),
+        )
+        watches = Watches(context.kube, watched, settings.watch_namespaces)
+        await watches.fill()
+        self._restore()
+        async with asyncio.TaskGroup() as group:
+            group.create_task(watches.follow(on_started=on_watching))
+            group.create_task(watches.relist(every=max(seconds(settings.timing.sweep), 60)))
+            group.create_task(
+                context.monitor.run(
+                    threads=lambda: self._reconciler.slots.admission.holders,
+                    on_news=self._tasks.add,
+                    on_reachability=self._on_reachability,
+                )
+            )
+            await context.monitor.checked.wait()
+            group.create_task(self._tasks.run(self._reconciler.reconcile, workers=16))
+            group.create_task(self._schedules.run(self._reconcile_schedule, workers=4))
+            group.create_task(sweeper.run(context, on_login=self._on_login))
+            group.create_task(health.run(context))
+
+    def _restore(self) -> None:
+        """Count what runs and line up what waits, before anything starts. Finished tasks come last."""
+        self._filled, active = True, []
+        for entry in sorted(self._context.tasks, key=lambda entry: entry.value.phase.finished):
+            self._tasks.add(entry.uid)
+            has_pod = any(pod.live for pod in self._context.pods_of(entry.namespace, entry.uid))
+            if has_pod or not entry.value.phase.finished:
+                with contextlib.suppress(ValidationError):
+                    active.append((ResearchTask.model_validate(entry.value.body()), has_pod))
+        self._reconciler.slots.restore(active)
+
+    def _on_task(self, entry: Entry[PackedTask]) -> None:
+        if not self._filled:
+            return
+        if self._context.tasks.get(entry.uid) is None:
+            retain = entry.value.body()["spec"].get("deletionPolicy") == "Retain"
+            departed = Departed(namespace=entry.namespace, name=entry.name, uid=entry.uid, retain=retain)
+            self._reconciler.departed[entry.uid] = departed
+        self._tasks.add(entry.uid)
+        if entry.owner:
+            self._schedules.add(entry.owner)
+
+    def _on_pod(self, entry: Entry[Runner]) -> None:
+        if self._filled and entry.owner:
+            self._tasks.add(entry.owner)
+            if entry.value.ended or self._context.pods.get(entry.uid) is None:
+                self._reconciler.offer_room(entry.namespace)
+
+    def _on_login(self, uid: str) -> None:
+        if uid not in self._reconciler.logins:
+            self._reconciler.logins.add(uid)
+            self._tasks.add(uid)
+
+    def _on_reachability(self) -> None:
+        """An outage rewrites only the tasks that run; its end wakes all that may have waited for it."""
+        reconciler = self._reconciler
+        waking = list(reconciler.slots.admission.holders)
+        if self._context.monitor.reachable_since:
+            waking += [entry.uid for entry in self._context.tasks if not entry.value.phase.finished]
+            waking += [*reconciler.departed, *reconciler.logins]
+        for uid in waking:
+            self._tasks.add(uid)
+
+    async def _reconcile_schedule(self, uid: str) -> datetime | None:
+        if (entry := self._schedule_cache.get(uid)) is None:
+            return None
+        current_task.set(f"{entry.namespace}/{entry.name}")
+        self._context.lease.require()
+        tasks = [task.value.body() for task in self._context.tasks.owned_by(entry.namespace, uid)]
+        return await reconcile_schedule(self._context.kube, entry.value, tasks, datetime.now(UTC))

@@ -1,0 +1,95 @@
+"""The research-operator command."""
+
+import asyncio
+import logging
+import os
+from collections.abc import Coroutine
+from pathlib import Path
+from typing import Any
+
+import click
+import yaml
+from pydantic import ValidationError
+
+from research_core import logs
+from research_core.api import crd
+from research_core.api.base import explain
+from research_core.api.settings import Settings
+from research_core.store import roles, schema
+from research_core.store.database import Database
+from research_core.store.retry import describe
+from research_core.text import one_line
+
+_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@click.group()
+def main() -> None:
+    """Run research agents on Kubernetes. DATABASE_URL names the PostgreSQL database."""
+
+
+@main.command()
+@click.option("--config", type=_FILE, required=True, help="The settings, as YAML.")
+@click.option("--host", help="The address for probes and metrics.  [default: all]")
+@click.option("--port", type=click.IntRange(1, 65535), default=8080, show_default=True, help="Their port.")
+def run(config: Path, host: str | None, port: int) -> None:
+    """Run the controller, in a cluster or on a kubeconfig."""
+    from research_operator import app  # the other commands need neither kopf nor the Kubernetes client
+
+    settings = _settings(config)
+    logs.configure(settings.log_format)
+    _run(app.run(settings, database_url=_database_url(), host=host, port=port))
+
+
+@main.command()
+@click.option("--config", type=_FILE, help="The settings, to check that their isolation is possible.")
+def migrate(config: Path | None) -> None:
+    """Create the schema, or bring it up to date."""
+    settings = _settings(config) if config else None
+    logs.configure(settings.log_format if settings else "text")
+    _run(_migrate(_database_url(), settings))
+
+
+@main.command()
+def crds() -> None:
+    """Print the CustomResourceDefinitions."""
+    click.echo(yaml.safe_dump_all(crd.manifests(), sort_keys=False, allow_unicode=True), nl=False)
+
+
+async def _migrate(url: str, settings: Settings | None) -> None:
+    async with Database(url, size=1) as database:
+        version = await schema.migrate(database)
+        if settings is None or settings.isolation == "role":
+            try:
+                await database.run(roles.set_up)
+            except roles.CannotIsolate:
+                if settings:  # otherwise `run`, which knows the isolation, makes this check
+                    raise
+    logging.getLogger(__name__).info("The schema is at version %d", version)
+
+
+def _settings(path: Path) -> Settings:
+    try:
+        return Settings.model_validate(yaml.safe_load(path.read_text()))
+    except ValidationError as error:
+        raise click.ClickException(f"{path}: {explain(error)}") from None
+    except (yaml.YAMLError, OSError, UnicodeError) as error:
+        raise click.ClickException(f"{path}: {one_line(str(error))}") from None
+
+
+def _database_url() -> str:
+    if not (url := os.environ.get("DATABASE_URL")):
+        raise click.ClickException("set DATABASE_URL to postgresql://user:password@host:5432/database")
+    return url
+
+
+def _run(work: Coroutine[Any, Any, None]) -> None:
+    try:
+        asyncio.run(work)
+    except asyncio.CancelledError:
+        pass  # a signal came before there was anything to hand over
+    except Exception as error:
+        cause: BaseException = error
+        while isinstance(cause, BaseExceptionGroup):
+            cause = cause.exceptions[0]
+        raise click.ClickException(describe(cause) or type(cause).__name__) from None

@@ -1,0 +1,77 @@
+"""A work queue: each key is handled by one worker at a time, however often it is added."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime
+
+import psycopg
+
+from research_core.kube.client import ApiError
+from research_core.logs import current_task
+from research_core.store.retry import describe
+from research_operator.runtime import metrics
+
+log = logging.getLogger(__name__)
+
+Handler = Callable[[str], Awaitable[datetime | None]]
+"""Reconciles one key, and says when to do so again."""
+
+_FIRST_RETRY, _LAST_RETRY = 0.25, 15
+
+
+class WorkQueue:
+    def __init__(self, kind: str) -> None:
+        self._kind = kind
+        self._ready: asyncio.Queue[str] = asyncio.Queue()
+        self._wanted: set[str] = set()
+        self._busy_since: dict[str, float] = {}
+        self._timers: dict[str, asyncio.TimerHandle] = {}
+        self._retry_delays: dict[str, float] = {}
+
+    def add(self, key: str) -> None:
+        if key not in self._wanted:
+            self._wanted.add(key)
+            if key not in self._busy_since:
+                self._ready.put_nowait(key)
+
+    def longest_busy(self) -> float:
+        """Seconds for which the slowest reconcile in hand has run."""
+        now = time.monotonic()
+        return now - min(self._busy_since.values(), default=now)
+
+    async def run(self, handler: Handler, *, workers: int) -> None:
+        async with asyncio.TaskGroup() as group:
+            for _ in range(workers):
+                group.create_task(self._work(handler))
+
+    async def _work(self, handler: Handler) -> None:
+        while True:
+            key = await self._ready.get()
+            self._wanted.remove(key)
+            if timer := self._timers.pop(key, None):
+                timer.cancel()
+            self._busy_since[key] = time.monotonic()
+            delay = await self._handle(handler, key)
+            del self._busy_since[key]
+            if key in self._wanted:
+                self._ready.put_nowait(key)
+            elif delay is not None:
+                self._timers[key] = asyncio.get_running_loop().call_later(delay, self.add, key)
+            await asyncio.sleep(0)  # thousands of keys with nothing to wait for must not starve the Lease
+
+    async def _handle(self, handler: Handler, key: str) -> float | None:
+        current_task.set(None)
+        last_delay = self._retry_delays.pop(key, _FIRST_RETRY / 2)
+        try:
+            again = await handler(key)
+        except (ApiError, psycopg.Error) as error:
+            log.warning("Will try again: %s", describe(error))
+        except Exception:
+            log.exception("Reconciling failed, and will be tried again")
+        else:
+            return None if again is None else max((again - datetime.now(UTC)).total_seconds(), 0.05)
+        metrics.RECONCILE_ERRORS.labels(self._kind).inc()
+        self._retry_delays[key] = min(2 * last_delay, _LAST_RETRY)
+        return self._retry_delays[key]

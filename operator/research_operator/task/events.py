@@ -1,0 +1,82 @@
+"""Tell what a status write changed: in Events, in the log and in metrics."""
+
+import logging
+from collections.abc import Iterator
+from datetime import datetime
+from decimal import Decimal
+from typing import NamedTuple
+
+from research_core.api.names import child_name
+from research_core.api.reasons import Reason
+from research_core.api.status import Condition, Phase, TaskStatus, Usage
+from research_core.api.task import ResearchTask
+from research_core.kube.client import EVENTS, ApiError, Kube
+from research_operator.runtime import metrics
+from research_operator.task.status import BUDGET_ACCEPTED
+
+log = logging.getLogger(__name__)
+
+_WARNINGS = {Reason.RESTARTING, Reason.DATABASE_UNAVAILABLE}
+_TOO_ORDINARY = {Reason.STARTING, Reason.STOPPING, Reason.WAITING}
+
+
+class Event(NamedTuple):
+    reason: str
+    message: str
+    warning: bool = False
+
+
+def between(old: TaskStatus, new: TaskStatus) -> Iterator[Event]:
+    if new.attempts > old.attempts:
+        yield Event(Reason.STARTING, f"Made the pod {new.pod_name} for attempt {new.attempts}.")
+    if (edit := _condition(new, BUDGET_ACCEPTED)) and not _condition(old, BUDGET_ACCEPTED):
+        yield Event(edit.reason, edit.message, warning=True)
+    changed = new.reason != old.reason or new.crashes != old.crashes
+    after_a_wait = (old.reason, new.reason) == (Reason.WAITING, Reason.RUNNING)
+    if new.reason and changed and new.reason not in _TOO_ORDINARY and not after_a_wait:
+        stalled = (condition := _condition(new, "Stalled")) is not None and condition.status == "True"
+        yield Event(new.reason, new.message or "", warning=stalled or new.reason in _WARNINGS)
+
+
+async def tell(kube: Kube, task: ResearchTask, new: TaskStatus, now: datetime) -> None:
+    _count(task, new)
+    metadata, stamp = task.metadata, now.strftime("%Y-%m-%dT%H:%M:%SZ")
+    subject = {"apiVersion": task.api_version, "kind": task.kind, "uid": metadata.uid}
+    for index, event in enumerate(between(task.status, new)):
+        log.log(logging.WARNING if event.warning else logging.INFO, "%s: %s", event.reason, event.message)
+        body = {
+            "metadata": {"name": child_name(metadata.name, f".{int(now.timestamp() * 1e6) + index:x}")},
+            "involvedObject": subject | {"namespace": metadata.namespace, "name": metadata.name},
+            "type": "Warning" if event.warning else "Normal",
+            "reason": event.reason,
+            "message": event.message,
+            "source": {"component": "research-operator"},
+            "firstTimestamp": stamp,
+            "lastTimestamp": stamp,
+            "count": 1,
+        }
+        try:
+            await kube.create(EVENTS, metadata.namespace, body)
+        except ApiError as error:
+            log.warning("An Event was lost: %s", error)
+
+
+def _count(task: ResearchTask, new: TaskStatus) -> None:
+    owner = (task.metadata.namespace, task.spec.profile)
+    before, after = task.status.usage or Usage(), new.usage or Usage()
+    if after != before:
+        metrics.TOKENS.labels(*owner, "input").inc(max(after.input_tokens - before.input_tokens, 0))
+        metrics.TOKENS.labels(*owner, "output").inc(max(after.output_tokens - before.output_tokens, 0))
+        metrics.COST.labels(*owner).inc(max(float(Decimal(after.cost) - Decimal(before.cost)), 0))
+    if new.completion_time and not task.status.completion_time:
+        phase = new.phase or Phase.FAILED
+        metrics.FINISHED.labels(*owner, phase, new.reason).inc()
+        if new.start_time:
+            metrics.DURATION.labels(phase).observe((new.completion_time - new.start_time).total_seconds())
+        for verdict, claims in (new.citations.wire() if new.citations else {}).items():
+            if verdict != "total":
+                metrics.CLAIMS.labels(*owner, verdict).inc(claims)
+
+
+def _condition(status: TaskStatus, name: str) -> Condition | None:
+    return next((condition for condition in status.conditions if condition.type == name), None)

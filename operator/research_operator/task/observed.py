@@ -1,0 +1,60 @@
+"""Everything that a decision about one task may look at."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from research_core.api.settings import Settings
+from research_core.api.status import Citations, ReportRef
+from research_core.api.task import ResearchTask
+from research_core.store.progress import Thread
+from research_operator.task.pods import Runner
+from research_operator.task.states import State
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    """What stopped the last action, and when to try it again."""
+
+    state: State
+    until: datetime
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A finished run's end, with its report already in a ConfigMap."""
+
+    state: State
+    report: ReportRef | None = None
+    citations: Citations | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Observed:
+    task: ResearchTask
+    settings: Settings
+    pods: tuple[Runner, ...] = ()
+    """Oldest first."""
+    reachable_since: datetime | None
+    """None while Postgres cannot be read."""
+    thread: Thread | None = None
+    admitted: bool = False
+    """The task holds a slot."""
+    contended: bool = False
+    """Another task waits for the slot that this one holds."""
+    obstacle: Obstacle | None = None
+    outcome: Outcome | None = None
+
+    @property
+    def attempts(self) -> int:
+        """The status, the pods and Postgres can each be lost or restored, so the highest counts."""
+        held = self.thread.holder_epoch if self.thread else 0
+        return max(self.task.status.attempts, held, *(pod.epoch for pod in self.pods))
+
+    @property
+    def runner(self) -> Runner | None:
+        """The latest attempt's pod, if it still exists."""
+        return self.pods[-1] if self.pods and self.pods[-1].epoch == self.attempts else None
+
+    @property
+    def checkpoint_id(self) -> str | None:
+        return self.thread.checkpoint_id if self.thread else None

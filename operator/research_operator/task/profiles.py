@@ -1,0 +1,47 @@
+"""Whether a task may use its profile, and which budget is in force."""
+
+from research_core.api.budget import Budget
+from research_core.api.profile import Profile
+from research_core.api.reasons import Reason
+from research_operator.task import states
+from research_operator.task.observed import Observed
+from research_operator.task.states import State
+
+
+def profile(seen: Observed) -> Profile | None:
+    found = seen.settings.profiles.get(seen.task.spec.profile)
+    return found if found and _allows(found, seen.task.metadata.namespace) else None
+
+
+def unusable(seen: Observed) -> State | None:
+    name, namespace = seen.task.spec.profile, seen.task.metadata.namespace
+    if profile(seen):
+        return None
+    if name in seen.settings.profiles:
+        message = f"The profile {name} is not open to this namespace. Add it to profiles.{name}.namespaces."
+        return states.stalled(Reason.PROFILE_NOT_ALLOWED, message)
+    others = ", ".join(other for other, it in seen.settings.profiles.items() if _allows(it, namespace))
+    message = f"There is no profile {name}. Add it to the Helm values"
+    message += f", or create the task again with one of: {others}." if others else "."
+    return states.stalled(Reason.PROFILE_NOT_FOUND, message)
+
+
+def budget_refusal(seen: Observed) -> str | None:
+    allowed = profile(seen)
+    return allowed.refusal(seen.task.spec.budget) if allowed else None
+
+
+def budget(seen: Observed) -> Budget | None:
+    """The budget in force. After a refused edit that is the last accepted one; None if none ever was."""
+    accepted = seen.task.status.budget
+    if accepted is None and seen.thread and seen.thread.orders.epoch:  # the status was lost
+        accepted = seen.thread.orders.budget
+    if (allowed := profile(seen)) is None:
+        return accepted
+    if budget_refusal(seen) is None:
+        return allowed.budget_for(seen.task.spec.budget)
+    return allowed.budget_for(accepted) if accepted else None
+
+
+def _allows(profile: Profile, namespace: str) -> bool:
+    return not profile.namespaces or namespace in profile.namespaces

@@ -1,0 +1,230 @@
+"""Bring one task a step nearer its end: observe, plan, act, write the status once, and tell."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import partial
+
+from pydantic import ValidationError
+
+from research_core.api.base import explain
+from research_core.api.budget import seconds
+from research_core.api.reasons import Reason
+from research_core.api.status import Phase, TaskStatus
+from research_core.api.task import Metadata, ResearchTask
+from research_core.kube.client import TASKS, ApiError, Object
+from research_core.logs import current_task
+from research_core.store import progress
+from research_operator.context import Context
+from research_operator.runtime import metrics
+from research_operator.task import (
+    attempts,
+    cleanup,
+    events,
+    forks,
+    history,
+    logins,
+    refusals,
+    reports,
+    retries,
+    states,
+    status,
+)
+from research_operator.task.admission import Ticket
+from research_operator.task.aftermath import aftermath
+from research_operator.task.cleanup import Departed
+from research_operator.task.memo import Memo
+from research_operator.task.notifications import Notifier
+from research_operator.task.observed import Observed, Obstacle, Outcome
+from research_operator.task.plan import Action, Plan, plan
+from research_operator.task.slots import Slots
+
+log = logging.getLogger(__name__)
+
+
+class Reconciler:
+    def __init__(self, context: Context, notifier: Notifier, wake: Callable[[str], None]) -> None:
+        self.slots = Slots(context.settings, wake)
+        self.departed: dict[str, Departed] = {}
+        """Deleted tasks whose threads are yet to be removed."""
+        self.logins: set[str] = set()
+        """Tasks whose logins are yet to be revoked."""
+        self._context, self._notifier, self._wake = context, notifier, wake
+        self._memos: dict[str, Memo] = {}
+
+    async def reconcile(self, uid: str) -> datetime | None:
+        if (entry := self._context.tasks.get(uid)) is None:
+            await self._bury(uid)
+            return None
+        current_task.set(f"{entry.namespace}/{entry.name}")
+        body = entry.value.body()
+        try:
+            task = ResearchTask.model_validate(body)
+        except ValidationError as error:
+            self._release(uid)
+            if not entry.value.phase.finished:
+                await self._reject(body, explain(error))
+            return None
+        if task.metadata.deletion_timestamp:  # someone's finalizer holds it
+            self._release(uid)
+            await cleanup.remove_pods(
+                self._context, entry.namespace, self._context.pods_of(entry.namespace, uid)
+            )
+            return None
+        return await (self._tidy(task) if entry.value.phase.finished else self._advance(task))
+
+    async def _advance(self, stored: ResearchTask) -> datetime | None:
+        context, uid, task = self._context, stored.metadata.uid, self._notifier.results(stored)
+        memo = self._memos.setdefault(uid, Memo(Ticket.of(task)))
+        done: set[Action] = set()
+        while True:
+            seen = await self._observe(task, memo)
+            now = datetime.now(UTC)
+            decided = plan(seen, now)
+            if decided.action is None or decided.action in done:
+                break
+            done.add(decided.action)
+            await self._act(decided.action, seen, memo, now)
+        memo.obstacle = decided.obstacle or memo.obstacle
+        await cleanup.remove_pods(context, task.metadata.namespace, decided.remove)
+        history_due = await self._publish_history(seen, decided, memo, now)
+
+        new = status.build(seen, decided, memo.history, now)
+        if new != stored.status and not await status.write(context, task.metadata, new):
+            return now
+        if not decided.slot and not decided.state.phase.finished:
+            self.slots.leave(uid)
+        await events.tell(context.kube, stored, new, now)
+        post_due = self._notifier.deliver(task.model_copy(update={"status": new}), now)
+        return min(filter(None, (decided.recheck, history_due, post_due)), default=None)
+
+    async def _observe(self, task: ResearchTask, memo: Memo) -> Observed:
+        context, uid, admission = self._context, task.metadata.uid, self.slots.admission
+        # Pods before the thread: a runner that is seen to have ended has committed all that it will.
+        pods = context.pods_of(task.metadata.namespace, uid)
+        reachable_since, thread = context.monitor.reachable_since, None
+        if any(pod.live for pod in pods):
+            admission.occupy(Ticket.of(task))
+        if reachable_since:
+            read = partial(progress.read, thread_id=uid, hang=seconds(context.settings.timing.hang))
+            thread = await context.database.run(read)
+        return Observed(
+            task=task,
+            settings=context.settings,
+            pods=pods,
+            reachable_since=reachable_since,
+            thread=thread,
+            admitted=uid in admission.holders,
+            contended=admission.contended(task.metadata.namespace),
+            obstacle=memo.obstacle,
+            outcome=memo.outcome,
+        )
+
+    async def _act(self, action: Action, seen: Observed, memo: Memo, now: datetime) -> None:
+        context = self._context
+        context.lease.require()
+        try:
+            match action:
+                case Action.FORK:
+                    result = await forks.copy(context, seen, now)
+                    memo.obstacle = result if isinstance(result, Obstacle) else None
+                    memo.outcome = result if isinstance(result, Outcome) else None
+                case Action.SEND_ORDERS:
+                    await context.database.run(partial(attempts.register, seen=seen))
+                case Action.JOIN_QUEUE:
+                    self.slots.join(seen.task)
+                case Action.START:
+                    await self._start(seen, memo)
+                case Action.PUBLISH:
+                    memo.outcome = await reports.publish(context, seen.task)
+        except ApiError as error:
+            if not refusals.is_refusal(error):
+                raise
+            what = "the report's ConfigMap" if action is Action.PUBLISH else "the runner"
+            memo.refused(refusals.explain(error, what), now)
+
+    async def _start(self, seen: Observed, memo: Memo) -> None:
+        self.logins.add(seen.task.metadata.uid)
+        if await attempts.start(self._context, seen):
+            metrics.ATTEMPTS.labels(retries.cause(seen)).inc()
+        had_no_room, memo.obstacle, memo.refusals = memo.refusals > 0, None, 0
+        if had_no_room:
+            self.offer_room(seen.task.metadata.namespace)
+
+    def offer_room(self, namespace: str) -> None:
+        """A quota may have room now: let the first task that it refused try without waiting its turn."""
+        refused = [
+            (memo.ticket, memo, memo.obstacle)
+            for memo in self._memos.values()
+            if memo.obstacle
+            and memo.obstacle.state.reason is Reason.QUOTA_EXCEEDED
+            and memo.ticket.namespace == namespace
+        ]
+        if refused:
+            ticket, memo, obstacle = min(refused, key=lambda it: it[0])
+            memo.obstacle, memo.refusals = replace(obstacle, until=datetime.now(UTC)), 0
+            self._wake(ticket.uid)
+
+    async def _publish_history(
+        self, seen: Observed, decided: Plan, memo: Memo, now: datetime
+    ) -> datetime | None:
+        """At once when the task stops; while it runs, at intervals. Say when the next is due."""
+        if seen.checkpoint_id in (None, memo.history_of):
+            return None
+        if decided.state.phase is Phase.RUNNING and memo.history_due and now < memo.history_due:
+            return memo.history_due
+        memo.published(await history.publish(self._context, seen.task), seen.checkpoint_id, now)
+        return None
+
+    async def _tidy(self, stored: ResearchTask) -> datetime | None:
+        context, metadata, now = self._context, stored.metadata, datetime.now(UTC)
+        task, uid = self._notifier.results(stored), metadata.uid
+        new = status.acknowledging(task.status, metadata.generation)
+        if new != stored.status:
+            await status.write(context, metadata, new)
+            return now
+        post_due = self._notifier.deliver(task, now)
+        left = aftermath(
+            task,
+            context.pods_of(metadata.namespace, uid),
+            drain=seconds(context.settings.timing.drain),
+            now=now,
+        )
+        await cleanup.remove_pods(context, metadata.namespace, left.remove)
+        if left.quiet:
+            self._release(uid)
+            if uid in self.logins and context.monitor.reachable_since:
+                await logins.revoke(context, namespace=metadata.namespace, name=metadata.name, uid=uid)
+                self.logins.discard(uid)
+        if left.expired:
+            context.lease.require()
+            version = metadata.resource_version  # its TTL may have been raised since
+            await context.kube.delete(TASKS, metadata.namespace, metadata.name, uid=uid, version=version)
+        return min(filter(None, (left.recheck, post_due)), default=None)
+
+    async def _bury(self, uid: str) -> None:
+        self._release(uid)
+        self._notifier.forget(uid)
+        if (task := self.departed.get(uid)) is None:
+            return
+        current_task.set(f"{task.namespace}/{task.name}")
+        if self._context.monitor.reachable_since:
+            await cleanup.remove_thread(self._context, task)
+            del self.departed[uid]
+            self.logins.discard(uid)
+            log.info("Deleted; its thread is %s", "retained" if task.retain else "removed")
+        await cleanup.remove_pods(self._context, task.namespace, self._context.pods_of(task.namespace, uid))
+
+    async def _reject(self, body: Object, problem: str) -> None:
+        """The CRD lets through a little that the model does not, and more if it is a later release's."""
+        metadata = Metadata.model_validate(body["metadata"])
+        old = TaskStatus.model_validate(body.get("status") or {}, extra="ignore")
+        message = f"The operator cannot read this task: {problem}. Create it again, or upgrade the operator."
+        state = states.stalled(Reason.INVALID_SPEC, message)
+        if (new := status.in_state(old, state, metadata.generation, datetime.now(UTC))) != old:
+            await status.write(self._context, metadata, new)
+
+    def _release(self, uid: str) -> None:
+        self._memos.pop(uid, None)
+        self.slots.leave(uid)

@@ -1,0 +1,114 @@
+"""The status that a plan calls for, and its one conditional write."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from research_core.api.base import API_VERSION
+from research_core.api.reasons import Reason
+from research_core.api.status import Condition, HistoryRef, Phase, TaskStatus
+from research_core.api.task import Metadata
+from research_core.kube.client import TASKS, ApiError
+from research_core.logs import redact
+from research_core.text import one_line
+from research_operator.context import Context
+from research_operator.task import notifications, profiles
+from research_operator.task.observed import Observed
+from research_operator.task.plan import Plan
+from research_operator.task.states import State
+
+BUDGET_ACCEPTED = "BudgetAccepted"
+
+_Truth = Literal["True", "False", "Unknown"]
+
+
+def build(seen: Observed, plan: Plan, history: HistoryRef | None, now: datetime) -> TaskStatus:
+    old, thread, state = seen.task.status, seen.thread, plan.state
+    news: dict[str, Any] = {
+        "thread_id": seen.task.metadata.uid,
+        "attempts": seen.attempts,
+        "pod_name": seen.runner.name if seen.runner else None,
+        "budget": profiles.budget(seen),
+        "crashes": plan.crashes or old.crashes,
+        "history": history or old.history,
+        "start_time": old.start_time or (seen.pods[0].created if seen.pods else None),
+    }
+    if thread:
+        usage = thread.final_usage if state.phase.finished else thread.usage
+        news |= {"progress": thread.progress, "usage": usage, "plan": thread.plan}
+    if seen.outcome:
+        news |= {"report": seen.outcome.report, "citations": seen.outcome.citations}
+    if state.phase.finished:
+        news["completion_time"] = now.replace(microsecond=0)
+    if state.phase is not old.phase and (profile := profiles.profile(seen)) and profile.notify:
+        news["notifications"] = notifications.announce(seen.task, state.phase, now)
+    ignored_edit = profiles.budget_refusal(seen) if news["budget"] else None
+    return in_state(old.model_copy(update=news), state, seen.task.metadata.generation, now, ignored_edit)
+
+
+def in_state(
+    old: TaskStatus, state: State, generation: int, now: datetime, ignored_edit: str | None = None
+) -> TaskStatus:
+    message = one_line(redact(state.message), 1200)
+    facts = [(name, truth, state.reason, message) for name, truth in _facts(state).items()]
+    if ignored_edit:
+        advice = f"The edit is ignored, and status.budget stays in force: {ignored_edit}"
+        facts.append((BUDGET_ACCEPTED, "False", Reason.BUDGET_REFUSED, advice))
+    since = {(it.type, it.status): it.last_transition_time for it in old.conditions}
+    conditions = [
+        Condition(
+            type=name,
+            status=truth,
+            reason=reason,
+            # One copy of the message is enough on conditions that do not hold.
+            message=text if truth == "True" or name in ("Ready", BUDGET_ACCEPTED) else "",
+            last_transition_time=since.get((name, truth), now.replace(microsecond=0)),
+            observed_generation=generation,
+        )
+        for name, truth, reason, text in facts
+    ]
+    summary = {"phase": state.phase, "reason": state.reason, "message": message}
+    return old.model_copy(update=summary | {"conditions": conditions, "observed_generation": generation})
+
+
+def acknowledging(old: TaskStatus, generation: int) -> TaskStatus:
+    """A finished task's status after an edit of its spec, which changes nothing else."""
+    conditions = [it.model_copy(update={"observed_generation": generation}) for it in old.conditions]
+    return old.model_copy(update={"conditions": conditions, "observed_generation": generation})
+
+
+async def write(context: Context, task: Metadata, status: TaskStatus) -> bool:
+    """False if the task has changed or gone since it was read; the cache then has the news."""
+    metadata = {"name": task.name, "namespace": task.namespace, "resourceVersion": task.resource_version}
+    body = {"apiVersion": API_VERSION, "kind": "ResearchTask", "metadata": metadata, "status": status.wire()}
+    context.lease.require()
+    try:
+        context.tasks.put(await context.kube.replace(TASKS, body, "status"))
+    except ApiError as error:
+        if error.status not in (404, 409):
+            raise
+        live = await context.kube.get(TASKS, task.namespace, task.name)
+        if live and live["metadata"]["uid"] == task.uid:
+            context.tasks.put(live)
+        else:
+            context.tasks.remove(task.uid)
+        return False
+    return True
+
+
+def _facts(state: State) -> dict[str, _Truth]:
+    complete, failed = state.phase in (Phase.SUCCEEDED, Phase.PARTIAL), state.phase is Phase.FAILED
+    at_rest = (
+        state.phase.finished or state.stalled or state.phase in (Phase.SUSPENDED, Phase.AWAITING_APPROVAL)
+    )
+    facts: dict[str, _Truth] = {
+        "Ready": "Unknown" if state.reason is Reason.DATABASE_UNAVAILABLE else _truth(complete),
+        "Reconciling": _truth(not at_rest),
+        "Stalled": _truth(state.stalled or failed),
+    }
+    if state.phase.finished:
+        facts["Complete" if complete else "Failed"] = "True"
+    return facts
+
+
+def _truth(holds: bool) -> _Truth:
+    return "True" if holds else "False"

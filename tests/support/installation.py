@@ -1,0 +1,208 @@
+"""The whole product without a node: Postgres, an API server, the operator, and stand-ins for the rest."""
+
+import contextlib
+import json
+import secrets
+import shutil
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import psycopg
+
+from research_core.api import crd
+from research_core.api.base import API_VERSION
+from research_core.api.names import TASK_LABEL, label_value
+from research_core.kube import artifacts
+from research_core.kube.client import CONFIG_MAPS, EVENTS, PODS, TASKS, Kind
+from tests.support.control_plane import ControlPlane
+from tests.support.kubelet import Container, Object, Sandbox, StandInKubelet, api_client, real_runner
+from tests.support.model import StandInModel
+from tests.support.operator_process import Operator, grant
+from tests.support.processes import eventually, run
+from tests.support.tools import require
+from tests.support.web import StandInWeb
+
+PROMPT = "How does PostgreSQL end idle sessions?"
+FINISHED = ("Succeeded", "Partial", "Failed")
+PATIENCE = 120
+
+
+def install_crds(plane: ControlPlane) -> None:
+    manifests = crd.manifests()
+    plane.apply(*manifests)
+    for manifest in manifests:
+        wait = ("wait", "--for=condition=Established", f"crd/{manifest['metadata']['name']}")
+        eventually(lambda wait=wait: plane.kubectl(*wait, check=False).returncode == 0, PATIENCE)
+
+
+def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> Object:
+    return dict(base) | {
+        key: merged(base[key], value)
+        if isinstance(base.get(key), dict) and isinstance(value, dict)
+        else value
+        for key, value in changes.items()
+    }
+
+
+class Installation:
+    """Use as a context manager, on a control plane that has the CRDs.
+
+    It serves `namespaces`, or all if there are none. `settings` changes the configuration file, and each of
+    `profiles` is a change to one that uses the stand-in model and web. Helpers work in `namespace`.
+    """
+
+    def __init__(
+        self,
+        plane: ControlPlane,
+        database_url: str,
+        *,
+        namespaces: Sequence[str] = (),
+        settings: Mapping[str, Any] | None = None,
+        profiles: Mapping[str, Mapping[str, Any]] | None = None,
+        runtime: Callable[[Sandbox], Container] = real_runner,
+    ) -> None:
+        self.plane, self.database_url, self.namespaces = plane, database_url, namespaces
+        self.home = plane.create_namespace()
+        self.namespace = namespaces[0] if namespaces else plane.create_namespace()
+        self.folder = Path(tempfile.mkdtemp(prefix="installation-"))
+        self.config = self.folder / "config.yaml"
+        self.api = api_client(plane)
+        self.web, self.model = StandInWeb(), StandInModel()
+        self.kubelet = StandInKubelet(plane, self.folder / "pods", namespaces=namespaces, runtime=runtime)
+        self.token = grant(plane, self.home, namespaces)
+        self.operator_env = {
+            "DATABASE_URL": database_url,
+            "KUBECONFIG": str(plane.write_kubeconfig(self.token)),
+        }
+        self.settings: Object = {
+            "namespace": self.home,
+            "runnerImage": "research-runner:test",
+            "watchNamespaces": list(namespaces),
+            "timing": {"lease": "120s", "crashBackoff": "100ms"},  # a busy machine must not cost the Lease
+        }
+        self.configure(settings, profiles={"default": {}, **(profiles or {})})
+        self._stack = contextlib.ExitStack()
+
+    def __enter__(self) -> Self:
+        with contextlib.ExitStack() as self._stack:
+            self._stack.callback(shutil.rmtree, self.folder, ignore_errors=True)
+            for part in (self.api, self.web, self.model, self.kubelet):
+                self._stack.enter_context(part)
+            run(require("research-operator"), "migrate", "--config", self.config, env=self.operator_env)
+            self.operator = self.start_replica("operator")
+            self._stack = self._stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def configure(
+        self, settings: Mapping[str, Any] | None = None, *, profiles: Mapping[str, Any] | None = None
+    ) -> None:
+        """Change the configuration file. The operator reads it when it starts."""
+        profile = {
+            "model": {"baseURL": self.model.url, "name": "stand-in", "price": {"input": "1", "output": "2"}},
+            "search": {"provider": "searxng", "url": self.web.url},
+            "fetch": {"allowPrivate": ["127.0.0.0/8"]},
+        }
+        named = {name: merged(profile, changes) for name, changes in (profiles or {}).items()}
+        self.settings = merged(self.settings, settings or {})
+        self.settings["profiles"] = self.settings.get("profiles", {}) | named
+        self.config.write_text(json.dumps(self.settings))
+
+    def start_replica(self, identity: str) -> Operator:
+        operator = Operator(self.config, identity=identity, env=self.operator_env)
+        self._stack.callback(operator.kill)
+        operator.wait_until(lambda: operator.probe("/readyz") == 200, PATIENCE)
+        return operator
+
+    def restart_operator(self) -> None:
+        """SIGKILL the operator, if it still runs, and start it again."""
+        self.operator.kill()
+        self.operator = self.start_replica(self.operator.identity)
+
+    def create(self, name: str = "", *, namespace: str = "", **spec: Any) -> str:
+        """Create a task and return its name. Write `from_` for `from`; the prompt has a default."""
+        name = name or f"task-{secrets.token_hex(4)}"
+        spec = {key.rstrip("_"): value for key, value in spec.items()}
+        spec = spec if "from" in spec else {"prompt": PROMPT} | spec
+        body = {"apiVersion": API_VERSION, "kind": "ResearchTask", "metadata": {"name": name}, "spec": spec}
+        self.request("POST", TASKS.path(namespace or self.namespace), body)
+        return name
+
+    def edit(self, name: str, *, namespace: str = "", **spec: Any) -> None:
+        self.request("PATCH", TASKS.path(namespace or self.namespace, name), {"spec": spec})
+
+    def delete(self, name: str, kind: Kind = TASKS, *, namespace: str = "", **options: Any) -> None:
+        self.request("DELETE", kind.path(namespace or self.namespace, name), options)
+
+    def get(self, name: str, kind: Kind = TASKS, *, namespace: str = "") -> Object:
+        """Empty if there is no such object."""
+        response = self.api.get(kind.path(namespace or self.namespace, name))
+        return {} if response.status_code == 404 else response.raise_for_status().json()
+
+    def all(self, kind: Kind = TASKS, *, namespace: str = "", **selectors: str) -> list[Object]:
+        return self.api.get(kind.path(namespace or self.namespace), params=selectors).json()["items"]
+
+    def request(self, method: str, path: str, body: Object | None = None) -> Object:
+        headers = {"Content-Type": "application/merge-patch+json"} if method == "PATCH" else {}
+        response = self.api.request(method, path, json=body, headers=headers)
+        assert response.is_success, response.text
+        return response.json()
+
+    def uid(self, name: str, *, namespace: str = "") -> str:
+        return self.get(name, namespace=namespace)["metadata"]["uid"]
+
+    def status(self, name: str, *, namespace: str = "") -> Object:
+        return self.get(name, namespace=namespace).get("status", {})
+
+    def wait(
+        self, name: str, phase: str = "", *, namespace: str = "", timeout: float = PATIENCE, **fields: Any
+    ) -> Object:
+        """Wait for a phase and other values in the status, and return it. A wrong end fails at once."""
+        wanted = fields | ({"phase": phase} if phase else {})
+
+        def check() -> Object:
+            status = self.status(name, namespace=namespace)
+            if merged(status, wanted) == status:
+                return status
+            assert status.get("phase") in FINISHED, status
+            raise RuntimeError(f"{name} ended as {status}, not {wanted}")
+
+        try:
+            return eventually(check, timeout, what=f"{name} to have {wanted}")
+        except (AssertionError, RuntimeError) as error:
+            pods = self.kubelet.of_task(self.get(name, namespace=namespace).get("metadata", {}).get("uid"))
+            logs = [f"{pod.name}:\n{pod.log()[-2000:]}" for pod in pods[-2:]]
+            raise AssertionError("\n".join([str(error), self.operator.output()[-3000:], *logs])) from None
+
+    def report(self, name: str, file: str = artifacts.REPORT, *, namespace: str = "") -> str:
+        """report.md, or evidence.json, of a task that has finished."""
+        return self._file(name, "report", file, namespace)
+
+    def history(self, name: str, *, namespace: str = "") -> list[Object]:
+        return json.loads(self._file(name, "history", artifacts.HISTORY, namespace))
+
+    def pods(self, name: str, *, namespace: str = "") -> list[Object]:
+        return self.all(PODS, namespace=namespace, labelSelector=f"{TASK_LABEL}={label_value(name)}")
+
+    def events(self, name: str) -> list[Object]:
+        return self.all(EVENTS, fieldSelector=f"involvedObject.name={name}")
+
+    def sandboxes(self, name: str) -> list[Sandbox]:
+        """Every pod that the task has had, with its process and its log."""
+        return self.kubelet.of_task(self.uid(name))
+
+    def sql(self, query: str, *params: object) -> list[tuple[Any, ...]]:
+        """Run a statement as the database's owner."""
+        with psycopg.connect(self.database_url, autocommit=True) as connection:
+            cursor = connection.execute(query.encode(), params or None)
+            return cursor.fetchall() if cursor.description else []
+
+    def _file(self, name: str, field: str, file: str, namespace: str) -> str:
+        config_map = self.status(name, namespace=namespace)[field]["configMap"]
+        text = artifacts.unpack(self.get(config_map, CONFIG_MAPS, namespace=namespace), file)
+        assert text is not None, f"{config_map} has no {file}"
+        return text

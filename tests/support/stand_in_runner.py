@@ -1,0 +1,155 @@
+"""A stand-in for the runner, light enough to run by the hundred: a thread that writes real rows."""
+
+import json
+import signal
+import threading
+import time
+import traceback
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+import psycopg
+from psycopg.types.json import Jsonb
+
+from research_core.api.launch import LAUNCH_VARIABLE, Exit, Launch
+from tests.support.kubelet import Sandbox
+
+REPORT = "# Report\n\nIdle sessions end [1].\n"
+EVIDENCE = json.dumps({"version": 1, "claims": [{"text": "Idle sessions end.", "verdict": "matched"}]})
+
+Script = Callable[["StandInRunner"], int | None]
+"""What a runner does once it holds its thread. It may return an exit code."""
+
+
+class _Signalled(Exception):
+    pass
+
+
+class StandInRunner:
+    def __init__(self, sandbox: Sandbox, script: Script) -> None:
+        self.launch = Launch.model_validate_json(sandbox.env[LAUNCH_VARIABLE])
+        self.thread_id, self.epoch = self.launch.thread_id, self.launch.epoch
+        self.url = sandbox.env["DATABASE_URL"]
+        self.returncode: int | None = None
+        self.draining = threading.Event()
+        self.killed = threading.Event()
+        self._sandbox = sandbox
+        self._connection: psycopg.Connection[Any] | None = None
+        threading.Thread(target=self._main, args=(script,), daemon=True).start()
+
+    def send(self, number: signal.Signals) -> None:
+        self.kill() if number == signal.SIGKILL else self.draining.set()
+
+    def kill(self) -> int:
+        self.killed.set()
+        if self.returncode is None:
+            self.returncode = -signal.SIGKILL
+        return self.returncode
+
+    def sql(self, query: str, params: Sequence[object] | None = None) -> list[tuple[Any, ...]]:
+        """Run a statement with the pod's own login, and wait out a database that is away."""
+        while not self.killed.is_set():
+            try:
+                if self._connection is None or self._connection.closed:
+                    self._connection = psycopg.connect(self.url, autocommit=True, connect_timeout=5)
+                cursor = self._connection.execute(query.encode(), params)
+                return cursor.fetchall() if cursor.description else []
+            except psycopg.OperationalError:
+                if self.draining.wait(0.2):
+                    break
+        raise _Signalled
+
+    def update_holder(self, **values: object) -> None:
+        changes = "".join(f", {column} = %s" for column in values)
+        statement = (
+            f"UPDATE research.holders SET heartbeat = now(){changes} WHERE thread_id = %s AND epoch = %s"
+        )
+        self.sql(statement, [*values.values(), self.thread_id, self.epoch])
+
+    def checkpoint(self, stage: str = "research", **scalars: object) -> str:
+        """Commit a step that used 100 tokens in and 10 out, and return its checkpoint's id."""
+        [(step,)] = self.sql(
+            "SELECT count(*) FROM research.checkpoints WHERE thread_id = %s", [self.thread_id]
+        )
+        values = {"version": 1, "thread": self.thread_id, "stage": stage, "steps": step + 1} | scalars
+        checkpoint = {"ts": datetime.now(UTC).isoformat(), "channel_values": values}
+        checkpoint_id = f"{step:08d}"
+        self.sql(
+            """
+            WITH run AS (SELECT %s::text AS thread, %s::integer AS step),
+            paid AS (INSERT INTO research.ledger (thread_id, epoch, call, purpose, steps, input_tokens,
+                                                  output_tokens, cost, estimated, settled)
+                     SELECT thread, %s, step, 'research', 1, 100, 10, 0.01, false, true FROM run),
+            told AS (INSERT INTO research.transcript (thread_id, step, slot, kind, summary, tokens, body)
+                     SELECT thread, step, 0, 'turn', 'Step ' || step, 110, '{}' FROM run)
+            INSERT INTO research.checkpoints (thread_id, checkpoint_id, checkpoint, metadata)
+            SELECT thread, %s, %s, jsonb_build_object('step', step) FROM run
+            """,
+            [self.thread_id, step, self.epoch, checkpoint_id, Jsonb(checkpoint)],
+        )
+        return checkpoint_id
+
+    def finish(self, markdown: str = REPORT, evidence: str = EVIDENCE, reason: str = "ReportReady") -> None:
+        statement = "INSERT INTO research.reports VALUES (%s, %s, %s, %s, '', '{}') ON CONFLICT DO NOTHING"
+        self.sql(statement, [self.thread_id, markdown, evidence, reason])
+        self.checkpoint("done")
+
+    def fail(self, reason: str, message: str) -> int:
+        self.update_holder(failure_reason=reason, failure_message=message, held=False)
+        return Exit.FAILED
+
+    def wait_for(self, gate: threading.Event) -> None:
+        """Beat until `gate` opens. A signal ends the script here."""
+        beaten = time.monotonic()
+        while not gate.wait(0.1):
+            if self.draining.is_set() or self.killed.is_set():
+                raise _Signalled
+            if time.monotonic() - beaten > 1:
+                self.update_holder()
+                beaten = time.monotonic()
+
+    def _main(self, script: Script) -> None:
+        code: int | None = Exit.STOPPED
+        try:
+            take = (
+                "UPDATE research.holders SET epoch = %s, held = true, heartbeat = now(), waiting = NULL,"
+                " failure_reason = NULL WHERE thread_id = %s AND epoch < %s RETURNING 1"
+            )
+            if self.sql(take, [self.epoch, self.thread_id, self.epoch]):
+                code = script(self)
+        except _Signalled:
+            pass
+        except Exception:
+            (self._sandbox.folder / "runner.log").write_text(traceback.format_exc())
+            code = 1
+        if self._connection:
+            self._connection.close()
+        if self.returncode is None:
+            self.returncode = int(code or 0)
+
+
+def finish_at_once(runner: StandInRunner) -> None:
+    runner.checkpoint()
+    runner.finish()
+
+
+class Gate(threading.Event):
+    """A script that makes one step, and finishes once the gate is set."""
+
+    def __call__(self, runner: StandInRunner) -> None:
+        runner.checkpoint()
+        runner.wait_for(self)
+        runner.finish()
+
+
+class StandInRunners:
+    """A runtime for the stand-in kubelet. `scripts` is by task name; the others follow `default`."""
+
+    def __init__(self, default: Script = finish_at_once) -> None:
+        self.default = default
+        self.scripts: dict[str, Script] = {}
+
+    def __call__(self, sandbox: Sandbox) -> StandInRunner:
+        task = sandbox.pod["metadata"]["ownerReferences"][0]["name"]
+        return StandInRunner(sandbox, self.scripts.get(task, self.default))
