@@ -1,0 +1,51 @@
+"""The bodies of requests and responses, built from the resource's own models."""
+
+from typing import Any, Self
+
+from pydantic import Field, create_model
+from pydantic.fields import FieldInfo
+
+from research_core.api.base import Model
+from research_core.api.task import MUTABLE_FIELDS, ResearchTask, TaskSpec
+
+
+class Task(ResearchTask):
+    """A ResearchTask as kubectl shows it, with its name at the top."""
+
+    name: str
+
+    @classmethod
+    def of(cls, task: ResearchTask) -> Self:
+        return cls(name=task.metadata.name, metadata=task.metadata, spec=task.spec, status=task.status)
+
+
+class TaskList(Model):
+    """One page of tasks, in the order of their names."""
+
+    items: list[Task]
+    continue_: str | None = Field(default=None, alias="continue")
+    """Pass this as `continue` for the next page. The last page has none."""
+
+
+class Accepted(Model):
+    """The task exists, and will run."""
+
+    name: str
+    namespace: str
+
+
+def _changeable(field: FieldInfo) -> tuple[Any, Any]:
+    """The same type and limits with no default, since a field that is left out keeps its value."""
+    described = Field(default_factory=lambda: None, description=field.description)
+    return field.rebuild_annotation(), described
+
+
+_CHANGEABLE: dict[str, Any] = {
+    name: _changeable(field) for name, field in TaskSpec.model_fields.items() if field.alias in MUTABLE_FIELDS
+}
+TaskChanges = create_model(
+    "TaskChanges",
+    __base__=Model,
+    __doc__="A JSON merge patch of the spec: what is left out stays, and null removes a budget or the TTL.",
+    **_CHANGEABLE,
+)

@@ -1,0 +1,71 @@
+"""Put the API, the pages and the probes together."""
+
+import asyncio
+from json import JSONDecodeError
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import PlainTextResponse
+from fastapi.routing import APIRoute
+from pydantic import ValidationError
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp
+
+from research_core.kube.client import ApiError, Kube
+from research_core.kube.tasks import NotPublishedError
+from research_gateway import problems
+from research_gateway.api import openapi, routes
+from research_gateway.guard import PROBES, Guard
+from research_gateway.negotiation import best_type
+from research_gateway.pages import actions, assets, errors, sign_in, views
+
+_ROUTERS = (routes.router, openapi.router, sign_in.router, views.router, actions.router, assets.router)
+_FAILURES = (
+    problems.Problem,
+    ApiError,
+    NotPublishedError,
+    HTTPException,
+    RequestValidationError,
+    ValidationError,
+    JSONDecodeError,
+    Exception,  # Starlette raises this one again, and so it is logged
+)
+
+
+def create_app(kube: Kube, stopping: asyncio.Event) -> ASGIApp:
+    """`kube` must have no login of its own. Setting `stopping` ends the event streams."""
+    app = FastAPI(
+        docs_url=None,  # both viewers load from a CDN
+        redoc_url=None,
+        openapi_url=None,
+        redirect_slashes=False,  # behind a TLS proxy the redirect would lead to plain HTTP
+        exception_handlers=dict.fromkeys(_FAILURES, _failed),
+    )
+    app.state.kube, app.state.stopping = kube, stopping
+    for router in _ROUTERS:
+        app.include_router(router)
+    for path in PROBES:
+        app.add_api_route(path, _alive)
+    return Guard(app, _failed)
+
+
+async def _alive() -> Response:
+    # Not a check of the API server: in an outage callers should get a 503, not a Service with no pods.
+    return PlainTextResponse("ok\n")
+
+
+async def _failed(request: Request, error: Exception) -> Response:
+    problem = problems.of(error)
+    if problem.status == 405:
+        problem.headers["Allow"] = _allowed(request) or problem.headers["Allow"]
+    wanted = best_type(request.headers.get("Accept"), [problems.MEDIA_TYPE, "text/html"])
+    if wanted == "text/html" and not request.scope["path"].startswith("/v1/"):
+        return errors.response(request, problem)
+    return problem.response()
+
+
+def _allowed(request: Request) -> str:
+    """The methods of every route with this path. Starlette names only those of the first."""
+    known = (route for router in _ROUTERS for route in router.routes if isinstance(route, APIRoute))
+    matching = (route for route in known if route.path_regex.match(request.scope["path"]))
+    return ", ".join(sorted({method for route in matching for method in route.methods or ()}))

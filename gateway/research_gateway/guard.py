@@ -1,0 +1,77 @@
+"""What happens around every request: the size check, the security headers and the log line."""
+
+import logging
+import time
+from base64 import b64encode
+from collections.abc import Awaitable, Callable
+from hashlib import sha256
+
+from fastapi import Request, Response
+from starlette.datastructures import MutableHeaders
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from research_core.report import STYLESHEET
+from research_core.text import one_line
+from research_gateway.problems import Problem
+
+log = logging.getLogger(__name__)
+
+MAX_BODY_BYTES = 512 * 1024  # the longest prompt fits, with every character escaped
+PROBES = ("/healthz", "/readyz")
+
+# The hash admits the one inline stylesheet: that of a report served as a whole page.
+_POLICY = (
+    "default-src 'none'; script-src 'self'; connect-src 'self'; img-src 'self'; "
+    f"style-src 'self' 'sha256-{b64encode(sha256(STYLESHEET.encode()).digest()).decode()}'; "
+    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; "
+    "trusted-types fragment"
+)
+_HEADERS = {
+    "Content-Security-Policy": _POLICY,
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",  # no-referrer would blank the Origin of our own forms
+    "Cross-Origin-Resource-Policy": "same-origin",
+}
+
+
+class Guard:
+    """Outside FastAPI's own middleware, so that the answer to a crash passes through it too."""
+
+    def __init__(self, app: ASGIApp, failed: Callable[[Request, Exception], Awaitable[Response]]) -> None:
+        self._app = app
+        self._failed = failed
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request, began = Request(scope), time.monotonic()
+        too_large = Problem(413, f"the body may have at most {MAX_BODY_BYTES} bytes")
+
+        async def send_guarded(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                headers.update(_HEADERS)
+                if "immutable" not in headers.get("Cache-Control", ""):
+                    headers["Cache-Control"] = "no-store"
+                _log(request, message["status"], time.monotonic() - began)
+            await send(message)
+
+        received = 0
+
+        async def receive_bounded() -> Message:
+            nonlocal received
+            message = await receive()
+            received += len(message.get("body", b""))
+            if received > MAX_BODY_BYTES:  # a chunked body declares no length
+                raise HTTPException(413, str(too_large))
+            return message
+
+        if int(request.headers.get("Content-Length", 0)) > MAX_BODY_BYTES:
+            await (await self._failed(request, too_large))(scope, receive, send_guarded)
+        else:
+            await self._app(scope, receive_bounded, send_guarded)
+
+
+def _log(request: Request, status: int, seconds: float) -> None:
+    # Never the query or a header: a careless caller may have put a token there.
+    if (path := request.scope["path"]) not in PROBES:
+        log.info("%s %s %d %.0f ms", request.method, one_line(path, 400), status, seconds * 1000)

@@ -1,0 +1,80 @@
+// Every page works without this. It keeps a running task's page current, and adds one shortcut.
+
+const RETRY_MS = 3000;
+
+// The only markup that enters a page this way is what the gateway's own templates made.
+const policy = window.trustedTypes?.createPolicy("fragment", { createHTML: (html) => html });
+
+function replace({ id, html }) {
+  const region = document.getElementById(id);
+  const fresh = region.cloneNode();
+  fresh.innerHTML = policy ? policy.createHTML(html) : html;
+  if (fresh.isEqualNode(region)) return; // replacing it would swallow a click that has begun
+  const focused = region.contains(document.activeElement) ? document.activeElement.id : "";
+  region.replaceChildren(...fresh.childNodes);
+  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+}
+
+function follow(notice) {
+  let source = null;
+  let retry = 0;
+  let over = false;
+
+  const say = (text) => {
+    if (notice.textContent !== text) notice.textContent = text;
+    notice.hidden = !text;
+  };
+  const close = () => {
+    clearTimeout(retry);
+    source?.close();
+  };
+  const stop = ({ status, detail }) => {
+    over = true;
+    close();
+    if (status === 401) location.reload(); // which leads to the sign-in form, and back here
+    else say(`This page is no longer updated: ${detail}.`);
+  };
+
+  // EventSource does not say why it was refused, so ask again in a way that does.
+  const diagnose = async () => {
+    const response = await fetch(notice.dataset.url).catch(() => null);
+    if (response && response.status >= 400 && response.status < 429) {
+      stop(await response.json().catch(() => ({ status: response.status, detail: "it was refused" })));
+    } else {
+      response?.body?.cancel();
+      retry = setTimeout(open, RETRY_MS);
+    }
+  };
+
+  // A browser has six connections to a host, so a tab that nobody looks at gives its own back.
+  function open() {
+    close();
+    if (over || document.hidden) return;
+    source = new EventSource(notice.dataset.url);
+    source.addEventListener("open", () => say(""));
+    source.addEventListener("region", (event) => replace(JSON.parse(event.data)));
+    source.addEventListener("problem", (event) => stop(JSON.parse(event.data)));
+    source.addEventListener("end", () => {
+      close();
+      location.reload();
+    });
+    source.addEventListener("error", () => {
+      if (source.readyState !== EventSource.CLOSED) return say("Reconnecting…");
+      diagnose();
+    });
+  }
+
+  document.addEventListener("visibilitychange", open);
+  // Leaving the page breaks the stream, which is no reason for a warning.
+  window.addEventListener("pagehide", close);
+  open();
+}
+
+const notice = document.getElementById("live");
+if (notice) follow(notice);
+
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && event.target.matches("textarea")) {
+    event.target.form.requestSubmit();
+  }
+});

@@ -1,0 +1,148 @@
+"""What the pages hold and their forms do, without a browser."""
+
+import pytest
+from lxml import html
+
+from research_gateway.pages.views import ROWS_A_PAGE
+from tests.integration.gateway.harness import EDIT, PASSAGE, REPORT, VIEW
+
+PROOF = "a" * 32
+
+
+@pytest.fixture
+def visitor(gateway, team):
+    return gateway.client(team.token(*EDIT), Accept="text/html", Cookie=f"research_csrf={PROOF}")
+
+
+def send(visitor, url, values=None):
+    return visitor.post(url, data={"csrf": PROOF, "nonce": "n", **(values or {})})
+
+
+def started(response, team):
+    assert response.status_code == 303, response.text
+    return team.specs()[response.headers["Location"].rpartition("/")[2]]
+
+
+def main(response):
+    return html.fromstring(response.text).get_element_by_id("main")
+
+
+def test_every_input_of_the_form_reaches_the_spec(visitor, team):
+    values = {
+        "prompt": "Line one\r\nline two",
+        "depth": "deep",
+        "approval": "Required",
+        "profile": "large",
+        "outline": "Summary\r\n\r\nRisks, in short",
+        "sources.urls": "https://a.example/x,y\r\nhttps://b.example",
+        "sources.includeDomains": "a.example, b.example",
+        "sources.excludeDomains": "c.example",
+        "sources.maxAge": "week",
+        "budget.steps": "9",
+        "budget.tokens": "200,000",
+        "budget.cost": "0.50",
+        "budget.time": "5m",
+    }
+    inputs = main(visitor.get(f"/namespaces/{team.namespace}/new")).xpath(
+        ".//*[@type != 'hidden' or not(@type)]/@name"
+    )
+    assert set(inputs) == set(values)
+    spec = started(send(visitor, team.pages, values), team)
+    assert (spec["prompt"], spec["outline"]) == ("Line one\nline two", ["Summary", "Risks, in short"])
+    assert (spec["depth"], spec["approval"], spec["profile"]) == ("deep", "Required", "large")
+    assert spec["budget"] == {"steps": 9, "tokens": 200_000, "cost": "0.50", "time": "5m"}
+    assert spec["sources"] == {
+        "urls": ["https://a.example/x,y", "https://b.example"],
+        "includeDomains": ["a.example", "b.example"],
+        "excludeDomains": ["c.example"],
+        "maxAge": "week",
+    }
+
+
+def test_a_refused_form_keeps_what_was_typed_and_marks_the_inputs(visitor, team):
+    response = send(
+        visitor, team.pages, {"prompt": "Keep me", "budget.time": "30", "sources.urls": "a.example"}
+    )
+    page = main(response)
+    assert response.status_code == 422
+    assert page.xpath(".//details[@open]//*[@aria-invalid]/@name") == ["sources.urls", "budget.time"]
+    assert page.get_element_by_id("prompt").text == "Keep me"
+    assert "must start with http" in page.get_element_by_id("sources.urls-note").text
+    assert not team.specs()
+
+
+def test_a_form_sent_twice_starts_one_task_and_an_edited_one_another(visitor, team):
+    places = [send(visitor, team.pages, {"prompt": p}).headers["Location"] for p in ("Why?", "Why?", "Why?!")]
+    assert places[0] == places[1] != places[2]
+    assert len(team.specs()) == 2
+
+
+def test_the_list_is_paged_and_searched(visitor, team):
+    for number in range(ROWS_A_PAGE + 1):
+        team.create(f"t{number}", prompt=f"Question {number} of many")
+    first = main(visitor.get(team.pages))
+    second = main(visitor.get(team.pages + first.xpath(".//a[@rel='next']/@href")[0]))
+    shown = [text for page in (first, second) for text in page.xpath(".//li/a/text()")]
+    assert len(shown) == len(set(shown)) == ROWS_A_PAGE + 1
+    assert main(visitor.get(team.pages, params={"q": "MANY 37"})).xpath(".//li/a/text()") == [
+        "Question 37 of many"
+    ]
+
+
+def test_a_viewer_is_offered_no_button_that_would_be_refused(gateway, visitor, team, operator):
+    operator.status(team.create("waiting", approval="Required"), phase="AwaitingApproval", plan=["First?"])
+    operator.finish(team.create("done"))
+    viewer = gateway.client(team.token(*VIEW), Accept="text/html", Cookie=f"research_csrf={PROOF}")
+    for name in ("waiting", "done"):
+        assert main(visitor.get(f"{team.pages}/{name}")).xpath(".//form")
+        assert not main(viewer.get(f"{team.pages}/{name}")).xpath(".//form")
+    assert send(viewer, f"{team.pages}/waiting/approve").status_code == 403
+
+
+def test_the_run_is_still_shown_to_one_who_may_not_read_its_report(gateway, team, operator):
+    operator.finish(team.create("one"))
+    response = gateway.client(team.token(*VIEW, reports=False)).get(f"{team.pages}/one")
+    assert "The report cannot be shown" in response.text
+    assert "Succeeded" in response.text
+
+
+def test_a_partial_report_says_so_and_can_be_taken_further(visitor, team, operator):
+    operator.finish(
+        team.create("one"), phase="Partial", message="out of steps", progress={"checkpointId": "c1"}
+    )
+    assert "This report was cut short. Out of steps." in main(visitor.get(f"{team.pages}/one")).text_content()
+    spec = started(send(visitor, f"{team.pages}/one/continue"), team)
+    assert (spec["from"], "prompt" in spec) == ({"task": "one"}, False)
+
+
+def test_a_task_that_failed_before_it_saved_anything_is_tried_again_from_its_question(
+    visitor, team, operator
+):
+    operator.status(team.create("one", prompt="Again?"), phase="Failed", message="the model refused the key")
+    assert "The model refused the key." in visitor.get(f"{team.pages}/one").text
+    spec = started(send(visitor, f"{team.pages}/one/continue"), team)
+    assert (spec["prompt"], "from" in spec) == ("Again?", False)
+
+
+def test_a_blank_follow_up_is_refused_beside_its_box(visitor, team, operator):
+    operator.finish(team.create("one"))
+    response = send(visitor, f"{team.pages}/one/follow-up", {"prompt": "  "})
+    assert (response.status_code, main(response).get_element_by_id("prompt-note").text) == (
+        422,
+        "Must not be blank.",
+    )
+
+
+def test_a_report_can_be_saved_in_both_forms(visitor, team, operator):
+    operator.finish(team.create("one"))
+    markdown, page = (visitor.get(f"{team.pages}/one/report.{kind}") for kind in ("md", "html"))
+    assert (markdown.text, PASSAGE in page.text) == (REPORT, True)
+    assert page.headers["Content-Disposition"] == 'attachment; filename="one.html"'
+
+
+def test_pages_and_errors_alike_carry_the_policy(visitor, team):
+    for url in (team.pages, f"{team.pages}/missing", "/nothing", "/sign-in", team.api):
+        headers = visitor.get(url).headers
+        assert "default-src 'none'" in headers["Content-Security-Policy"]
+        assert "unsafe" not in headers["Content-Security-Policy"]
+        assert headers["X-Content-Type-Options"] == "nosniff"
