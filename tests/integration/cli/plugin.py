@@ -1,0 +1,96 @@
+"""`kubectl research` as a user runs it: through kubectl, in a pipe or on a terminal."""
+
+import contextlib
+import json
+import os
+import pty
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tests.support.processes import eventually, run
+from tests.support.tools import require
+
+PATIENCE = 240
+
+
+@dataclass(frozen=True)
+class Running:
+    process: subprocess.Popen[bytes]
+    folder: Path
+
+    @property
+    def stdout(self) -> str:
+        return (self.folder / "out").read_text()
+
+    @property
+    def stderr(self) -> str:
+        return (self.folder / "err").read_text()
+
+    def says(self, words: str) -> None:
+        eventually(lambda: words in self.stderr or self.process.poll() is not None, PATIENCE, what=words)
+        assert words in self.stderr
+
+    def wait(self) -> int:
+        return self.process.wait(PATIENCE)
+
+
+@dataclass(frozen=True)
+class Plugin:
+    kubeconfig: Path
+    namespace: str
+
+    def __call__(self, *args: str, status: int = 0, input: str = "") -> subprocess.CompletedProcess[str]:
+        done = run(*self.command(*args), env=self.env, input=input, check=False, timeout=PATIENCE)
+        assert done.returncode == status, done.stdout + done.stderr
+        return done
+
+    @property
+    def env(self) -> dict[str, str]:
+        return {**os.environ, "KUBECONFIG": str(self.kubeconfig), "KUBECACHEDIR": f"{self.kubeconfig}.cache"}
+
+    def command(self, *args: str) -> list[str]:
+        return [require("kubectl"), "research", "-n", self.namespace, *args]
+
+    def json(self, *args: str, status: int = 0) -> Any:
+        return json.loads(self(*args, "-o", "json", status=status).stdout)
+
+    def error(self, *args: str, status: int = 1) -> str:
+        """The one line that a failure may print."""
+        done = self(*args, status=status)
+        [line] = done.stderr.splitlines()
+        assert line.startswith("error: ")
+        assert done.stdout == ""
+        return line
+
+    @contextlib.contextmanager
+    def start(self, *args: str) -> Iterator[Running]:
+        with tempfile.TemporaryDirectory() as name:
+            folder = Path(name)
+            with (folder / "out").open("wb") as out, (folder / "err").open("wb") as err:
+                process = subprocess.Popen(
+                    self.command(*args), stdin=subprocess.DEVNULL, stdout=out, stderr=err, env=self.env
+                )
+            try:
+                yield Running(process, folder)
+            finally:
+                process.kill()
+                process.wait()
+
+    def on_terminal(self, *args: str) -> str:
+        """Everything that the command sends to a terminal, escapes included."""
+        ours, theirs = pty.openpty()
+        env = self.env | {"TERM": "xterm-256color", "COLUMNS": "100", "LINES": "40", "NO_COLOR": ""}
+        sent = b""
+        with subprocess.Popen(
+            self.command(*args), stdin=theirs, stdout=theirs, stderr=theirs, env=env
+        ) as child:
+            os.close(theirs)
+            with contextlib.suppress(OSError), os.fdopen(ours, "rb", buffering=0) as screen:  # EIO at the end
+                while piece := screen.read(65536):
+                    sent += piece
+        assert child.returncode == 0, sent
+        return sent.decode().replace("\r\n", "\n")
