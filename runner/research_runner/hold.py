@@ -40,12 +40,16 @@ class Hold:
     ) -> Self:
         """Give an earlier attempt that still lives `patience` seconds to finish its step."""
         deadline = time.monotonic() + patience
+        told = False
         while not stopping.is_set():
             silent_for = _SILENT_AFTER if time.monotonic() < deadline else 0
             if (seconds := await holder.take(database, fence, silent_for=silent_for)) is not None:
                 hold = cls(database, fence, stopping, float(seconds))
                 await hold.confirm()
                 return hold
+            if not told:
+                log.info("waiting for the earlier attempt to finish its step")
+                told = True
             await asyncio.sleep(0.1)
         raise Draining
 

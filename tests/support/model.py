@@ -115,7 +115,7 @@ class StandInModel:
 
     def answer(self, call: Call) -> Reply:
         self.calls.append(call)
-        if problem := _malformed(call.body["messages"]):
+        if problem := malformed(call.body["messages"]):
             return Reply.error(400, problem)
         reply = self.before(call) if self.before else None
         if not isinstance(reply, Reply):
@@ -176,7 +176,7 @@ def _judge(call: Call) -> Reply:
     return Reply.message(json.dumps({"verdicts": verdicts}))
 
 
-def _malformed(messages: list[dict[str, Any]]) -> str | None:
+def malformed(messages: list[dict[str, Any]]) -> str | None:
     """What a strict server would refuse."""
     open_calls: set[str] = set()
     seen: set[str] = set()

@@ -14,8 +14,8 @@ from research_runner.model.request import BYTES_PER_TOKEN, tokens
 from research_runner.tools.urls import canonical
 
 _URL = re.compile(r"https?://[^\s<>\"。，、]+", re.IGNORECASE)
-# What the writer is shown of one source, in tokens.
-_LEAST, _MOST = 200, 1400
+# What the writer is shown of one source, in tokens, unless the researchers asked for more.
+_LEAST, _ENOUGH = 200, 1200
 
 
 def task_urls(brief: Brief, *, in_prompt: bool) -> list[str]:
@@ -53,7 +53,7 @@ async def passages(run: Run, room: int) -> list[tuple[SavedSource, str]]:
     found = []
     for left, source in zip(range(len(chosen), 0, -1), chosen, strict=True):
         frame = tokens(prompts.page(source.id, source.url, source.title, ""))
-        limit = min(max(room // left - frame, _LEAST // 4), _MOST)
+        limit = max(room // left - frame, _LEAST // 4)
         branches = [run.notes.shared, *run.notes.branches]
         shown = [span for branch in branches for span in branch.shown.get(source.url, [])]
         page = await run.transcript.page(source.url)
@@ -66,6 +66,7 @@ async def passages(run: Run, room: int) -> list[tuple[SavedSource, str]]:
 def _best(text: str, query: str, shown: list[Span], limit: int) -> str:
     """What the researchers saw comes first, since they may have asked for it."""
     seen = _merge(shown)
+    limit = min(limit, max(_ENOUGH, tokens(excerpt(text, seen))))
     spare = characters(text, limit) - sum(end - start for start, end in seen)
     if spare < 0:
         text, seen, spare = excerpt(text, seen), [], characters(text, limit)

@@ -143,7 +143,7 @@ def _decode(text: str) -> Any:
     if isinstance(whole := next(json_in(text), None), dict):
         return whole
     try:
-        return from_json(text, allow_partial=True)
+        return from_json(text.rstrip("}, \n"), allow_partial=True)
     except ValueError:
         return text
 

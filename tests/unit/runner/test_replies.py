@@ -1,0 +1,149 @@
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from research_core.text import clean_json
+from research_runner.agent.judging import read_verdicts
+from research_runner.agent.planning import read_plan
+from research_runner.agent.research import read_turn
+from research_runner.agent.writing import join
+from research_runner.model.replies import read_reply, read_usage
+
+CALL = '{"name": "web_search", "arguments": {"query": "x"}}'
+
+
+def reply(**message):
+    return read_reply({"choices": [{"message": message}]})
+
+
+def turn(**message):
+    return read_turn(reply(**message), branch=0, step=2, used_ids={"used"})
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        '{"query":"x"',
+        '{"query":"x",}',
+        '{"query": "x"}{"query": "y"}',
+        '```json\n{"query": "x"}\n```',
+        json.dumps('{"query": "x"}'),
+        {"query": "x", "invented": 1},
+        {"query": ["x", "y"]},
+        [{"query": "x"}],
+    ],
+)
+def test_arguments_are_repaired(arguments):
+    (call,) = turn(tool_calls=[{"function": {"name": "web_search", "arguments": arguments}}]).calls
+    assert call.arguments == {"query": "x"}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        CALL,
+        f"[{CALL}]",
+        f"Sure!\n```json\n{CALL}\n```",
+        f"<tool_call>\n{CALL}\n</tool_call>",
+        f"[TOOL_CALLS][{CALL}]",
+        '<|python_tag|>{"name": "web_search", "parameters": {"query": "x"}}',
+        '{"tool_calls": [{"function": {"name": "web_search", "arguments": "{\\"query\\": \\"x\\"}"}}]}',
+        '<function=web_search>{"query": "x"}</function>',
+        "<tool_call><function=web_search><parameter=query>\nx\n</parameter></function></tool_call>",
+    ],
+)
+def test_a_call_in_the_text_is_the_call(content):
+    read = turn(content=content)
+    assert (read.text, [(call.name, call.arguments) for call in read.calls]) == (
+        "",
+        [("web_search", {"query": "x"})],
+    )
+
+
+@pytest.mark.parametrize("content", ['{"name": "web_search", "argu', 'web_search("x")'])
+def test_a_broken_call_in_the_text_is_not_taken_for_an_answer(content):
+    assert (turn(content=content).text, turn(content=content).calls) == ("", [])
+
+
+@pytest.mark.parametrize(
+    ("content", "text"),
+    [
+        ("<think>a</think>b", "b"),
+        ("<THINKING>a</THINKING>b<think>c</think>d", "bd"),
+        ("opened by the template</think>b", "b"),
+        ("<think>never closed", ""),
+        ("[THINK]a[/THINK]b", "b"),
+        ("Models write `<think>` and `</think>` tags.", "Models write `<think>` and `</think>` tags."),
+        ([{"type": "thinking", "thinking": "a"}, {"type": "text", "text": "b"}], "b"),
+        (None, ""),
+    ],
+)
+def test_thoughts_are_not_text(content, text):
+    assert reply(content=content).text == text
+
+
+def test_reasoning_that_is_counted_only_in_the_total_is_output():
+    assert read_usage({"usage": {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 115}}) == (
+        10,
+        105,
+    )
+
+
+KEYS = st.sampled_from(["content", "tool_calls", "function", "name", "arguments", "id", "query", "reasoning"])
+LEAVES = (
+    st.none()
+    | st.booleans()
+    | st.floats()
+    | st.text(st.characters())
+    | st.sampled_from(["web_search", "used", CALL])
+)
+JSON = st.recursive(
+    LEAVES, lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4)
+)
+
+
+@settings(derandomize=True, deadline=None, max_examples=200)
+@given(
+    st.fixed_dictionaries(
+        {"content": JSON, "tool_calls": st.lists(st.dictionaries(KEYS, JSON), max_size=3) | JSON}
+    )
+)
+def test_any_message_gives_a_turn_that_can_be_stored_and_replayed(message):
+    read = turn(**message)
+    ids = [call.id for call in read.calls]
+    assert len({*ids, "used", ""}) == len(ids) + 2
+    assert clean_json(read.model_dump()) == read.model_dump()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"questions": ["a", "b", "a"]}',
+        'Plan:\n```json\n["a", "b"]\n```',
+        '{"x": [{"question": "a"}, {"question": "b"}]}',
+        "1. a\n2) b",
+    ],
+)
+def test_a_plan_is_read_from_json_or_a_list(text):
+    assert read_plan(text) == ["a", "b"]
+
+
+def test_only_a_plain_yes_or_no_is_a_verdict():
+    text = '[{"claim": 1, "supported": "false"}, {"claim": 2, "supported": "partly"},'
+    text += '{"id": "3", "verdict": "Supported"}, {"cla'
+    assert {n: verdict.supported for n, verdict in read_verdicts(text).items()} == {1: False, 3: True}
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "ter of the report.",
+        "is the first chapter of the report.",
+        "# A title that is long\n\nThis is the first chapter of the report.",
+    ],
+)
+def test_a_continuation_joins_without_repeats(rest):
+    start = "# A title that is long\n\nThis is the first chap"
+    assert join(start, rest) == start + "ter of the report."
