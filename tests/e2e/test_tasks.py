@@ -5,6 +5,7 @@ import json
 import re
 
 import pytest
+import yaml
 
 from tests.e2e.release import NAMESPACE
 from tests.e2e.servers import PATIENCE
@@ -110,6 +111,26 @@ def test_the_plugin_runs_a_task(cluster, namespace, servers):
     assert f"{servers.web.url}/pgbouncer" in done.stdout
     [task] = cluster.get("researchtasks", "-n", namespace)["items"]
     assert task["status"]["phase"] == "Succeeded"
+
+
+def test_the_doctor_finds_the_operator_for_a_user_of_one_namespace(cluster, namespace, tmp_path):
+    cluster.kubectl(
+        "create",
+        "rolebinding",
+        "analyst",
+        "--clusterrole=edit",
+        f"--serviceaccount={namespace}:default",
+        "-n",
+        namespace,
+    )
+    config = yaml.safe_load(cluster.kubeconfig.read_bytes())
+    token = cluster.kubectl("create", "token", "default", "-n", namespace).stdout.strip()
+    config["users"][0]["user"] = {"token": token}
+    (tmp_path / "kubeconfig").write_text(yaml.safe_dump(config))
+    done = run(
+        "kubectl", "research", "doctor", "-n", namespace, env={"KUBECONFIG": str(tmp_path / "kubeconfig")}
+    )
+    assert f"is running in {NAMESPACE}" in " ".join(done.stdout.split())
 
 
 def test_the_gateway_serves_a_report_to_a_token_with_the_edit_role(cluster, namespace, servers):
