@@ -21,6 +21,30 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $health }}}
 subjects:
   - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:authenticated"}
 
+{{- if and .Values.crds.install (not .Values.watchNamespaces) }}
+---
+# Helm's annotations on the CRD tell the doctor where the release is.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: {{ $installation }}:discovery
+  labels: {{- include "research.labels" . | nindent 4 }}
+rules:
+  - apiGroups: [apiextensions.k8s.io]
+    resources: [customresourcedefinitions]
+    resourceNames: [researchtasks.research-operator.dev]
+    verbs: [get]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: {{ $installation }}:discovery
+  labels: {{- include "research.labels" . | nindent 4 }}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: "{{ $installation }}:discovery"}
+subjects:
+  - {apiGroup: rbac.authorization.k8s.io, kind: Group, name: "system:authenticated"}
+{{- end }}
+
 {{- if .Values.rbac.userRoles }}
 {{- $view := list "get" "list" "watch" }}
 {{- $edit := concat $view (list "create" "update" "patch" "delete" "deletecollection") }}
