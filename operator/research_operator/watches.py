@@ -94,11 +94,22 @@ class Watches:
                 self._gap.set()
 
     async def _list(self, watched: Watched) -> None:
-        unseen = {entry.uid for entry in watched.cache}
-        for namespace in self._namespaces or [""]:
-            async for body in self._kube.list(watched.kind, namespace or None, labels=watched.labels):
-                unseen.discard(body["metadata"]["uid"])
-                watched.cache.put(body)
+        if not self._namespaces:
+            await self._list_in(watched, None)
+        for namespace in self._namespaces:
+            try:
+                await self._list_in(watched, namespace)
+            except ApiError as error:
+                # A deleted namespace takes the operator's Role with it, and must not stop the others.
+                if error.status != 403 or len(self._namespaces) == 1:
+                    raise
+                log.error("The namespace %s is not served: %s", namespace, error)
+
+    async def _list_in(self, watched: Watched, namespace: str | None) -> None:
+        unseen = {entry.uid for entry in watched.cache if namespace in (None, entry.namespace)}
+        async for body in self._kube.list(watched.kind, namespace, labels=watched.labels):
+            unseen.discard(body["metadata"]["uid"])
+            watched.cache.put(body)
         for uid in unseen:  # each was known before this consistent listing began, so it is gone
             watched.cache.remove(uid)
 

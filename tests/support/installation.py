@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 import secrets
 import shutil
 import tempfile
@@ -44,6 +45,10 @@ def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> Object:
         else value
         for key, value in changes.items()
     }
+
+
+def conditions(status: Object) -> dict[str, str]:
+    return {condition["type"]: condition["status"] for condition in status["conditions"]}
 
 
 class Installation:
@@ -194,6 +199,13 @@ class Installation:
     def sandboxes(self, name: str) -> list[Sandbox]:
         """Every pod that the task has had, with its process and its log."""
         return self.kubelet.of_task(self.uid(name))
+
+    def writes(self) -> int:
+        """How many times anybody has written a task's status, a pod, a Secret, a ConfigMap or an Event."""
+        sample = r'^apiserver_request_total\{.*resource="(%s)".*verb="(POST|PUT|PATCH|DELETE)".*\} (\d+)$'
+        kinds = "researchtasks|pods|secrets|configmaps|events"
+        found = re.findall(sample % kinds, self.api.get("/metrics").text, re.MULTILINE)
+        return sum(int(count) for *_, count in found)
 
     def sql(self, query: str, *params: object) -> list[tuple[Any, ...]]:
         """Run a statement as the database's owner."""

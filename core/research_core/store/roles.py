@@ -74,7 +74,8 @@ async def create(conn: Conn, thread_id: str, password: str) -> None:
     name = role_name(thread_id)
     verifier = conn.pgconn.encrypt_password(password.encode(), name.encode(), b"scram-sha-256").decode()
     if await _exists(conn, name):
-        statement = "ALTER ROLE {role} LOGIN PASSWORD {verifier}"
+        # A database restored under another name has another group.
+        statement = "ALTER ROLE {role} LOGIN PASSWORD {verifier}; GRANT {group} TO {role}"
     else:
         # Being a member lets the operator end the role's sessions and drop what it owns.
         statement = """
