@@ -1,5 +1,7 @@
 """`kubectl research`. Only click is imported before a verb runs, so that help and typos answer at once."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -46,6 +48,9 @@ def complete() -> None:
 
 
 def _prepare() -> None:
+    # A short life of mostly imports: collecting during them and at exit costs a quarter of it.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="replace")

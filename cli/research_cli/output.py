@@ -43,8 +43,7 @@ def write_task(task: dict[str, Any], form: str | None, *, done: str = "") -> Non
         write(name if form == "name" else f"{name} {done}")
 
 
-def write_table(header: list[str], rows: list[list[str]]) -> None:
+def columns(header: list[str], rows: list[list[str]]) -> list[str]:
     """Columns as kubectl prints them: never wrapped, so that awk and grep can read them."""
     widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    lines = ("   ".join(map(str.ljust, row, widths)).rstrip() for row in [header, *rows])
-    write("\n".join(lines))
+    return ["   ".join(map(str.ljust, row, widths)).rstrip() for row in [header, *rows]]

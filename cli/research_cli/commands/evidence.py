@@ -56,6 +56,8 @@ def _print(evidence: Evidence) -> None:
             *([line(claim.reason, "italic")] if claim.reason else []),
             *(line(f"[{source}] {urls.get(source, 'was never read')}", "dim") for source in claim.sources),
         ]
+        if claim.passage and claim.focus:
+            details[0].highlight_words([line(claim.focus).plain], "underline")
         for detail in details:
             # Only a terminal wraps: in a pipe each passage stays one line, for grep.
             terminal.print(Padding.indent(detail, 2) if terminal.is_terminal else f"  {detail.plain}")

@@ -29,6 +29,7 @@ class LiveView:
     def __init__(self) -> None:
         self._terminal = Terminal(sys.stderr)
         self._state: State | None = None
+        self._plan_is_above = False
         self._spinner = Spinner("dots", style="cyan")
         self._live = Live(
             console=self._terminal, get_renderable=self._picture, refresh_per_second=6, redirect_stdout=False
@@ -36,7 +37,16 @@ class LiveView:
 
     def show(self, state: State) -> None:
         self._state = state
+        if state.phase is Phase.AWAITING_APPROVAL and not self._plan_is_above:
+            self._print_a_tall_plan(state)
         self._live.start(refresh=True)
+
+    def _print_a_tall_plan(self, state: State) -> None:
+        """A plan must be read whole to be approved, and the picture cannot scroll."""
+        plan = _list(_plan(state), wrap=True)
+        if plan and len(self._terminal.render_lines(plan)) + _OTHER_LINES > self._terminal.height:
+            self._plan_is_above = True
+            self._terminal.print(Group(Text("Plan", "bold"), plan, ""))
 
     def close(self) -> None:
         if self._live.is_started:
@@ -46,8 +56,8 @@ class LiveView:
     def _picture(self) -> RenderableType:
         if (state := self._state) is None:
             return ""
-        status = state.task.status
-        plan = [(f"{n}.", line(part)) for n, part in enumerate(status.plan or [], 1)]
+        approving = state.phase is Phase.AWAITING_APPROVAL
+        plan = [] if self._plan_is_above else _plan(state)
         actions = [(str(step.step), line(action)) for step in state.steps for action in step.actions]
         room = max(1, min(_MOST_ACTIONS, self._terminal.height - _OTHER_LINES - len(plan)))
         notes = [
@@ -56,9 +66,8 @@ class LiveView:
             line(state.outage and f"Still trying: {state.outage}", "red"),
         ]
         sections = [
-            # A plan that awaits approval must be read whole.
-            _list(plan, wrap=state.phase is Phase.AWAITING_APPROVAL),
-            _list(actions[-room:], wrap=False),
+            _list(plan, wrap=approving),
+            None if approving else _list(actions[-room:], wrap=False),
             _totals(state),
             Group(*filter(None, notes)) if any(notes) else None,
         ]
@@ -86,6 +95,10 @@ class LiveView:
         name = line(state.task.metadata.name, "bold")
         detail = "".join(f" · {fact}" for fact in facts)
         return Text.assemble(mark, " ", name, "  ", (str(state.phase), colour), (detail, "dim"))
+
+
+def _plan(state: State) -> list[tuple[str, Text]]:
+    return [(f"{n}.", line(part)) for n, part in enumerate(state.task.status.plan or [], 1)]
 
 
 def _origin(state: State) -> str:

@@ -156,11 +156,13 @@ class Tasks:
         """The states that one watch sees; None once the task is gone."""
         try:
             # A watch says nothing of a task that went before it began.
-            yield await self.get(name)
+            read = await self.get(name)
         except ApiError as error:
             if error.status != 404 or error.details.get("name") != name:
                 raise
             yield None
+            return
+        yield read
         events = self.kube.watch(TASKS, self.namespace, name)
         assert isinstance(events, AsyncGenerator)
         async with contextlib.aclosing(events):
@@ -171,7 +173,9 @@ class Tasks:
                 return
             while event is not None:
                 task = parse(ResearchTask, event[1])
-                yield None if event[0] == "DELETED" else task
+                # The watch starts from the server's cache, which may be behind that read.
+                if int(task.metadata.resource_version) > int(read.metadata.resource_version):
+                    yield None if event[0] == "DELETED" else task
                 event = await anext(events, None)
 
     async def report(self, task: ResearchTask | str) -> str:

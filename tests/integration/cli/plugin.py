@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import pty
+import signal
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -80,11 +81,11 @@ class Plugin:
                 process.kill()
                 process.wait()
 
-    def on_terminal(self, *args: str) -> str:
-        """Everything that the command sends to a terminal, escapes included."""
+    def on_terminal(self, *args: str, until: str = "") -> str:
+        """Everything that the command sends to a terminal, escapes included. Ctrl-C follows `until`."""
         ours, theirs = pty.openpty()
         env = self.env | {"TERM": "xterm-256color", "COLUMNS": "100", "LINES": "40", "NO_COLOR": ""}
-        sent = b""
+        sent, status = b"", 0
         with subprocess.Popen(
             self.command(*args), stdin=theirs, stdout=theirs, stderr=theirs, env=env
         ) as child:
@@ -92,5 +93,8 @@ class Plugin:
             with contextlib.suppress(OSError), os.fdopen(ours, "rb", buffering=0) as screen:  # EIO at the end
                 while piece := screen.read(65536):
                     sent += piece
-        assert child.returncode == 0, sent
+                    if until and not status and until.encode() in sent:
+                        status = 130
+                        child.send_signal(signal.SIGINT)
+        assert child.returncode == status, sent
         return sent.decode().replace("\r\n", "\n")
