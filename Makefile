@@ -55,6 +55,7 @@ test-model: tools ## Run the tests that talk to the real small model (ARGS=)
 	$(BIN)/python -m hack.demo.with_model $(PYTEST) -m model --timeout=3600 $(ARGS)
 
 bench: tools ## Run the benchmarks beside a cluster (ARGS=)
+	@$(BIN)/python -c 'from hack.demo import manual; manual.prepare()'
 	hack/with-cluster $(BIN)/python -m benchmarks $(ARGS)
 
 images: ## Build both images (BASE_IMAGE=, PLATFORM=)

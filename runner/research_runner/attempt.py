@@ -1,10 +1,13 @@
 """One attempt at a run: take the thread, drive the agent until it ends or must stop, and let go."""
 
 import asyncio
+import contextlib
+import gc
 import logging
 import os
 import signal
-from collections.abc import Coroutine
+import sys
+from collections.abc import Coroutine, Iterator
 from datetime import UTC
 from typing import Any
 
@@ -50,7 +53,8 @@ async def attempt(
     domains = DomainRules(tuple(sources.include_domains), tuple(sources.exclude_domains))
     async with Fetcher(allow_private=launch.profile.fetch.allow_private, domains=domains) as fetcher:
         # These imports take a second or two, in which the extractor starts and an earlier attempt drains.
-        from research_runner.agent.driver import assemble, drive
+        with _lasting_objects():
+            from research_runner.agent.driver import assemble, drive
 
         fence = Fence(launch.thread_id, launch.epoch)
         hold = await Hold.take(database, fence, stopping, patience=0 if local else launch.drain_seconds + 5)
@@ -69,6 +73,19 @@ async def attempt(
             raise
         finally:
             await hold.let_go(failure)
+
+
+@contextlib.contextmanager
+def _lasting_objects() -> Iterator[None]:
+    """Modules are never garbage, so the collector is spared looking through them, now and later."""
+    first = "langgraph" not in sys.modules
+    gc.disable()
+    try:
+        yield
+    finally:
+        if first:
+            gc.freeze()
+        gc.enable()
 
 
 async def _supervise(work: Coroutine[Any, Any, Report | None], hold: Hold, launch: Launch) -> Report | None:

@@ -1,13 +1,13 @@
 """The research-runner command."""
 
 import asyncio
-import gc
 import os
 import sys
 import threading
 from collections.abc import Coroutine
+from io import TextIOWrapper
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 import click
 
@@ -22,6 +22,8 @@ class _BadInput(click.ClickException):
 @click.version_option(package_name="research-operator")
 def main() -> None:
     """The research agent."""
+    # Where rich is installed, httpx loads its own command line, which costs 5 MiB and is optional.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
 
 
 @main.command()
@@ -57,8 +59,7 @@ def run() -> None:
 
 
 def _exit_with(work: Coroutine[Any, Any, int]) -> NoReturn:
-    # Imports make many objects and little garbage, so the usual rate of collection only slows them.
-    gc.set_threshold(50_000)
+    cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8")  # the report is UTF-8 in any locale
     code = asyncio.new_event_loop().run_until_complete(work)
     _flush_traces()
     sys.stdout.flush()

@@ -34,7 +34,7 @@ class Call:
 
     @property
     def text(self) -> str:
-        return "\n".join(message["content"] for message in self.body["messages"])
+        return "\n".join(message["content"] or "" for message in self.body["messages"])
 
     @property
     def question(self) -> str:

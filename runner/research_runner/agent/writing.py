@@ -52,6 +52,7 @@ def join(start: str, rest: str) -> str:
 async def write(run: Run) -> Stage:
     if not run.notes.sources:
         raise _no_evidence(run.notes)
+    await run.fetcher.aclose()  # its process's memory is better spent on writing and checking
     further = [prompts.CUT_SHORT] if run.notes.cut else []
     try:
         await compose(run, lambda room: further, revision=False)

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -111,7 +112,8 @@ def _load(file: Path) -> dict[str, Any]:
         tidied: dict[str, Any] = _tidy(documents[0], iter(range(_MOST_VALUES)))
     except yaml.MarkedYAMLError as error:
         where = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise BadInput(f"{file}{where}: {one_line(error.problem or 'not valid YAML')}") from None
+        hint = " (the file has no-break spaces, which YAML takes for text)" if b"\xc2\xa0" in content else ""
+        raise BadInput(f"{file}{where}: {one_line(error.problem or 'not valid YAML')}{hint}") from None
     except yaml.YAMLError as error:
         raise BadInput(f"{file}: not UTF-8 text without control characters: {one_line(str(error))}") from None
     except (RecursionError, StopIteration):
@@ -128,4 +130,4 @@ def _tidy(value: Any, allowance: Iterator[int]) -> Any:
         return {clean(str(key)): _tidy(item, allowance) for key, item in value.items() if item is not None}
     if isinstance(value, list):
         return [_tidy(item, allowance) for item in value]
-    return clean(value) if isinstance(value, str) else value
+    return unicodedata.normalize("NFC", clean(value)) if isinstance(value, str) else value

@@ -43,6 +43,9 @@ class Fetcher:
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
+
+    async def aclose(self) -> None:
         try:
             await self._extractor.aclose()
         finally:

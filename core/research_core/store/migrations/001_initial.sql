@@ -92,6 +92,7 @@ CREATE TABLE pages (
     fetched_at timestamptz NOT NULL,
     PRIMARY KEY (thread_id, url)
 );
+CREATE INDEX pages_in_order ON pages (thread_id, step);
 
 -- A model call is reserved before it is sent. One that was killed keeps its reservation for good.
 CREATE TABLE ledger (

@@ -82,8 +82,12 @@ async def page(database: Database, thread_id: str, url: str) -> PageRow:
 
 
 async def is_linked(database: Database, thread_id: str, url: str, *, before_step: int) -> bool:
-    """Whether a saved page links to `url`."""
-    statement = "SELECT 1 FROM research.pages WHERE thread_id = %s AND step < %s AND %s = ANY(links) LIMIT 1"
+    """Whether a saved page links to `url`. It is most often the latest."""
+    statement = """
+        SELECT 1 FROM (SELECT links FROM research.pages WHERE thread_id = %s AND step < %s
+                       ORDER BY step DESC OFFSET 0) newest_first
+        WHERE %s = ANY(links) LIMIT 1
+    """
     return bool(await database.query(statement, (thread_id, before_step, url)))
 
 

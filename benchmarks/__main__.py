@@ -1,0 +1,44 @@
+"""Run the benchmarks named, or all of them. Exits 1 if a target is missed."""
+
+import sys
+from functools import partial
+from pathlib import Path
+
+import click
+
+from benchmarks import fleet, pods, runner
+from tests.support import tools
+
+BENCHMARKS = {
+    "latency": pods.latency,
+    "eviction": pods.eviction,
+    "status": fleet.status_delay,
+    "growth": runner.growth,
+    "tokens": runner.tokens,
+    "memory": runner.memory,
+    "backlog": fleet.backlog,
+    "burst": fleet.burst,
+}
+
+
+@click.command(help=__doc__)
+@click.argument("names", nargs=-1, type=click.Choice(list(BENCHMARKS)))
+@click.option("--repeats", type=click.IntRange(1), default=5, show_default=True)
+@click.option(
+    "--articles",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="The article set's folder, for `memory`. Without it, the manual's largest pages are used.",
+)
+def main(names: tuple[str, ...], repeats: int, articles: Path | None) -> None:
+    tools.add_to_path()
+    benchmarks = BENCHMARKS | {"memory": partial(runner.memory, articles=articles)}
+    missed = 0
+    for name in names or benchmarks:
+        for figure in benchmarks[name](repeats):
+            click.echo(f"{name:<9}{figure}")
+            missed += figure.missed
+    sys.exit(f"{missed} targets missed" if missed else 0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,182 @@
+"""The operator under load: a real API server and Postgres, with stand-in pods that write real checkpoints."""
+
+import contextlib
+import json
+import random
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import pairwise
+from pathlib import Path
+from statistics import quantiles
+
+import psutil
+
+from benchmarks.figures import Figure
+from benchmarks.runner import peak_mib
+from research_core.kube.client import TASKS
+from tests.support.control_plane import ControlPlane
+from tests.support.installation import Installation, install_crds
+from tests.support.postgres import Postgres
+from tests.support.processes import eventually, run
+from tests.support.stand_in_runner import Script, StandInRunner, StandInRunners, finish_at_once
+
+_RUNNING = 200
+
+
+@contextlib.contextmanager
+def _installation(script: Script) -> Iterator[Installation]:
+    settings = {"maxConcurrentTasks": _RUNNING, "maxConcurrentTasksPerNamespace": _RUNNING}
+    with ControlPlane() as plane, Postgres(settings={"max_connections": 500}) as postgres:
+        install_crds(plane)
+        url = postgres.create_database()
+        with Installation(plane, url, settings=settings, runtime=StandInRunners(script)) as installation:
+            yield installation
+
+
+def _create(site: Installation, count: int) -> list[str]:
+    with ThreadPoolExecutor(8) as threads:
+        return list(threads.map(lambda _: site.create(), range(count)))
+
+
+def _status_writes(site: Installation) -> int:
+    wanted = ("apiserver_request_total{", 'resource="researchtasks"', 'subresource="status"', 'code="200"')
+    lines = site.api.get("/metrics").text.splitlines()
+    return sum(int(line.split()[-1]) for line in lines if all(part in line for part in wanted))
+
+
+def status_delay(repeats: int) -> Iterator[Figure]:
+    tasks, steps = 20, 15
+    all_running = threading.Barrier(tasks)
+    committed: dict[tuple[str, int], float] = {}
+
+    def script(runner: StandInRunner) -> None:
+        all_running.wait()
+        pauses = random.Random(runner.launch.task)
+        for step in range(1, steps + 1):
+            time.sleep(pauses.uniform(0.5, 1.5))
+            committed[runner.thread_id, step] = time.perf_counter()
+            runner.checkpoint()
+        runner.finish()
+
+    with _installation(script) as site:
+        shown: dict[str, list[tuple[float, dict]]] = {}
+        with site.api.stream("GET", TASKS.path(site.namespace), params={"watch": "1"}) as watch:
+            _create(site, tasks)
+            for event in map(json.loads, watch.iter_lines()):
+                if status := event["object"].get("status", {}):
+                    shown.setdefault(event["object"]["metadata"]["uid"], []).append(
+                        (time.perf_counter(), status)
+                    )
+                if sum(seen[-1][1].get("phase") == "Succeeded" for seen in shown.values()) == tasks:
+                    break
+        time.sleep(3)
+        changes = sum(
+            a[1] != b[1] for seen in shown.values() for a, b in pairwise([(0, {}), *seen]) if "phase" in b[1]
+        )
+        writes = _status_writes(site)
+    delays = [
+        next(at for at, status in shown[thread] if status.get("progress", {}).get("steps", 0) >= step) - began
+        for (thread, step), began in committed.items()
+    ]
+    yield Figure(f"Checkpoint to status with {tasks} running", "s", delays)
+    yield Figure("The same, p95", "s", [quantiles(delays, n=20)[-1]], 1)
+    yield Figure(f"Of {writes} status writes, those without a change", "writes", [writes - changes], 0)
+
+
+def _add_finished(site: Installation, count: int) -> None:
+    """Copies of a task that really finished, made while the operator is stopped."""
+    name = site.create()
+    status = site.wait(name, "Succeeded")
+    eventually(
+        lambda: (
+            not site.sql(
+                "SELECT 1 FROM pg_roles WHERE starts_with(rolname, 'research_' || %s)", site.uid(name)
+            )
+        )
+    )
+    site.operator.stop()
+
+    def add(_: int) -> str:
+        task = site.get(site.create())
+        path = TASKS.path(site.namespace, task["metadata"]["name"], "status")
+        site.request("PUT", path, task | {"status": status | {"threadId": task["metadata"]["uid"]}})
+        return task["metadata"]["uid"]
+
+    with ThreadPoolExecutor(4) as threads:
+        uids = list(threads.map(add, range(count - 1)))
+    site.sql(
+        """
+        INSERT INTO research.runs
+        SELECT (jsonb_populate_record(r, jsonb_build_object('thread_id', uid))).*
+        FROM research.runs r, unnest(%s::text[]) uid
+        """,
+        uids,
+    )
+
+
+def backlog(repeats: int) -> Iterator[Figure]:
+    count, ours, theirs, peaks = 5000, [], [], []
+    with _installation(finish_at_once) as site:
+        _add_finished(site, count)
+        for _ in range(min(repeats, 3)):
+            site.operator.stop()
+            began = time.perf_counter()
+            run(
+                sys.executable, "-P", Path(__file__).with_name("bare_kopf.py"), str(count), env=site.plane.env
+            )
+            theirs.append(time.perf_counter() - began)
+            name = site.create()
+            uid, began = site.uid(name), time.perf_counter()
+            site.restart_operator()
+            eventually(lambda uid=uid: site.kubelet.of_task(uid), 300, interval=0.02)
+            ours.append(time.perf_counter() - began)
+            site.wait(name, "Succeeded")
+            time.sleep(10)
+            peaks.append(peak_mib(site.operator.pid))
+        before = site.writes()
+        time.sleep(30)
+        idle_writes = site.writes() - before
+    yield Figure(
+        f"Operator's start to a new pod with {count} finished, against a bare listing", "s", ours, 3, theirs
+    )
+    yield Figure("Its peak memory", "MiB", peaks, 250)
+    yield Figure("Its writes in 30 idle seconds, the Lease apart", "writes", [idle_writes], 0)
+
+
+def _cpu_per_task(count: int) -> tuple[float, float]:
+    """Milliseconds of the operator's CPU for a task, and seconds for them all."""
+    full, started, lock = threading.Event(), [], threading.Lock()
+
+    def script(runner: StandInRunner) -> None:
+        with lock:
+            started.append(runner)
+            if len(started) == min(count, _RUNNING):
+                full.set()
+        runner.wait_for(full)
+        for _ in range(3):
+            runner.checkpoint()
+            time.sleep(1)
+        runner.finish()
+
+    with _installation(script) as site:
+        operator = psutil.Process(site.operator.pid)
+        cpu, began = sum(operator.cpu_times()[:2]), time.perf_counter()
+        _create(site, count)
+        eventually(lambda: site.sql("SELECT count(*) FROM research.reports") == [(count,)], 1800, interval=1)
+        eventually(lambda: all(t["status"].get("phase") == "Succeeded" for t in site.all()), 600, interval=2)
+        seconds = time.perf_counter() - began
+        assert len(started) == count, "a task had a second runner"
+        eventually(
+            lambda: not site.sql("SELECT 1 FROM pg_roles WHERE rolname ~ '^research_.{8}-'"), 600, interval=1
+        )
+        return 1000 * (sum(operator.cpu_times()[:2]) - cpu) / count, seconds
+
+
+def burst(repeats: int) -> Iterator[Figure]:
+    few = [_cpu_per_task(100)[0] for _ in range(min(repeats, 3))]
+    many, seconds = _cpu_per_task(1000)
+    yield Figure(f"1,000 tasks, {_RUNNING} at a time, all Succeeded in", "s", [seconds])
+    yield Figure("The operator's CPU a task, against 100 tasks", "ms", [many], 1.3, few)
