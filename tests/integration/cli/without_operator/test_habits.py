@@ -144,8 +144,8 @@ def test_kubectl_completes_verbs_flags_and_task_names(plane, research, operator)
 
 
 def test_a_plan_taller_than_the_terminal_is_shown_whole_while_it_awaits_approval(research, operator):
-    plan = [f"Part {n}: " + "and so on, " * 25 + f"end {n}." for n in range(20)]
+    plan = [f"Part {n}: " + "and so on, " * 25 + f"end-{n}." for n in range(20)]
     operator.task("why", {"phase": "AwaitingApproval", "plan": plan})
     sent = research.on_terminal("watch", "why", until="kubectl research approve why")
-    assert [n for n in range(20) if f"end {n}." not in sent] == []
+    assert [n for n in range(20) if f"end-{n}." not in sent] == []
     assert sent.rindex("\x1b[?25h") > sent.rindex("\x1b[?25l"), "the cursor is back"
