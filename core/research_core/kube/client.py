@@ -177,9 +177,11 @@ class Kube:
         return True
 
     async def watch(self, kind: Kind, namespace: str, name: str) -> AsyncIterator[tuple[str, Object]]:
-        """One object's present state and then its changes, until the server ends the watch."""
+        """One object's recent state and then its changes, until the server ends the watch."""
         params = {
             "watch": "1",
+            # Asked for the very latest, the server waits for its cache, and on an old etcd gives up with 504.
+            "resourceVersion": "0",
             "fieldSelector": f"metadata.name={name}",
             "timeoutSeconds": f"{_WATCH_SECONDS}",
         }
