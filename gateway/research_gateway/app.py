@@ -9,6 +9,7 @@ from fastapi.responses import PlainTextResponse
 from fastapi.routing import APIRoute
 from pydantic import ValidationError
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp
 
 from research_core.kube.client import ApiError, Kube
@@ -25,6 +26,7 @@ _FAILURES = (
     ApiError,
     NotPublishedError,
     HTTPException,
+    ClientDisconnect,
     RequestValidationError,
     ValidationError,
     JSONDecodeError,
@@ -45,7 +47,7 @@ def create_app(kube: Kube, stopping: asyncio.Event) -> ASGIApp:
     for router in _ROUTERS:
         app.include_router(router)
     for path in PROBES:
-        app.add_api_route(path, _alive)
+        app.add_api_route(path, _alive, methods=["GET", "HEAD"])
     return Guard(app, _failed)
 
 
@@ -58,7 +60,9 @@ async def _failed(request: Request, error: Exception) -> Response:
     problem = problems.of(error)
     if problem.status == 405:
         problem.headers["Allow"] = _allowed(request) or problem.headers["Allow"]
-    wanted = best_type(request.headers.get("Accept"), [problems.MEDIA_TYPE, "text/html"])
+    # A caller with no preference gets a page from a page's address, and a problem from an unknown one.
+    offers = ["text/html", problems.MEDIA_TYPE]
+    wanted = best_type(request.headers.get("Accept"), offers if "route" in request.scope else offers[::-1])
     if wanted == "text/html" and not request.scope["path"].startswith("/v1/"):
         return errors.response(request, problem)
     return problem.response()

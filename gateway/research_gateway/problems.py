@@ -10,6 +10,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import ValidationError
 from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
 
 from research_core.api.base import Model, explain
 from research_core.api.task import TaskSpec
@@ -88,6 +89,8 @@ def of(error: Exception) -> Problem:
             return Problem(409, str(error))
         case HTTPException():
             return Problem(error.status_code, error.detail, headers=error.headers)
+        case ClientDisconnect():
+            return Problem(400, "the body ended early")
         case RequestValidationError():
             return Problem.invalid(error.errors(), skip=1)
         # Callers' input becomes a Problem where it is read, so these two come from the cluster.

@@ -1,6 +1,7 @@
 """The pages that show tasks."""
 
 import asyncio
+import re
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -8,6 +9,7 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.sse import EventSourceResponse, ServerSentEvent
+from markupsafe import Markup
 
 from research_core.api.status import Citations, Phase
 from research_core.api.task import ResearchTask
@@ -110,7 +112,8 @@ async def task_page(
             context["unreadable"] = str(error)
         else:
             template = "report.html"
-            context |= {"article": article, "titled": "<h1" in article}
+            heading = re.search("<h1.*?</h1>", article, re.DOTALL)
+            context |= {"article": article, "title": Markup(heading[0]).striptags() if heading else None}
     return page(request, template, status=status, values=values or {}, errors=errors or {}, **context)
 
 

@@ -1,14 +1,13 @@
 import pytest
 
-from research_core.api.crd import manifests
 from tests.integration.gateway.harness import EDIT, Gateway, StandInOperator, Team
 from tests.support.browser import chromium
+from tests.support.installation import install_crds
 
 
 @pytest.fixture(scope="session")
 def plane(control_plane):
-    control_plane.apply(*manifests())
-    control_plane.kubectl("wait", "crd", "--all", "--for=condition=Established", "--timeout=2m")
+    install_crds(control_plane)
     return control_plane
 
 

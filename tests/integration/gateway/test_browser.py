@@ -57,6 +57,17 @@ def test_a_page_that_may_not_watch_says_so(browser, gateway, team):
         expect(page.get_by_role("alert")).to_contain_text("may not watch")
 
 
+def test_a_page_whose_token_is_gone_leads_to_the_form_and_back(page, team):
+    url = f"{team.pages}/{team.create('one')}"
+    with page.expect_response("**/live"):
+        page.goto(url)
+    page.context.clear_cookies(name="research_token")
+    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")  # as on coming back to the tab
+    page.get_by_label("Token").fill(team.token(*EDIT))
+    page.keyboard.press("Enter")
+    expect(page).to_have_url(url)
+
+
 def test_a_page_carries_on_across_a_restart_of_the_gateway(browser, plane, team, operator, tmp_path):
     with Gateway(plane.kubeconfig, tmp_path) as first, watched_page(browser, first.url) as page:
         sign_in(page, team.token(*EDIT))
@@ -137,7 +148,8 @@ def test_print_has_the_passages_and_none_of_the_controls(page, team, operator):
     operator.finish(team.create("one"))
     page.goto(f"{team.pages}/one")
     expect(page.get_by_text(PASSAGE)).to_be_hidden()
-    page.emulate_media(media="print")
+    page.emulate_media(media="print", color_scheme="dark")
+    expect(page.locator(".card").first).to_have_css("background-color", "rgb(255, 255, 255)")
     expect(page.get_by_text(PASSAGE)).to_be_visible()
     expect(page.get_by_label("Ask a follow-up")).to_be_hidden()
     expect(page.get_by_text("Sign out")).to_be_hidden()

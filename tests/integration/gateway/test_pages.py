@@ -71,6 +71,11 @@ def test_a_refused_form_keeps_what_was_typed_and_marks_the_inputs(visitor, team)
     assert not team.specs()
 
 
+def test_an_oversized_form_gets_a_page_that_says_so(visitor, team):
+    response = send(visitor, team.pages, {"prompt": "x" * 600_000})
+    assert (response.status_code, main(response).findtext("h1")) == (413, "That is too large")
+
+
 def test_a_form_sent_twice_starts_one_task_and_an_edited_one_another(visitor, team):
     places = [send(visitor, team.pages, {"prompt": p}).headers["Location"] for p in ("Why?", "Why?", "Why?!")]
     assert places[0] == places[1] != places[2]
@@ -104,6 +109,15 @@ def test_the_run_is_still_shown_to_one_who_may_not_read_its_report(gateway, team
     response = gateway.client(team.token(*VIEW, reports=False)).get(f"{team.pages}/one")
     assert "The report cannot be shown" in response.text
     assert "Succeeded" in response.text
+
+
+def test_a_report_has_one_main_heading_and_shows_its_question_once(visitor, team, operator):
+    for number, (opening, heading) in enumerate(
+        [("# Title", "Title"), ("# Q & A?", "Q & A?"), ("Text", "Q & A?")]
+    ):
+        operator.finish(team.create(f"t{number}", prompt="Q & A?"), opening)
+        page = main(visitor.get(f"{team.pages}/t{number}"))
+        assert (page.xpath(".//h1/text()"), page.text_content().count("Q & A?")) == ([heading], 1)
 
 
 def test_a_partial_report_says_so_and_can_be_taken_further(visitor, team, operator):

@@ -84,6 +84,13 @@ def test_an_oversized_body_gets_413_before_it_has_been_sent(gateway, editor, tea
     assert "application/problem+json" in answer
 
 
+def test_a_client_that_hangs_up_inside_its_body_is_no_crash(gateway, editor, team):
+    head = f"POST {team.api} HTTP/1.1\r\nHost: x\r\nContent-Type: application/json\r\nContent-Length: 9\r\n"
+    with socket.create_connection(("127.0.0.1", gateway.port), PATIENCE) as connection:
+        connection.sendall(f"{head}Authorization: {editor.headers['Authorization']}\r\n\r\n{{".encode())
+    eventually(lambda: f"POST {team.api} 400" in gateway.output(), PATIENCE)
+
+
 def test_a_client_that_sends_a_whole_oversized_body_still_reads_its_413(editor, team):
     problem(editor.post(team.api, json={"prompt": "x" * 5_000_000}), 413)
 

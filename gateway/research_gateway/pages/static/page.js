@@ -37,11 +37,15 @@ function follow(notice) {
 
   // EventSource does not say why it was refused, so ask again in a way that does.
   const diagnose = async () => {
-    const response = await fetch(notice.dataset.url).catch(() => null);
-    if (response && response.status >= 400 && response.status < 429) {
+    const options = { headers: { Accept: "application/problem+json" }, redirect: "manual" };
+    const response = await fetch(notice.dataset.url, options).catch(() => null);
+    if (response?.type === "opaqueredirect") {
+      stop({ status: 401 }); // a proxy in front wants a new sign-in
+    } else if (response && response.status >= 400 && response.status < 429) {
       stop(await response.json().catch(() => ({ status: response.status, detail: "it was refused" })));
     } else {
       response?.body?.cancel();
+      say("Reconnecting…");
       retry = setTimeout(open, RETRY_MS);
     }
   };
