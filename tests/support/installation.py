@@ -173,7 +173,7 @@ class Installation:
             status = self.status(name, namespace=namespace)
             if merged(status, wanted) == status:
                 return status
-            assert status.get("phase") in FINISHED, status
+            assert status.get("phase") in set(FINISHED) - {phase}, status
             raise RuntimeError(f"{name} ended as {status}, not {wanted}")
 
         try:

@@ -92,7 +92,7 @@ class StandInKubelet:
         self.runtime = runtime
         self.hold: Callable[[Object], Object | None] = lambda pod: None
         self.sandboxes: dict[str, Sandbox] = {}
-        self._api = api_client(plane)
+        self._plane, self._api = plane, api_client(plane)
         self._folder, self._namespaces = folder, namespaces
         self._closed = threading.Event()
         self._threads: list[threading.Thread] = []
@@ -113,26 +113,27 @@ class StandInKubelet:
         return [it for it in sandboxes if it.pod["metadata"]["labels"][TASK_UID_LABEL] == uid]
 
     def _watch(self) -> None:
-        params = {"watch": "1", "labelSelector": TASK_UID_LABEL}
-        while not self._closed.wait(0.1):
-            with (
-                contextlib.suppress(httpx.HTTPError, RuntimeError),  # the latter once the client is closed
-                self._api.stream("GET", "/api/v1/pods", params=params, timeout=None) as response,
-            ):
-                if response.is_success:
-                    self._notice_missed_deletions()
-                    for event in map(json.loads, response.iter_lines()):
-                        if event["type"] != "ERROR":
-                            self._on_event(event["type"], event["object"])
+        # A client of its own: a socket closed under a blocked read lets that read steal from the next one.
+        with api_client(self._plane) as api:
+            while not self._closed.wait(0.1):
+                with contextlib.suppress(httpx.HTTPError):
+                    self._follow(api)
 
-    def _notice_missed_deletions(self) -> None:
-        for sandbox in list(self.sandboxes.values()):
-            if sandbox.running and self._api.get(sandbox.path).status_code == 404:
-                sandbox.deleted.set()
+    def _follow(self, api: httpx.Client) -> None:
+        params = {"watch": "1", "labelSelector": TASK_UID_LABEL}
+        with api.stream("GET", "/api/v1/pods", params=params, timeout=None) as response:
+            response.raise_for_status()
+            for sandbox in list(self.sandboxes.values()):
+                if sandbox.running and api.get(sandbox.path).status_code == 404:
+                    sandbox.deleted.set()
+            for event in map(json.loads, response.iter_lines()):
+                if self._closed.is_set() or event["type"] == "ERROR":
+                    return
+                self._on_event(event["type"], event["object"])
 
     def _on_event(self, kind: str, pod: Object) -> None:
         metadata = pod["metadata"]
-        if self._closed.is_set() or (self._namespaces and metadata["namespace"] not in self._namespaces):
+        if self._namespaces and metadata["namespace"] not in self._namespaces:
             return
         if (sandbox := self.sandboxes.get(metadata["uid"])) is None:
             sandbox = self.sandboxes[metadata["uid"]] = Sandbox(pod, self._folder / metadata["uid"])
