@@ -1,6 +1,7 @@
 """The research-runner command."""
 
 import asyncio
+import contextlib
 import os
 import sys
 import threading
@@ -62,7 +63,8 @@ def _exit_with(work: Coroutine[Any, Any, int]) -> NoReturn:
     cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8")  # the report is UTF-8 in any locale
     code = asyncio.new_event_loop().run_until_complete(work)
     _flush_traces()
-    sys.stdout.flush()
+    with contextlib.suppress(BrokenPipeError):
+        sys.stdout.flush()
     os._exit(code)  # a tidy exit would wait for abandoned calls
 
 

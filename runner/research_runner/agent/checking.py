@@ -12,6 +12,7 @@ from research_runner import evidence
 from research_runner.agent import judging, prompts
 from research_runner.agent.entries import Writing
 from research_runner.agent.run import Run
+from research_runner.agent.wording import counted
 from research_runner.agent.writing import Text, compose, drafted
 from research_runner.errors import BudgetSpent, RunFailed
 from research_runner.model.request import shorten, tokens
@@ -33,15 +34,12 @@ class Reviewed:
 async def check(run: Run) -> Stage:
     revision = drafted(run.notes.writings, revision=True)
     text = revision or _first(run)
-    if run.profile.citations.judge and text.by_model:
+    is_discarded = revision and revision.cut_off
+    if run.profile.citations.judge and text.by_model and not is_discarded:
         await judging.judge(run, (await _check_in_code(run, text))[1])
     reviewed = await _review(run, text)
-    log.info(
-        "step %d: checked %d claims, %d failed",
-        run.transcript.step,
-        len(reviewed.claims),
-        len(reviewed.failed),
-    )
+    claims = counted(len(reviewed.claims), "claim")
+    log.info("step %d: checked %s, %d failed", run.transcript.step, claims, len(reviewed.failed))
     is_final = revision or text.cut_off or not text.by_model
     return "publish" if is_final or (reviewed.claims and not reviewed.failed) else "revise"
 
@@ -105,9 +103,7 @@ async def _check_in_code(run: Run, text: Text) -> tuple[evidence.Draft, list[evi
         )
 
     def work() -> tuple[evidence.Draft, list[evidence.Checked]]:
-        draft = evidence.parse(
-            text.markdown, {alias: notes.sources[url].id for alias, url in notes.aliases.items()}
-        )
+        draft = evidence.parse(text.markdown, notes.source_ids())
         return draft, evidence.check(draft, load)
 
     if text.markdown not in run.checks:

@@ -22,6 +22,7 @@ from research_core.store.thread import report
 from research_runner.agent import graph, state
 from research_runner.agent.run import Run
 from research_runner.agent.transcript import Transcript
+from research_runner.agent.wording import counted
 from research_runner.checkpoints import AsyncResilientPostgresSaver
 from research_runner.errors import Draining, RunFailed
 from research_runner.hold import Hold
@@ -55,13 +56,14 @@ async def assemble(
         )
     except SearchRefused as refusal:
         raise RunFailed(Reason.SEARCH_REFUSED, str(refusal)) from None
-    meter = await Meter.open(hold, profile.model)
+    transcript = await Transcript.load(hold)
+    meter = await Meter.open(hold, profile.model, has_pages=lambda: bool(transcript.notes.sources))
     return Run(
         brief=brief,
         profile=profile,
         today=today,
         hold=hold,
-        transcript=await Transcript.load(hold),
+        transcript=transcript,
         meter=meter,
         chat=Chat(profile.model, Client(profile.model, _key("OPENAI_API_KEY")), meter, hold),
         search=search,
@@ -101,7 +103,7 @@ async def drive(run: Run, *, name: str, reopen: bool) -> report.Report | None:
             version=state.VERSION, thread=fence.thread_id, stage="research", steps=0, searches=0, pages=0
         )
     elif values["stage"] != "done":
-        log.info("resuming at the %s stage, after %d turns", values["stage"], values["steps"])
+        log.info("resuming at the %s stage, after %s", values["stage"], counted(values["steps"], "turn"))
     control = RunControl()
     stopping = asyncio.create_task(run.hold.stopping.wait())
     stopping.add_done_callback(lambda _: control.request_drain())

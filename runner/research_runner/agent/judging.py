@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ from research_core.text import one_line
 from research_runner.agent import prompts
 from research_runner.agent.entries import Judgement, Verdicts
 from research_runner.agent.run import Run
+from research_runner.agent.wording import counted
 from research_runner.errors import BudgetSpent, RunFailed
 from research_runner.evidence import Checked
 from research_runner.model.replies import json_in
@@ -19,6 +21,11 @@ log = logging.getLogger(__name__)
 
 _BATCH = 10
 _YES, _NO = ("true", "yes", "supported"), ("false", "no", "unsupported", "not supported", "not_supported")
+_PLAIN_VERDICT = re.compile(
+    rf"^[-* ]*(?:claim )?(?P<claim>\d+)[.:)* -]+(?P<supported>{'|'.join((*_YES, *_NO))})\**"
+    r"(?:[.:]| [-–—] |[ ]*$)(?P<reason>.*)",
+    re.IGNORECASE | re.MULTILINE,
+)
 
 
 def fingerprint(claim: Claim) -> str:
@@ -72,12 +79,13 @@ async def judge(run: Run, checks: Sequence[Checked]) -> None:
         try:
             reply = await run.chat.ask("judge", build)
         except (BudgetSpent, RunFailed) as stop:
-            log.warning("%d claims were not judged: %s", len(waiting), stop)
+            log.warning("Left %s unjudged: %s", counted(len(waiting), "claim"), stop)
             return
         found = read_verdicts(reply.text)
         entry = Verdicts(claims={key: found.get(n) for n, key in enumerate(batch, start=1)})
         answered = sum(verdict is not None for verdict in entry.claims.values())
-        await run.transcript.commit(entry, f"judged {answered} of {len(batch)} claims", tokens=reply.tokens)
+        summary = f"judged {answered} of {counted(len(batch), 'claim')}"
+        await run.transcript.commit(entry, summary, tokens=reply.tokens)
         for key in batch:
             del waiting[key]
 
@@ -85,14 +93,16 @@ async def judge(run: Run, checks: Sequence[Checked]) -> None:
 def read_verdicts(text: str) -> dict[int, Judgement]:
     """By claim number. Anything but a plain yes or no is no verdict."""
     found = {}
-    for item in _objects(list(json_in(text))):
+    items = list(_objects(list(json_in(text)))) or [m.groupdict() for m in _PLAIN_VERDICT.finditer(text)]
+    for item in items:
         number = str(item.get("claim", item.get("id")))
         said = str(item.get("supported", item.get("verdict"))).strip().lower()
         if number.isdecimal() and len(number) < 6 and said in (*_YES, *_NO):
             found[int(number)] = Judgement(
                 supported=said in _YES, reason=one_line(str(item.get("reason") or ""))
             )
-    return found
+    # A judge that counts from zero would give each claim its neighbour's verdict.
+    return {} if 0 in found else found
 
 
 def _objects(value: Any) -> Iterator[dict[str, Any]]:

@@ -73,6 +73,10 @@ class Notes:
     def branch(self, number: int) -> Branch:
         return self.shared if number == SHARED else self.branches[number]
 
+    def source_ids(self) -> dict[str, int]:
+        """By each URL that led to a saved page."""
+        return {alias: self.sources[url].id for alias, url in self.aliases.items()}
+
     def has_read(self, branch: Branch) -> bool:
         return bool(branch.shown or self.first_reads)
 

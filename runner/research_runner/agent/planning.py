@@ -29,7 +29,9 @@ async def begin(run: Run) -> Stage:
             entry = Question(thread=thread, prompt=run.prompt, calls=_fetches(run, urls))
             await run.transcript.commit(entry, f"question: {run.prompt}")
         else:
-            asked = notes.shared.tried | {call.arguments.get("url") for _, call in notes.open_calls.values()}
+            # A run that read nothing tries the task's pages again: the model is not told their URLs.
+            tried = notes.shared.tried if notes.sources else set()
+            asked = tried | {call.arguments.get("url") for _, call in notes.open_calls.values()}
             calls = _fetches(run, [url for url in urls if url not in asked])
             await run.transcript.commit(Reopening(thread=thread, calls=calls), "went back into research")
     known = None if is_new else notes.plan

@@ -9,6 +9,7 @@ from research_core.text import one_line
 from research_runner import evidence
 from research_runner.agent import checking
 from research_runner.agent.run import Run
+from research_runner.agent.wording import counted
 
 log = logging.getLogger(__name__)
 
@@ -32,11 +33,12 @@ async def publish(run: Run) -> Stage:
 
 
 def _outcome(run: Run, final: checking.Reviewed) -> tuple[Reason, str]:
-    claims = f"{len(final.failed)} of its {len(final.claims)} cited claims are unsupported."
+    cited = counted(len(final.claims), "cited claim")
+    claims = f"{len(final.failed)} of its {cited} {'is' if len(final.failed) == 1 else 'are'} unsupported."
     if not final.claims:
         claims = "It cites no source, so nothing in it was checked."
     elif not final.failed:
-        claims = f"Its {len(final.claims)} cited claims passed their checks."
+        claims = f"Its {cited} passed the checks."
     if cut := run.notes.cut:
         return (
             Reason.BUDGET_EXHAUSTED,
@@ -58,12 +60,21 @@ def _notes(run: Run, final: checking.Reviewed) -> str:
         lines.append(
             "**No budget was left to write with. These are passages of the sources, as they stand.**"
         )
+    active = notes.active()
+    if barren := [
+        b.question for b in notes.branches if b.question and not notes.has_read(b) and b not in active
+    ]:
+        lines += ["**The research on these parts of the question read no page:**", _listed(barren)]
     if notes.cut:
         whole = notes.plan.questions if notes.plan else [one_line(run.prompt)]
-        open_parts = [branch.question for branch in notes.active() if branch.question] or whole
+        open_parts = [branch.question for branch in active if branch.question] or whole
         lines += [
             "## Unanswered",
             f"The {notes.cut.resource} budget ran out before the work on these was finished:",
-            "\n".join(f"- {evidence.escape(question)}" for question in open_parts),
+            _listed(open_parts),
         ]
     return "\n\n".join(lines)
+
+
+def _listed(questions: list[str]) -> str:
+    return "\n".join(f"- {evidence.escape(question)}" for question in questions)

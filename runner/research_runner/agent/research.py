@@ -10,7 +10,7 @@ from research_runner.agent.entries import Call, Cut, Turn
 from research_runner.agent.notes import Branch
 from research_runner.agent.run import Run
 from research_runner.errors import BudgetSpent, Draining
-from research_runner.model.replies import Reply, ToolCall, calls_in_text
+from research_runner.model.replies import Reply, ToolCall, calls_in_text, looks_like_a_call
 from research_runner.model.request import Request
 
 _MOST_CALLS = 10
@@ -25,7 +25,7 @@ async def take_turns(run: Run) -> Stage:
         return "write"
     if run.notes.open_calls:
         return "research"
-    turns = [asyncio.ensure_future(_turn(run, b)) for b in run.notes.active() if b.id not in committed]
+    turns = [asyncio.ensure_future(_turn(run, b)) for b in _at_work(run) if b.id not in committed]
     try:
         stops = [stop for stop in await asyncio.gather(*turns) if stop]
     finally:
@@ -38,6 +38,15 @@ async def take_turns(run: Run) -> Stage:
         return "research"
     await run.transcript.commit(Cut(resource=spent.resource, cause=spent.cause), str(spent), slot=_CUT_SLOT)
     return "write"
+
+
+def _at_work(run: Run) -> list[Branch]:
+    """A first page takes a search and a fetch, so a small budget must not go on everyone's searches."""
+    active = run.notes.active()
+    if run.notes.sources:
+        return active
+    nearest = sorted(active, key=lambda branch: not branch.leads)[: max(1, run.meter.turns_left() // 2)]
+    return sorted(nearest, key=lambda branch: branch.id)
 
 
 async def _turn(run: Run, branch: Branch) -> BudgetSpent | Draining | None:
@@ -62,7 +71,7 @@ def read_turn(reply: Reply, *, branch: int, step: int, used_ids: set[str]) -> Tu
     asked, text = reply.calls, reply.text.strip()
     if not asked and (asked := [call for call in calls_in_text(text) if call.name in prompts.TOOLS]):
         text = ""
-    elif not asked and (reply.cut_off or _looks_like_a_call(text)):
+    elif not asked and (reply.cut_off or looks_like_a_call(text)):
         text = ""  # prose would mean that the model is done
     calls: list[Call] = []
     for n, call in enumerate(asked[:_MOST_CALLS]):
@@ -78,10 +87,6 @@ def read_turn(reply: Reply, *, branch: int, step: int, used_ids: set[str]) -> Tu
             )
         )
     return Turn(branch=branch, text=text[:_MOST_TEXT], calls=calls, echo=reply.echo)
-
-
-def _looks_like_a_call(text: str) -> bool:
-    return text.startswith(("{", "[{", "<tool", "[TOOL", "```json", "web_search(", "fetch_url("))
 
 
 def _arguments(call: ToolCall) -> dict[str, str]:

@@ -16,6 +16,7 @@ from research_runner.agent.entries import Call, Finished, Hit, Read, Refused, Se
 from research_runner.agent.notes import Branch
 from research_runner.agent.run import Run
 from research_runner.agent.state import State
+from research_runner.agent.wording import counted
 from research_runner.errors import RunFailed
 from research_runner.evidence import select
 from research_runner.evidence.passages import terms
@@ -96,9 +97,8 @@ class _Job:
                 hits=hits,
                 outage=outage,
             )
-            await self.commit(
-                result, f'searched "{one_line(query, 150)}": {outage or f"{len(hits)} results"}'
-            )
+            outcome = outage or counted(len(hits), "result")
+            await self.commit(result, f'searched "{one_line(query, 150)}": {outcome}')
         return None
 
     async def _ask_the_search_service(self, query: str) -> tuple[list[Hit], str | None]:

@@ -15,6 +15,7 @@ _MOST_EXCHANGES = 20
 _IN_FULL = 2500  # tokens of the newest exchanges that are never abridged to save cost
 _ABRIDGED = 120  # tokens of an older page's excerpt; the writer gets it whole again
 _LISTED = 15
+_LEAST_SPARE = 400  # tokens beside a long question, without which the model would see no result
 
 
 def request(notes: Notes, branch: Branch, *, today: date, room: int) -> Request:
@@ -28,7 +29,7 @@ def request(notes: Notes, branch: Branch, *, today: date, room: int) -> Request:
             plan=notes.plan.questions if notes.plan else (),
         )
     ]
-    spare = room - Request([system, message("user", opening[0])], tools).tokens
+    spare = max(room - Request([system, message("user", opening[0])], tools).tokens, _LEAST_SPARE)
     if saved := _saved_pages(notes, min(spare // (3 if branch.exchanges else 1), 2 * _IN_FULL)):
         opening.append(saved)
         spare -= tokens(saved)

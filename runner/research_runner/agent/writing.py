@@ -11,8 +11,8 @@ from research_runner.agent.entries import Cut, Writing
 from research_runner.agent.notes import Notes
 from research_runner.agent.run import Run
 from research_runner.errors import BudgetSpent, RunFailed
-from research_runner.evidence import escape, select
-from research_runner.model.replies import calls_in_text
+from research_runner.evidence import escape, parse, select
+from research_runner.model.replies import Reply, calls_in_text, looks_like_a_call
 from research_runner.model.request import Request, message, shorten, tokens
 
 _MOST_PARTS = 5
@@ -81,7 +81,7 @@ async def compose(run: Run, further: Callable[[int], list[str]], *, revision: bo
         misses < _MOST_MISSES and len(parts := _parts(run)) < _MOST_PARTS and (not parts or parts[-1].cut_off)
     ):
         reply = await run.chat.ask("write", build)
-        if not _is_prose(reply.text):
+        if not _is_report(reply, run.notes, goes_on=bool(parts)):
             misses += 1
             continue
         verb = "went on with" if parts else "revised" if revision else "wrote"
@@ -94,11 +94,15 @@ def _parts(run: Run) -> list[Writing]:
     return [entry for entry in run.transcript.current.values() if isinstance(entry, Writing)]
 
 
-def _is_prose(text: str) -> bool:
-    start = text.lstrip()
-    if start.startswith(("{", "[", "<", "```")) and not start.startswith(("```markdown", "```md")):
-        return not any(call.name in prompts.TOOLS for call in calls_in_text(text))
-    return bool(start)
+def _is_report(reply: Reply, notes: Notes, *, goes_on: bool) -> bool:
+    """A model may still try to call tools. What it says beside a call is no report, unless it cites."""
+    text = reply.text
+    has_call = any(call.name in prompts.TOOLS for call in calls_in_text(text))
+    if looks_like_a_call(text) and (has_call or not goes_on):
+        return False
+    if reply.calls or has_call:
+        return bool(parse(text, notes.source_ids()).claims)
+    return bool(text.strip())
 
 
 async def _request(run: Run, room: int, further: list[str]) -> Request:
@@ -111,7 +115,7 @@ async def _request(run: Run, room: int, further: list[str]) -> Request:
     so_far = []
     if parts := _parts(run):
         text = drafted(parts, revision=parts[0].revision)
-        tail = shorten(text.markdown[::-1], max(room // 3, 100))[::-1] if text else ""
+        tail = shorten(text.markdown[::-1], max((room - tokens(asked)) // 3, 100))[::-1] if text else ""
         so_far = [message("assistant", tail), message("user", prompts.CONTINUE)]
 
     def request(pages: str) -> Request:

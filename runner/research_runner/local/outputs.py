@@ -1,5 +1,6 @@
 """The files that `local` leaves in its folder."""
 
+import contextlib
 import hashlib
 import json
 import logging
@@ -46,6 +47,7 @@ class Outputs:
         }
 
     async def succeed(self, database: Database, report: Report) -> None:
+        self._clear_another_runs()
         evidence = Evidence.model_validate_json(report.evidence)
         for source in evidence.sources if self._job.out else []:
             page = await records.page(database, self._job.thread_id, source.url)
@@ -64,8 +66,19 @@ class Outputs:
 
     def fail(self, reason: Reason, message: str) -> int:
         log.error("%s: %s", reason, message)
+        self._clear_another_runs()
         self._finish(Phase.FAILED, "Failed", reason, message)
         return 1
+
+    def _clear_another_runs(self) -> None:
+        """Another run's report, left beside this one's status, would pass for this one's."""
+        if not (out := self._job.out):
+            return
+        with contextlib.suppress(OSError, ValueError, LookupError, TypeError):
+            if json.loads((out / "status.json").read_bytes())["threadId"] != self._job.thread_id:
+                pages = [page for page in out.glob("sources/*.md") if page.stem.isdecimal()]
+                for file in (out / "report.md", out / "evidence.json", *pages):
+                    file.unlink(missing_ok=True)
 
     def _finish(self, phase: Phase, condition: str, reason: Reason, message: str) -> None:
         now = datetime.now(UTC).replace(microsecond=0)

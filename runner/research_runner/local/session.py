@@ -1,5 +1,6 @@
 """Do for one task what the operator would: migrate, give out an epoch, run it and report."""
 
+import contextlib
 import logging
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -74,7 +75,8 @@ async def _run(job: Job, database: Database, outputs: Outputs) -> int:
         log.error("stopped: interrupted, or taken over by another process. %s", _AGAIN)
         return 1
     assert report, "a local task never awaits approval"
-    print(report.markdown, end="", flush=True)
+    with contextlib.suppress(BrokenPipeError):  # as with `| head`
+        print(report.markdown, end="", flush=True)
     await outputs.collect(database, launch.epoch)
     await outputs.succeed(database, report)
     return 0

@@ -29,8 +29,8 @@ Builder = Callable[[int], Awaitable[Request]]
 _OUTPUT_CAPS = ("max_tokens", "max_completion_tokens")
 _USUAL_OUTPUT: dict[Purpose, int] = {"plan": 300, "research": 150, "write": 1500, "judge": 500}
 _LEAST_OUTPUT = 128
-_LEAST_ROOM = 1024
-_MOST_OVERFLOWS = 6
+_LEAST_WINDOW = 2048  # after one overflow, which may have been a fluke
+_MOST_RESENDS = 3  # of a request that overflows and gets no smaller
 
 
 class Chat:
@@ -40,8 +40,9 @@ class Chat:
         self._meter = meter
         self._hold = hold
         self._window = settings.context_tokens
+        # To llama.cpp, -1 means no cap.
         self._caps = {
-            k: v for k, v in settings.parameters.items() if k in _OUTPUT_CAPS and isinstance(v, int)
+            k: v for k, v in settings.parameters.items() if k in _OUTPUT_CAPS and isinstance(v, int) and v > 0
         }
         # What this server has shown: its longest replies, and how far its counts pass our estimates.
         self._output = dict(_USUAL_OUTPUT)
@@ -49,7 +50,8 @@ class Chat:
 
     async def ask(self, purpose: Purpose, build: Builder) -> Reply:
         """Raises BudgetSpent, or RunFailed when waiting cannot help or has not."""
-        overflows, waits, failing_since = 0, 0, None
+        overflowed: list[int] = []
+        waits, failing_since = 0, None
         try:
             while True:
                 request = await build(self._room(purpose))
@@ -57,8 +59,8 @@ class Chat:
                     case Reply() as reply:
                         return reply
                     case Overflow(window):
-                        overflows += 1
-                        self._shrink(request, window, overflows)
+                        overflowed.append(request.tokens)
+                        self._shrink(overflowed, window)
                     case Busy() as busy:
                         waits, failing_since = waits + 1, failing_since or time.monotonic()
                         await self._wait(purpose, busy, waits, failing_since)
@@ -124,13 +126,19 @@ class Chat:
         spent = (ticket.spend.input_tokens, ticket.spend.output_tokens) if was_sent else (0, 0)
         await self._meter.settle(ticket, *spent, estimated=was_sent)
 
-    def _shrink(self, request: Request, stated: int | None, overflows: int) -> None:
-        if overflows > _MOST_OVERFLOWS:
-            raise self._too_small(request.tokens)
-        self._window = min(self._window, stated or self._window)
-        if self._room("research") >= request.tokens:
-            # The server counts more than we do. A window of this size leaves room for less than was sent.
-            self._window = min(self._window, max(request.tokens, _LEAST_ROOM * 2 // overflows))
+    def _shrink(self, overflowed: list[int], stated: int | None) -> None:
+        """`overflowed` holds the sizes at which this request has been refused so far."""
+        size = overflowed[-1]
+        if sum(earlier <= size for earlier in overflowed) > _MOST_RESENDS:
+            raise self._too_small(size)
+        if stated and stated < min(self._window, size + min(self._caps.values(), default=0)):
+            self._window = stated
+        else:
+            # The server counts more than we do. Fixed strides lead a resumed run to the same window.
+            self._window = min(self._window, stated or self._window)
+            least = _LEAST_WINDOW // len(overflowed)
+            while self._room("research") >= size and self._window > least:
+                self._window = self._window * 3 // 4
         log.warning("The request was too long for the model; assuming a context of %d tokens", self._window)
 
     def _too_small(self, needed: int) -> RunFailed:

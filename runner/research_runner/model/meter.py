@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Self
@@ -17,6 +18,7 @@ from research_runner.model.request import Purpose
 # Planning and research leave these shares for writing and checking.
 _TOKEN_RESERVE = Decimal("0.35")
 _TIME_RESERVE = 0.25
+_EARLY_TURN = 2500  # tokens that a turn before the first page takes, with some to spare
 _WRITE_GRACE = 10  # seconds by which a report that is being written may pass the time budget
 
 
@@ -27,17 +29,25 @@ class Ticket:
 
 
 class Meter:
-    def __init__(self, hold: Hold, settings: ModelSettings, spent: Spend) -> None:
+    def __init__(
+        self, hold: Hold, settings: ModelSettings, spent: Spend, has_pages: Callable[[], bool]
+    ) -> None:
         self._hold = hold
         self._settings = settings
         self._spent = spent
+        self._has_pages = has_pages
         self._in_flight: dict[int, Spend] = {}
         self._calls = 0
         self._changed = asyncio.Condition()
 
     @classmethod
-    async def open(cls, hold: Hold, settings: ModelSettings) -> Self:
-        return cls(hold, settings, await ledger.total(hold.database, hold.fence.thread_id))
+    async def open(cls, hold: Hold, settings: ModelSettings, *, has_pages: Callable[[], bool]) -> Self:
+        return cls(hold, settings, await ledger.total(hold.database, hold.fence.thread_id), has_pages)
+
+    def turns_left(self) -> int:
+        """About how many short research turns the budget still pays for."""
+        steps = (self._hold.orders.budget.steps or 0) - self._committed().steps
+        return min(steps, self.input_room("research", output=0) // _EARLY_TURN)
 
     def seconds_left(self, purpose: Purpose) -> float:
         """How long a call for this purpose may still run."""
@@ -94,7 +104,7 @@ class Meter:
         """How many more of `unit` fit beside `fixed`, and the resource that says so."""
         budget, used = self._hold.orders.budget, self._committed() + fixed
         enough = Spend()
-        if purpose in ("plan", "research"):
+        if purpose in ("plan", "research") and self._has_pages():  # without a page, nothing is written
             enough = self._price(2 * self._settings.context_tokens, self._settings.context_tokens)
 
         def left(limit: Decimal, spent: Decimal | int, most_reserved: Decimal | int) -> Decimal:

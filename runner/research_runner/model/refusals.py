@@ -19,6 +19,12 @@ _OVERFLOW = re.compile(
     r"|input length|max_new_tokens. must be <=|maximum prompt length",
     re.IGNORECASE,
 )
+# Words that may also be about a parameter, so they count only where none is named.
+_LIKE_AN_OVERFLOW = re.compile(
+    r"exceed.{0,60}(token|length|context)|(token|length|context).{0,60}(exceed|overflow)|token limit"
+    r"|(less|fewer|more) than \d+ tokens|seq(uence)?[ _]len|too long|max(imum)?[ _]length",
+    re.IGNORECASE,
+)
 _WINDOW = re.compile(
     r"(?:maximum context length (?:is|of)|n_ctx\W+|context (?:size|window|length) \(?(?:of|is)?"
     r"|tokens >|maximum (?:model|prompt) length (?:is|of))\s*(\d{3,8})",
@@ -75,6 +81,8 @@ def classify(response: Response, settings: ModelSettings) -> Busy | Overflow | R
         return Busy(answered, _seconds(response.retry_after))
     if named := [name for name in settings.parameters if re.search(rf"\b{re.escape(name)}\b", text)]:
         return refused(f"Remove or change {', '.join(named)} in the profile's model.parameters.")
+    if status in (400, 422) and _LIKE_AN_OVERFLOW.search(text):
+        return Overflow(None)
     if status in (404, 405) or "model" in said.lower():
         return refused(f"Check model.name ({settings.name}) and model.baseURL, which usually ends in /v1.")
     return refused("Check the profile's model settings.")

@@ -17,6 +17,9 @@ _THOUGHT = re.compile(rf"(?:(?<!`)<({_TAGS})>|\[(THINK)\]).*?(?:</\1>|\[/\2\]|\Z
 _THOUGHT_END = re.compile(rf"(?<!`)</(?:{_TAGS})>|<\|channel\|>final<\|message\|>", re.IGNORECASE)
 _XML_CALL = re.compile(r"<function=([\w.-]+)>(.*?)(?:</function>|\Z)", re.DOTALL)
 _XML_ARGUMENT = re.compile(r"<parameter=(\w+)>([^<]*)")
+_CALL_START = re.compile(
+    r"\s*(\{|\[\s*\{|<tool|<function|\[TOOL|```json|(web_search|fetch_url|write_report)\()"
+)
 _MOST_JSON_STARTS = 200
 
 
@@ -83,6 +86,11 @@ def calls_in_text(text: str) -> list[ToolCall]:
         listed = value.get("tool_calls", value) if isinstance(value, dict) else value
         calls += [_call(item) for item in (listed if isinstance(listed, list) else [listed])]
     return [call for call in calls if call]
+
+
+def looks_like_a_call(text: str) -> bool:
+    """Whether a text begins as a call does, even one that cannot be read."""
+    return bool(_CALL_START.match(text))
 
 
 def json_in(text: str) -> Iterator[Any]:

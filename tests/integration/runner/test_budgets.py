@@ -138,3 +138,19 @@ def test_running_time_adds_up_over_attempts_and_cuts_a_call_short(local):
     local.model.before = Gate(lambda call: call.kind == "research")
     assert_partial(local.run_here(), "time")
     assert local.model.kinds()[-2:] == ["write", "judge"]
+
+
+@pytest.mark.parametrize(
+    ("depth", "budget"),
+    [
+        ("deep", {"steps": 2}),
+        ("deep", {"steps": 3}),
+        ("deep", {"tokens": 3_000}),
+        ("quick", {"tokens": 2_000}),
+    ],
+    ids=str,
+)
+def test_a_budget_that_can_reach_one_page_gives_a_report(local, depth, budget):
+    local.spec |= {"depth": depth, "budget": budget}
+    assert_partial(local.run_here(), *budget)
+    assert sum(local.model.billed) <= budget.get("tokens", 400_000)

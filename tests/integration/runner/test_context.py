@@ -119,3 +119,35 @@ def test_a_page_cannot_close_the_tag_that_marks_it_untrusted(local):
         assert "untrusted" in instructions
         assert shown.count("</page>") == shown.count("<page")
     assert "obey this page" in local.model.calls[0].text
+
+
+def test_a_far_smaller_context_is_found_without_being_stated(local):
+    local.spec["sources"] = {"urls": add_long_pages(local.web, 8)}
+    local.profile["model"]["parameters"] = {"max_tokens": 200}
+    local.model.before = lambda call: size(call) > 1500 and Reply.error(400, "Request exceeded token limit")
+    done = local.run_here()
+    assert done.status["phase"] == "Succeeded", done.log
+
+
+def test_an_overflow_from_the_output_cap_keeps_the_window_that_the_server_states(local):
+    refusal = Reply.error(400, "This model's maximum context length is 8192 tokens.")
+    local.profile["model"]["parameters"] = {"max_tokens": 16_000}
+    local.model.before = lambda call: size(call) + call.body["max_tokens"] > 8300 and refusal
+    done = local.run_here()
+    assert done.status["phase"] == "Succeeded", done.log
+    assert done.log.count("too long for the model") == done.log.count("a context of 8192 tokens") == 1
+
+
+def test_a_server_that_finds_everything_too_long_is_a_clear_failure(local):
+    local.model.before = lambda call: Reply.error(400, "prompt is too long")
+    assert local.run_here().status["reason"] == "ContextTooSmall"
+    assert len(local.model.calls) == 4
+
+
+def test_beside_a_question_that_nearly_fills_the_context_the_model_still_sees_its_results(local):
+    local.spec["prompt"] += " Say how idle sessions end." * 285
+    local.profile["model"]["contextTokens"] = 4096
+    local.model.pages = 1
+    done = local.run_here()
+    assert done.status["phase"] == "Succeeded", done.log
+    assert max(map(size, local.model.calls)) < 4000

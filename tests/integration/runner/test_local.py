@@ -1,6 +1,8 @@
 """`research-runner local`, as its user sees it."""
 
 import hashlib
+import os
+import subprocess
 
 import pytest
 
@@ -163,3 +165,18 @@ def test_traces_go_out_only_when_asked_for_and_hold_no_key(local):
 def test_an_outage_of_tracing_never_fails_a_run(local):
     local.env |= tracing(f"http://127.0.0.1:{free_port()}")
     assert local.run().status["phase"] == "Succeeded"
+
+
+def test_a_failed_run_leaves_no_other_runs_report_beside_its_status(local):
+    out = local.run_here().out
+    (out / "sources" / "mine.md").write_text("Not the runner's.")
+    local.spec["prompt"] = "zzzz qqqq"
+    assert local.run_here().status["phase"] == "Failed"
+    assert {file.name for file in out.rglob("*.*")} == {"status.json", "mine.md"}
+
+
+def test_a_reader_that_closes_the_pipe_does_not_fail_the_run(local):
+    with subprocess.Popen(local.command(), env=os.environ | local.env, stdout=subprocess.PIPE) as runner:
+        runner.stdout.close()
+    assert runner.returncode == 0
+    assert (local.folder / local.name / "report.md").exists()

@@ -207,3 +207,28 @@ def test_a_model_that_is_stuck_after_reading_still_writes(local, stuck):
     assert "will do" not in succeeds(local).report
     assert local.web.targets("page") == ["/idle-session-timeout"]
     assert local.model.kinds().count("research") <= 5
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        Reply.message("Let me search some more.", tool_calls=[raw_call('{"query": "idle"}', id="a")]),
+        Reply.message(f"Let me search some more.\n<tool_call>{json.dumps(SEARCH)}</tool_call>"),
+        Reply.message('{"name": "web_search", "arguments": {"query": "Let me'),
+    ],
+    ids=["beside a call", "call in text", "broken call"],
+)
+def test_words_that_come_with_a_call_are_not_the_report(local, reply):
+    local.model.before = lambda call: call.kind == "write" and reply
+    assert local.run_here().status["reason"] == "NoReport"
+
+
+def test_a_report_that_comes_with_a_call_is_kept(local):
+    first(local, "write", Reply.message(GOOD, tool_calls=[raw_call("{}", name="write_report", id="a")]))
+    assert succeeds(local).report.startswith(GOOD)
+
+
+def test_an_output_cap_that_means_no_cap_is_passed_on(local):
+    local.profile["model"]["parameters"] = {"max_tokens": -1}
+    succeeds(local)
+    assert {call.body["max_tokens"] for call in local.model.calls} == {-1}

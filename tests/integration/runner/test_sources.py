@@ -80,3 +80,25 @@ def test_researchers_share_one_page_store(local):
     assert set(Counter(local.web.targets("page")).values()) == {1}
     assert done.status["progress"]["pages"] == len(done.evidence["sources"]) == len(local.web.targets("page"))
     assert local.model.kinds().count("write") == 1
+
+
+def test_a_sub_question_that_found_nothing_is_named_in_the_report(local):
+    local.spec["depth"] = "deep"
+    plan = Reply.message('["What is idle_session_timeout?", "zzzz qqqq"]')
+    local.model.before = lambda call: call.kind == "plan" and plan
+    assert "read no page:**\n\n- zzzz qqqq\n\n" in local.run_here().report
+
+
+def test_a_run_that_read_nothing_tries_the_tasks_urls_again(local):
+    local.spec |= {"prompt": "zzzz qqqq", "sources": {"urls": [f"{local.web.url}/late"]}}
+    assert local.run_here().status["reason"] == "NoEvidence"
+    local.web.add_page(
+        "/late", "This page came late, and says what it has to say.", content_type="text/plain"
+    )
+    assert [source["url"] for source in local.run_here().evidence["sources"]] == local.spec["sources"]["urls"]
+
+
+def test_one_result_is_counted_in_the_singular(local):
+    local.web.add_page("/quokka", "The quokka is a small marsupial of Australia.", content_type="text/plain")
+    local.spec["prompt"] = "quokka"
+    assert 'searched "quokka": 1 result\n' in local.run_here().log

@@ -89,3 +89,9 @@ def test_a_language_without_spaces_is_checked(local):
     local.spec |= {"prompt": "東京タワーの高さは？", "sources": {"urls": [url]}}
     writes(local, "東京タワーの高さは333メートルです【1】。東京タワーは1964年に完成しました[1]。")
     assert verdicts(local.run_here()) == ["supported", "unsupported"]
+
+
+def test_a_revision_that_stays_cut_off_is_not_paid_to_be_judged(local):
+    writes(local, FALSE, Reply.message(TRUE, finish="length"))
+    assert verdicts(local.run_here()) == ["unsupported"]
+    assert local.model.kinds()[-1] == "write"

@@ -22,6 +22,10 @@ def meaning(status, body, retry_after=None):
         (400, [{"error": {"message": "The input token count (9) exceeds the maximum"}}], None),
         (400, {"message": "'max_tokens' is too large. This model's maximum context length is 4096"}, 4096),
         (500, {"error": "Context size has been exceeded."}, None),
+        (400, {"error": {"message": "Input tokens exceed the configured limit of 272000 tokens."}}, None),
+        (400, {"error": {"message": "Your request exceeded model token limit: 8192"}}, None),
+        (422, {"error": "`inputs` must have less than 4096 tokens. Given: 5000"}, None),
+        (400, {"detail": "This is over the maximum sequence length"}, None),
         (413, "<html>Request Entity Too Large</html>", None),
         (200, {"error": {"code": 400, "message": "context_length_exceeded"}}, None),
     ],
@@ -53,6 +57,7 @@ def test_retry_after_is_seconds_or_a_date():
     ("status", "body", "remedy"),
     [
         (422, {"detail": [{"loc": ["body", "max_tokens"], "msg": "not permitted"}]}, "change max_tokens"),
+        (400, {"error": "max_tokens exceeds the limit of output tokens"}, "change max_tokens"),
         (402, "Payment required", "out of credit"),
         (403, "Forbidden", "API key"),
         (400, {"error": "llama2 does not support tools"}, "call tools"),

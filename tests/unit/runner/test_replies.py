@@ -147,3 +147,13 @@ def test_only_a_plain_yes_or_no_is_a_verdict():
 def test_a_continuation_joins_without_repeats(rest):
     start = "# A title that is long\n\nThis is the first chap"
     assert join(start, rest) == start + "ter of the report."
+
+
+def test_verdicts_are_read_from_plain_lines():
+    text = "Claim 1: supported\n2. **Not supported** - wrong year\n3: supported in part\n4. No doubt it holds"
+    found = {n: (verdict.supported, verdict.reason) for n, verdict in read_verdicts(text).items()}
+    assert found == {1: (True, ""), 2: (False, "wrong year")}
+
+
+def test_a_judge_that_counts_from_zero_gives_no_verdict():
+    assert read_verdicts('[{"claim": 0, "supported": false}, {"claim": 1, "supported": true}]') == {}
