@@ -3,13 +3,13 @@
 import json
 import os
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from typing import Any
 
 from tests.support.cluster import Cluster
-from tests.support.processes import run
+from tests.support.processes import eventually, run
 
 Pod = dict[str, Any]
 
@@ -53,22 +53,22 @@ def exhaust_memory(cluster: Cluster, pod: Pod) -> None:
     cluster.kubectl("exec", *_address(pod), "--", "python", "-c", _FILL_MEMORY, check=False)
 
 
-@contextmanager
-def unreachable(cluster: Cluster, node: str) -> Iterator[Callable[[], None]]:
-    """Yields a function that taints the node as its controller would after 50 silent seconds.
-
-    Until then that controller takes the taint off again, so call it repeatedly.
-    """
+def taint_as_unreachable(cluster: Cluster, pod: Pod) -> None:
+    """What the node controller does after 50 silent seconds. Until then it takes the taint off again."""
     taint = "node.kubernetes.io/unreachable:NoExecute"
+    cluster.kubectl("taint", "node", pod["spec"]["nodeName"], taint, "--overwrite")
 
-    def mark() -> None:
-        cluster.kubectl("taint", "node", node, taint, "--overwrite")
 
+@contextmanager
+def lost_node(cluster: Cluster, pod: Pod) -> Iterator[None]:
+    """Stop the kubelet. The node takes no pod until its taint is gone, or that one would be evicted too."""
+    node = pod["spec"]["nodeName"]
     cluster.kubectl("cordon", node)
     try:
-        yield mark
+        with cluster.frozen_kubelet():
+            yield
     finally:
-        cluster.kubectl("taint", "node", node, f"{taint}-", check=False)  # it may be off already
+        eventually(lambda: "NoExecute" not in str(cluster.get("node", node)["spec"]), 120, interval=0.5)
         cluster.kubectl("uncordon", node)
 
 

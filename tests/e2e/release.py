@@ -19,7 +19,6 @@ class Release:
     def __init__(self, cluster: Cluster, postgres: Postgres, servers: Servers) -> None:
         self.cluster, self.postgres = cluster, postgres
         self.database_url = postgres.create_database()
-        self.notes = ""
         self._installed: dict[str, Any] | None = None
         cluster.create_namespace(NAMESPACE, labels=RESTRICTED)
         keyed = servers.profile()
@@ -42,7 +41,7 @@ class Release:
         """Install or upgrade to the usual values plus `changes`, unless that is what runs already."""
         if (values := self._values | changes) != self._installed:
             self._installed = None
-            self.notes = self.cluster.install_chart(values, namespace=NAMESPACE, release=NAME)
+            self.cluster.install_chart(values, namespace=NAMESPACE, release=NAME)
             eventually(lambda: len(self.pods()) == values.get("replicas", 1), PATIENCE, interval=0.5)
             self.leader()
             self._installed = values
@@ -51,6 +50,8 @@ class Release:
         self._installed = None
         self.cluster.helm("uninstall", NAME, "-n", NAMESPACE, "--ignore-not-found")
         eventually(lambda: not self.pods(), PATIENCE, interval=0.5, what="the operator to end")
+        # Its rights went first, so it could not let go, and the next one would wait for it.
+        self.cluster.kubectl("delete", "leases", "--all", "-n", NAMESPACE)
 
     def pods(self) -> list[dict[str, Any]]:
         return self.cluster.get("pods", "-n", NAMESPACE, "-l", "app.kubernetes.io/component=operator")[
@@ -72,4 +73,7 @@ class Release:
 
     def rows(self, table: str, thread_id: str) -> int:
         query = f"SELECT count(*) FROM research.{table} WHERE thread_id = %s"
-        return self.postgres.sql(query, [thread_id], url=self.database_url)[0][0]
+        return self.sql(query, thread_id)[0][0]
+
+    def sql(self, query: str, *params: object) -> list[tuple[Any, ...]]:
+        return self.postgres.sql(query, params or None, url=self.database_url)

@@ -17,6 +17,38 @@ from tests.support.processes import eventually
 TASKS = 20
 RUNNER_FAULTS = {"eviction": 50, "force delete": 45, "SIGKILL": 40}
 OTHER_FAULTS = {"terminated connections": 40, "database restart": 15, "operator kill": 10}
+# Left to chance, nearly every fault would meet a runner that is still starting from the one before.
+AT_WORK = 0.8
+
+
+class Pace:
+    """Holds each model call until it is let through, so that the work is spread over all the faults."""
+
+    def __init__(self, release) -> None:
+        self._release = release
+        self._answers = threading.Semaphore(0)
+        self._waiting: list[object] = []
+
+    def __call__(self, call: object) -> None:
+        self._waiting.append(call)
+        self._answers.acquire()
+
+    def advance_to(self, calls: int) -> None:
+        """Answer until this many calls are settled. An answer to a runner that has died does not count."""
+
+        def reached() -> bool:
+            settled = "SELECT count(*) FROM research.ledger WHERE settled"
+            if self._release.sql(settled)[0][0] >= calls:
+                return True
+            if self._waiting:
+                self._waiting.pop()
+                self._answers.release()
+            return False
+
+        eventually(reached, PATIENCE, interval=0.2, what=f"{calls} settled calls")
+
+    def finish(self) -> None:
+        self._answers.release(10_000)
 
 
 class Chaos:
@@ -25,38 +57,42 @@ class Chaos:
 
     def inflict(self, fault: str) -> None:
         """Try until it hits something, so that every fault that is counted has happened."""
+        hit = partial(self._hit_a_runner, at_work=self.dice.random() < AT_WORK)
         attempt = {
-            "eviction": partial(self._hit_a_runner, faults.evict),
-            "force delete": partial(self._hit_a_runner, faults.force_delete),
-            # Five crashes with no checkpoint between them fail a task, as they should.
-            "SIGKILL": partial(self._hit_a_runner, faults.kill, most_crashes=3),
-            "terminated connections": partial(
-                self.release.postgres.terminate_connections, self.release.database_url
+            "eviction": partial(hit, faults.evict),
+            "force delete": partial(hit, faults.force_delete),
+            "SIGKILL": partial(hit, faults.kill),
+            "terminated connections": lambda: self.release.postgres.terminate_connections(
+                self.release.database_url
             ),
             "database restart": self._restart_the_database,
             "operator kill": self._kill_the_operator,
         }[fault]
         eventually(attempt, PATIENCE, interval=0.5, what=f"a victim for {fault}")
 
-    def _hit_a_runner(self, fault, most_crashes: int = 5) -> bool:
+    def _hit_a_runner(self, fault, *, at_work: bool) -> bool:
         found = self.cluster.get("researchtasks,pods", "-n", self.namespace)["items"]
-        current = {
-            task["status"].get("podName")
-            for task in found
-            if task["kind"] == "ResearchTask" and self._crashes(task["status"]) <= most_crashes
+        holders = set(self.release.sql("SELECT thread_id, epoch FROM research.holders WHERE held"))
+        statuses = [task["status"] for task in found if task["kind"] == "ResearchTask"]
+        wanted = {
+            status.get("podName")
+            for status in statuses
+            if not at_work or (status.get("threadId"), status.get("attempts")) in holders
+            # Five crashes with no checkpoint between them fail a task, as they should.
+            if fault is not faults.kill or self._crashes_in_a_row(status) < 4
         }
         pods = [
             pod
             for pod in found
             if pod["kind"] == "Pod"
-            and pod["metadata"]["name"] in current
+            and pod["metadata"]["name"] in wanted
             and pod["status"]["phase"] == "Running"
             and "deletionTimestamp" not in pod["metadata"]
         ]
         return bool(pods) and fault(self.cluster, self.dice.choice(pods))
 
     @staticmethod
-    def _crashes(status) -> int:
+    def _crashes_in_a_row(status) -> int:
         crashes = status.get("crashes", {})
         since = crashes.get("checkpointId") == status.get("progress", {}).get("checkpointId")
         return crashes.get("count", 0) if since else 0
@@ -82,27 +118,25 @@ def test_no_task_is_lost_and_only_calls_in_flight_repeat(
     release.install(
         maxConcurrentTasks=4, runner={"resources": {"requests": {"cpu": "10m"}}}, timing={"drain": "10s"}
     )
+    eventually(lambda: not release.sql("SELECT 1 FROM research.runs"), PATIENCE, what="earlier tasks to go")
 
-    # The model answers fewer calls during the faults than the tasks need, so every fault meets live work.
-    answers = threading.Semaphore(0)
-    needed = TASKS * sum(
-        count for kind, count in undisturbed.calls.items() if kind in ("research", "write", "judge")
-    )
-    servers.model.before = lambda _: answers.acquire()
+    # Three tasks' worth is left for after the last fault, so that it too finds a victim.
+    paced = (TASKS - 3) * sum(undisturbed.calls[kind] for kind in ("research", "write", "judge"))
+    servers.model.before = pace = Pace(release)
     try:
+        # A call that was killed still counts as a step.
         tasks = [
-            Task(cluster, namespace, f"task-{n}", budget={"time": "2h", "steps": 100}) for n in range(TASKS)
+            Task(cluster, namespace, f"task-{n}", budget={"time": "2h", "steps": 200, "tokens": 10**8})
+            for n in range(TASKS)
         ]
-        chaos, given = Chaos(release, namespace, dice), 0
+        chaos = Chaos(release, namespace, dice)
         for done, fault in enumerate(plan):
-            while given < needed * done // len(plan):
-                answers.release()
-                given += 1
-            time.sleep(dice.uniform(0, 2))
+            pace.advance_to(paced * done // len(plan))
+            time.sleep(dice.uniform(0, 0.5))
             chaos.inflict(fault)
     finally:
         servers.model.before = None
-        answers.release(10_000)
+        pace.finish()
 
     assert [task.report() for task in tasks] == [undisturbed.report] * TASKS
     expected = Counter({kind: count * TASKS for kind, count in undisturbed.calls.items()})
@@ -112,4 +146,5 @@ def test_no_task_is_lost_and_only_calls_in_flight_repeat(
         print(f"pods: {sum(task.status()['attempts'] for task in tasks)}; calls needed: {expected.total()}")
         print(f"calls repeated: {repeated.total()} {dict(repeated)}")
     assert servers.calls() >= expected
-    assert repeated.total() <= sum(RUNNER_FAULTS.values())
+    # A runner has one call in flight, and the other faults end no runner.
+    assert 0 < repeated.total() <= sum(RUNNER_FAULTS.values())

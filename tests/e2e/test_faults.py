@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import pytest
 
 from tests.e2e import faults
-from tests.e2e.servers import Pause
+from tests.e2e.release import NAMESPACE
+from tests.e2e.servers import PATIENCE, Pause
 from tests.e2e.tasks import Task
+from tests.support.processes import eventually
 
 
 @dataclass(frozen=True)
@@ -15,6 +17,9 @@ class MidRun:
     task: Task
     pod: faults.Pod
     call: Pause
+
+    def log(self) -> str:
+        return self.task.kubectl("logs", self.pod["metadata"]["name"])
 
 
 @pytest.fixture
@@ -49,7 +54,7 @@ def test_an_evicted_runner_finishes_its_call_while_the_next_starts(cluster, run,
     assert faults.evict(cluster, run.pod)
     run.task.until(replaced)
     # Otherwise the first might finish the whole task before the kubelet signals it.
-    run.task.until(lambda _: "SIGTERM" in run.task.kubectl("logs", run.pod["metadata"]["name"]))
+    eventually(lambda: "SIGTERM" in run.log(), PATIENCE, interval=0.5)
     run.call.release()
     assert repeated(attempts=2) == {}
 
@@ -71,18 +76,19 @@ def test_a_runner_out_of_memory_repeats_only_the_call_in_flight(cluster, run, re
 
 
 def test_a_runner_on_a_lost_node_is_replaced_without_the_kubelets_word(cluster, run, repeated):
-    with faults.unreachable(cluster, run.pod["spec"]["nodeName"]) as taint, cluster.frozen_kubelet():
+    with faults.lost_node(cluster, run.pod):
         assert faults.kill(cluster, run.pod)
-        run.task.until(lambda status: replaced(status) or taint())
+        run.task.until(lambda status: replaced(status) or faults.taint_as_unreachable(cluster, run.pod))
         assert run.task.get("pod", run.pod["metadata"]["name"])["status"]["phase"] == "Running"
     assert repeated(attempts=2) == {"research": 1}
 
 
 @pytest.mark.chaos
 def test_a_runner_that_outlives_its_kubelet_is_replaced_once_kubernetes_notices(cluster, run, repeated):
-    with faults.stand_in_node(cluster), cluster.frozen_kubelet():
+    with faults.stand_in_node(cluster), faults.lost_node(cluster, run.pod):
         run.task.until(replaced)
-        run.call.release()
+    eventually(lambda: "SIGTERM" in run.log(), PATIENCE, interval=0.5)
+    run.call.release()
     assert repeated(attempts=2) == {}
 
 
@@ -96,7 +102,7 @@ def test_a_database_restart_costs_neither_a_pod_nor_a_call(release, run, repeate
     assert repeated(attempts=1) == {}
 
 
-def test_a_standby_takes_over_from_a_frozen_leader(cluster, release, run, repeated):
+def test_a_standby_takes_over_from_a_frozen_leader_which_exits_on_waking(cluster, release, run, repeated):
     release.install(replicas=2)
     leader = release.leader()
     assert faults.kill(cluster, leader, "STOP")
@@ -105,7 +111,15 @@ def test_a_standby_takes_over_from_a_frozen_leader(cluster, release, run, repeat
         run.call.release()
         assert repeated(attempts=1) == {}
     finally:
-        faults.force_delete(cluster, leader)
+        faults.kill(cluster, leader, "CONT")
+
+    def exited() -> bool:
+        [container] = cluster.get("pod", leader["metadata"]["name"], "-n", NAMESPACE)["status"][
+            "containerStatuses"
+        ]
+        return container["restartCount"] > 0
+
+    eventually(exited, PATIENCE, interval=0.5, what="the old leader to exit")
 
 
 def test_helm_upgrade_leaves_the_runner_alone(release, run, repeated):
