@@ -120,7 +120,8 @@ class StandInKubelet:
                     self._follow(api)
 
     def _follow(self, api: httpx.Client) -> None:
-        params = {"watch": "1", "labelSelector": TASK_UID_LABEL}
+        # With no version, a server on an old etcd waits for its cache and then gives up.
+        params = {"watch": "1", "resourceVersion": "0", "labelSelector": TASK_UID_LABEL}
         with api.stream("GET", "/api/v1/pods", params=params, timeout=None) as response:
             response.raise_for_status()
             for sandbox in list(self.sandboxes.values()):

@@ -1,6 +1,8 @@
 """Publish a task's steps, for clients that never see the database."""
 
 import logging
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 from functools import partial
 
 from pydantic import TypeAdapter
@@ -13,26 +15,51 @@ from research_core.kube.client import ApiError
 from research_core.store import progress
 from research_operator.context import Context
 from research_operator.task import configmaps, refusals
+from research_operator.task.observed import Observed
 
 log = logging.getLogger(__name__)
 
 _STEPS = TypeAdapter(list[Step])
+_INTERVAL = timedelta(seconds=3)
+_AFTER_REFUSAL = timedelta(seconds=60)
 
 
-async def publish(context: Context, task: ResearchTask) -> HistoryRef | None:
-    """A run does not wait for its history, so a refusal is only logged."""
+@dataclass
+class History:
+    """How much of one task's history is published."""
+
+    ref: HistoryRef | None = None
+    _checkpoint_id: str | None = None
+    _due: datetime | None = None
+
+    async def update(
+        self, context: Context, seen: Observed, now: datetime, *, running: bool
+    ) -> datetime | None:
+        """At intervals while the task runs, and at once when it stops. Say when to call again."""
+        if seen.checkpoint_id in (None, self._checkpoint_id):
+            return None
+        if running and self._due and now < self._due:
+            return self._due
+        try:
+            if ref := await _publish(context, seen.task):
+                self.ref, self._due = ref, now + _INTERVAL
+        except ApiError as error:
+            if not refusals.is_refusal(error):
+                raise
+            log.warning("The history was not published: %s", error)  # the run does not wait for it
+            self._due = now + _AFTER_REFUSAL
+            return self._due
+        self._checkpoint_id = seen.checkpoint_id
+        return None
+
+
+async def _publish(context: Context, task: ResearchTask) -> HistoryRef | None:
     steps = await context.database.run(partial(progress.history, thread_id=task.metadata.uid))
     if not steps:
         return None
-    whole = len(steps) < progress.MAX_HISTORY - 1
+    whole = len(steps) < progress.MAX_HISTORY
     while (content := artifacts.pack({artifacts.HISTORY: _STEPS.dump_json(steps).decode()})) is None:
         steps, whole = steps[(len(steps) + 1) // 2 :], False
     trimmed = "" if whole else "Only the latest steps are here; Postgres has them all."
-    try:
-        name = await configmaps.publish(context.kube, task, "-history", content, trimmed=trimmed)
-    except ApiError as error:
-        if not refusals.is_refusal(error):
-            raise
-        log.warning("The history was not published: %s", error)
-        return None
+    name = await configmaps.publish(context.kube, task, "-history", content, trimmed=trimmed)
     return HistoryRef(config_map=name)

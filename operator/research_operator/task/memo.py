@@ -1,14 +1,15 @@
 """What the operator remembers of an unfinished task. Losing it costs only a repeated try or write."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
-from research_core.api.status import HistoryRef
+from research_core.api.reasons import Reason
 from research_operator.task.admission import Ticket
+from research_operator.task.history import History
 from research_operator.task.observed import Obstacle, Outcome
 from research_operator.task.states import State
 
-_HISTORY_INTERVAL = timedelta(seconds=3)
 _LONGEST_WAIT = 30
 
 
@@ -18,16 +19,23 @@ class Memo:
     obstacle: Obstacle | None = None
     refusals: int = 0
     outcome: Outcome | None = None
-    history: HistoryRef | None = None
-    history_of: str | None = None
-    """The checkpoint up to which the history is published."""
-    history_due: datetime | None = None
+    history: History = field(default_factory=History)
 
     def refused(self, state: State, now: datetime) -> None:
         self.obstacle = Obstacle(state, now + timedelta(seconds=min(1 << self.refusals, _LONGEST_WAIT)))
         self.refusals += 1
 
-    def published(self, history: HistoryRef | None, checkpoint_id: str | None, now: datetime) -> None:
-        self.history, self.history_of = history or self.history, checkpoint_id
-        if history:
-            self.history_due = now + _HISTORY_INTERVAL
+
+def end_first_quota_wait(memos: Iterable[Memo], namespace: str, now: datetime) -> str | None:
+    """Let the first task that a namespace's quota refused try again now, and return its UID."""
+    waiting = [
+        (memo, memo.obstacle)
+        for memo in memos
+        if memo.obstacle and memo.obstacle.state.reason is Reason.QUOTA_EXCEEDED
+        if memo.ticket.namespace == namespace
+    ]
+    if not waiting:
+        return None
+    memo, obstacle = min(waiting, key=lambda it: it[0].ticket)
+    memo.obstacle, memo.refusals = replace(obstacle, until=now), 0
+    return memo.ticket.uid

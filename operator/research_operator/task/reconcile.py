@@ -2,8 +2,7 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import partial
 
 from pydantic import ValidationError
@@ -23,7 +22,6 @@ from research_operator.task import (
     cleanup,
     events,
     forks,
-    history,
     logins,
     refusals,
     reports,
@@ -34,10 +32,10 @@ from research_operator.task import (
 from research_operator.task.admission import Ticket
 from research_operator.task.aftermath import aftermath
 from research_operator.task.cleanup import Departed
-from research_operator.task.memo import Memo
+from research_operator.task.memo import Memo, end_first_quota_wait
 from research_operator.task.notifications import Notifier
 from research_operator.task.observed import Observed, Obstacle, Outcome
-from research_operator.task.plan import Action, Plan, plan
+from research_operator.task.plan import Action, plan
 from research_operator.task.slots import Slots
 
 log = logging.getLogger(__name__)
@@ -82,15 +80,18 @@ class Reconciler:
             seen = await self._observe(task, memo)
             now = datetime.now(UTC)
             decided = plan(seen, now)
-            if decided.action is None or decided.action in done:
-                break
+            if decided.action is None or (decided.action is Action.JOIN_QUEUE and decided.action in done):
+                break  # a queued task is woken when it is admitted
+            if decided.action in done:
+                return now + timedelta(seconds=1)  # things changed meanwhile; other tasks go first
             done.add(decided.action)
             await self._act(decided.action, seen, memo, now)
         memo.obstacle = decided.obstacle or memo.obstacle
         await cleanup.remove_pods(context, task.metadata.namespace, decided.remove)
-        history_due = await self._publish_history(seen, decided, memo, now)
+        running = decided.state.phase is Phase.RUNNING
+        history_due = await memo.history.update(context, seen, now, running=running)
 
-        new = status.build(seen, decided, memo.history, now)
+        new = status.build(seen, decided, memo.history.ref, now)
         if new != stored.status and not await status.write(context, task.metadata, new):
             return now
         if not decided.slot and not decided.state.phase.finished:
@@ -142,7 +143,7 @@ class Reconciler:
             if not refusals.is_refusal(error):
                 raise
             what = "the report's ConfigMap" if action is Action.PUBLISH else "the runner"
-            memo.refused(refusals.explain(error, what), now)
+            memo.refused(refusals.explain(error, what), datetime.now(UTC))
 
     async def _start(self, seen: Observed, memo: Memo) -> None:
         self.logins.add(seen.task.metadata.uid)
@@ -154,28 +155,8 @@ class Reconciler:
 
     def offer_room(self, namespace: str) -> None:
         """A quota may have room now: let the first task that it refused try without waiting its turn."""
-        refused = [
-            (memo.ticket, memo, memo.obstacle)
-            for memo in self._memos.values()
-            if memo.obstacle
-            and memo.obstacle.state.reason is Reason.QUOTA_EXCEEDED
-            and memo.ticket.namespace == namespace
-        ]
-        if refused:
-            ticket, memo, obstacle = min(refused, key=lambda it: it[0])
-            memo.obstacle, memo.refusals = replace(obstacle, until=datetime.now(UTC)), 0
-            self._wake(ticket.uid)
-
-    async def _publish_history(
-        self, seen: Observed, decided: Plan, memo: Memo, now: datetime
-    ) -> datetime | None:
-        """At once when the task stops; while it runs, at intervals. Say when the next is due."""
-        if seen.checkpoint_id in (None, memo.history_of):
-            return None
-        if decided.state.phase is Phase.RUNNING and memo.history_due and now < memo.history_due:
-            return memo.history_due
-        memo.published(await history.publish(self._context, seen.task), seen.checkpoint_id, now)
-        return None
+        if uid := end_first_quota_wait(self._memos.values(), namespace, datetime.now(UTC)):
+            self._wake(uid)
 
     async def _tidy(self, stored: ResearchTask) -> datetime | None:
         context, metadata, now = self._context, stored.metadata, datetime.now(UTC)
@@ -209,12 +190,12 @@ class Reconciler:
         if (task := self.departed.get(uid)) is None:
             return
         current_task.set(f"{task.namespace}/{task.name}")
+        await cleanup.remove_pods(self._context, task.namespace, self._context.pods_of(task.namespace, uid))
         if self._context.monitor.reachable_since:
             await cleanup.remove_thread(self._context, task)
             del self.departed[uid]
             self.logins.discard(uid)
             log.info("Deleted; its thread is %s", "retained" if task.retain else "removed")
-        await cleanup.remove_pods(self._context, task.namespace, self._context.pods_of(task.namespace, uid))
 
     async def _reject(self, body: Object, problem: str) -> None:
         """The CRD lets through a little that the model does not, and more if it is a later release's."""
