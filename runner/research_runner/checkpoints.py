@@ -6,7 +6,7 @@ writes are upserts, so repeating one whose answer was lost is safe.
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import (
@@ -29,6 +29,7 @@ from research_core.store.transactions import Fence, Fenced, Scope, async_transac
 __all__ = ["AsyncResilientPostgresSaver", "DatabaseUnavailable", "Fence", "Fenced", "ResilientPostgresSaver"]
 
 T = TypeVar("T")
+Pool = TypeVar("Pool")
 
 # CONCURRENTLY cannot run in a transaction, and deadlocks with the set-ups that wait for the lock.
 _MIGRATIONS = [statement.replace(" CONCURRENTLY", "") for statement in MIGRATIONS]
@@ -41,12 +42,12 @@ class _Scopes:
         self.prune = replace(self.write, repeatable_read=True)
 
 
-class ResilientPostgresSaver(PostgresSaver):
+class _Resilient(Generic[Pool]):
     """`schema` holds the tables; with `fence`, a write raises Fenced once a higher epoch has the thread."""
 
     def __init__(
         self,
-        pool: ConnectionPool[Any],
+        pool: Pool,
         max_retries: int | None = None,
         retry_delay: float = RetryPolicy.retry_delay,
         *,
@@ -56,7 +57,7 @@ class ResilientPostgresSaver(PostgresSaver):
         fence: Fence | None = None,
         serde: SerializerProtocol | None = None,
     ) -> None:
-        super().__init__(pool, serde=serde)
+        super().__init__(pool, serde=serde)  # type: ignore[call-arg]  # the stock saver's
         self._pool = pool
         self._scopes = _Scopes(schema, fence)
         self.policy = RetryPolicy(
@@ -65,6 +66,10 @@ class ResilientPostgresSaver(PostgresSaver):
             retry_delay=retry_delay,
             operation_timeout=operation_timeout,
         )
+
+
+class ResilientPostgresSaver(_Resilient[ConnectionPool[Any]], PostgresSaver):
+    """For a ConnectionPool."""
 
     def _run(self, scope: Scope, operation: Callable[[PostgresSaver], T]) -> T:
         def once() -> T:
@@ -117,30 +122,8 @@ class ResilientPostgresSaver(PostgresSaver):
         self._run(self._scopes.prune, lambda saver: saver.prune(thread_ids, strategy=strategy))
 
 
-class AsyncResilientPostgresSaver(AsyncPostgresSaver):
-    """The same for asyncio."""
-
-    def __init__(
-        self,
-        pool: AsyncConnectionPool[Any],
-        max_retries: int | None = None,
-        retry_delay: float = RetryPolicy.retry_delay,
-        *,
-        deadline: float = RetryPolicy.deadline,
-        operation_timeout: float = RetryPolicy.operation_timeout,
-        schema: str | None = None,
-        fence: Fence | None = None,
-        serde: SerializerProtocol | None = None,
-    ) -> None:
-        super().__init__(pool, serde=serde)
-        self._pool = pool
-        self._scopes = _Scopes(schema, fence)
-        self.policy = RetryPolicy(
-            deadline=deadline,
-            max_retries=max_retries,
-            retry_delay=retry_delay,
-            operation_timeout=operation_timeout,
-        )
+class AsyncResilientPostgresSaver(_Resilient[AsyncConnectionPool[Any]], AsyncPostgresSaver):
+    """For an AsyncConnectionPool."""
 
     async def _run(self, scope: Scope, operation: Callable[[AsyncPostgresSaver], Awaitable[T]]) -> T:
         async def once() -> T:

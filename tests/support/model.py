@@ -5,13 +5,12 @@ Each answer depends on the request alone, so a run that is disturbed gets the sa
 
 import json
 import re
-import sys
-import threading
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from email.message import Message
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any, Self
+
+from tests.support.serving import Answer, StandInServer
 
 URL = re.compile(r"https?://[^\s<>\"]+")
 PAGE = re.compile(r'<page source="(\d+)"[^>]*>\n(.*?)</page>', re.DOTALL)
@@ -83,29 +82,28 @@ class Reply:
         return cls({"error": {"message": message, **fields}}, status, headers or {})
 
 
-class StandInModel:
+class StandInModel(StandInServer):
     """Searches `searches` times, reads `pages` results (`parallel` a turn), then quotes them."""
 
     def __init__(
         self, host: str = "127.0.0.1", *, searches: int = 1, pages: int = 2, parallel: int = 1
     ) -> None:
+        super().__init__(host)
         self.searches, self.pages, self.parallel = searches, pages, parallel
         self.calls: list[Call] = []
         self.before: Callable[[Call], object] | None = None
         """Runs before each answer. It may block, or return a Reply to answer in the script's place."""
         self.billed: list[int] = []
         """The tokens of each answered call."""
-        self._server = _Server((host, 0), _Handler)
-        self._server.model = self
-        self.url = f"http://{host}:{self._server.server_address[1]}/v1"
+        self.url += "/v1"
 
-    def __enter__(self) -> Self:
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._server.shutdown()
-        self._server.server_close()
+    def respond(self, method: str, target: str, headers: Message, body: bytes) -> Answer:
+        known = target == "/v1/chat/completions"
+        reply = self.answer(Call(json.loads(body), headers)) if known else Reply.error(404, "no such route")
+        content = (
+            reply.body if isinstance(reply.body, str) or callable(reply.body) else json.dumps(reply.body)
+        )
+        return reply.status, {"Content-Type": "application/json", **reply.headers}, content
 
     def kinds(self) -> list[str]:
         return [call.kind for call in list(self.calls)]
@@ -195,39 +193,3 @@ def malformed(messages: list[dict[str, Any]]) -> str | None:
             open_calls.add(call["id"])
             seen.add(call["id"])
     return "a tool call has no answer" if open_calls else None
-
-
-class _Server(ThreadingHTTPServer):
-    request_queue_size = 512
-    model: StandInModel
-
-    def handle_error(self, request: Any, client_address: Any) -> None:
-        if not isinstance(sys.exception(), OSError):  # clients are killed on purpose
-            super().handle_error(request, client_address)
-
-
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-    server: _Server
-
-    def do_POST(self) -> None:
-        length = int(self.headers["Content-Length"])
-        if len(sent := self.rfile.read(length)) < length:
-            raise ConnectionResetError
-        reply = Reply.error(404, "no such route")
-        if self.path == "/v1/chat/completions":
-            reply = self.server.model.answer(Call(json.loads(sent), self.headers))
-        body, headers = reply.body, {"Content-Type": "application/json", "Connection": "close"}
-        if not callable(body):
-            body = (body if isinstance(body, str) else json.dumps(body)).encode()
-            headers = {"Content-Type": "application/json", "Content-Length": str(len(body))}
-        self.send_response(reply.status)
-        for name, value in {**headers, **reply.headers}.items():
-            self.send_header(name, value)
-        self.end_headers()
-        for piece in body() if callable(body) else (body,):
-            self.wfile.write(piece)
-
-    def log_message(self, format: str, *args: Any) -> None:
-        pass

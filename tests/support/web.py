@@ -4,14 +4,13 @@ import html
 import json
 import re
 import ssl
-import sys
-import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from email.message import Message
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Any, Literal, Self
+from typing import Any, Literal
 from urllib.parse import parse_qsl, urlsplit
+
+from tests.support.serving import Answer, Content, StandInServer
 
 # Path: title, then paragraphs.
 CORPUS = {
@@ -65,9 +64,6 @@ CORPUS = {
     ),
 }
 
-# A function is called for each request, and its pieces are sent as they come.
-Content = str | bytes | Callable[[], Iterable[bytes]]
-
 
 @dataclass(frozen=True)
 class Call:
@@ -85,30 +81,17 @@ class _Reply:
     headers: Mapping[str, str] = field(default_factory=dict)
 
 
-class StandInWeb:
+class StandInWeb(StandInServer):
     """A page added at /search replaces the search APIs, which is how tests stage their failures."""
 
     def __init__(self, host: str = "127.0.0.1", *, port: int = 0, tls: ssl.SSLContext | None = None) -> None:
+        super().__init__(host, port=port, tls=tls)
         self.calls: list[Call] = []
         self.before: Callable[[Call], object] | None = None
         self._pages: dict[str, _Reply] = {}
         self._index: dict[str, tuple[str, str]] = {}
-        self._server = _Server((host, port), _Handler)
-        self._server.web = self
-        if tls:
-            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
-        self.port = self._server.server_address[1]
-        self.url = f"{'https' if tls else 'http'}://{host}:{self.port}"
         for path, (title, *paragraphs) in CORPUS.items():
             self.add_page(path, _article(path, title, paragraphs))
-
-    def __enter__(self) -> Self:
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._server.shutdown()
-        self._server.server_close()
 
     def add_page(
         self,
@@ -132,6 +115,15 @@ class StandInWeb:
 
     def targets(self, kind: str) -> list[str]:
         return [call.target for call in list(self.calls) if call.kind == kind]
+
+    def remove_page(self, path: str) -> None:
+        del self._pages[path]
+        self._index.pop(path, None)
+
+    def respond(self, method: str, target: str, headers: Message, body: bytes) -> Answer:
+        reply = self._answer(method, target, headers, body)
+        typed = {"Content-Type": reply.content_type} if reply.content_type else {}
+        return reply.status, {**typed, **reply.headers}, reply.body
 
     def _answer(self, method: str, target: str, headers: Message, body: bytes) -> _Reply:
         parts = urlsplit(target)
@@ -188,38 +180,3 @@ def _article(path: str, title: str, paragraphs: list[str]) -> str:
         f'<!doctype html><html lang="en"><head><title>{title}</title></head>'
         f"<body><nav>{menu}</nav><article><h1>{title}</h1>{content}</article></body></html>"
     )
-
-
-class _Server(ThreadingHTTPServer):
-    request_queue_size = 512
-    web: StandInWeb
-
-    def handle_error(self, request: Any, client_address: Any) -> None:
-        # Clients are killed, and hang up on large pages, on purpose.
-        if not isinstance(sys.exception(), OSError):
-            super().handle_error(request, client_address)
-
-
-class _Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-    server: _Server
-
-    def do_GET(self) -> None:
-        sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        reply = self.server.web._answer(self.command, self.path, self.headers, sent)
-        body = reply.body.encode() if isinstance(reply.body, str) else reply.body
-        headers = {"Connection": "close"} if callable(body) else {"Content-Length": str(len(body))}
-        if reply.content_type:
-            headers["Content-Type"] = reply.content_type
-        self.send_response(reply.status)
-        for name, value in {**headers, **reply.headers}.items():
-            self.send_header(name, value)
-        self.end_headers()
-        for piece in body() if callable(body) else (body,):
-            self.wfile.write(piece)
-
-    do_POST = do_GET
-
-    def log_message(self, format: str, *args: Any) -> None:
-        pass

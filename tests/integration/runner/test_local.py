@@ -56,7 +56,7 @@ def test_a_run_that_found_nothing_tries_again(local):
     local.web.add_page("/search", "down", status=503)
     failed = local.run_here()
     assert (failed.code, failed.status["reason"]) == (1, "SearchUnavailable")
-    local.web._pages.pop("/search")
+    local.web.remove_page("/search")
     local.model.searches = 2
     assert "idle_session_timeout" in local.run_here().report
 
