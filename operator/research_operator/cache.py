@@ -79,7 +79,7 @@ class Cache(Generic[T]):
         entries = (self._entries[uid] for uid in self._by_owner.get(owner, ()))
         return [entry for entry in entries if entry.namespace == namespace]
 
-    def put(self, body: Object) -> None:
+    def put(self, body: Object, *, quietly: bool = False) -> None:
         metadata = body["metadata"]
         uid, version = metadata["uid"], int(metadata["resourceVersion"])
         old = self._entries.get(uid)
@@ -92,7 +92,7 @@ class Cache(Generic[T]):
             self._disown(old)
             self._on_change(old)
         self._by_owner.setdefault(owner, set()).add(uid)
-        if not old or old.value != entry.value:
+        if not quietly and (not old or old.value != entry.value):
             self._on_change(entry)
 
     def remove(self, uid: str) -> None:

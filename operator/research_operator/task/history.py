@@ -33,12 +33,12 @@ class History:
     _due: datetime | None = None
 
     async def update(
-        self, context: Context, seen: Observed, now: datetime, *, running: bool
+        self, context: Context, seen: Observed, now: datetime, *, at_once: bool = False
     ) -> datetime | None:
-        """At intervals while the task runs, and at once when it stops. Say when to call again."""
+        """Publish any new steps, by default at intervals only. Say when to call again."""
         if seen.checkpoint_id in (None, self._checkpoint_id):
             return None
-        if running and self._due and now < self._due:
+        if not at_once and self._due and now < self._due:
             return self._due
         try:
             if ref := await _publish(context, seen.task):

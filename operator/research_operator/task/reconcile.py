@@ -89,7 +89,8 @@ class Reconciler:
         memo.obstacle = decided.obstacle or memo.obstacle
         await cleanup.remove_pods(context, task.metadata.namespace, decided.remove)
         running = decided.state.phase is Phase.RUNNING
-        history_due = await memo.history.update(context, seen, now, running=running)
+        if not running or memo.history.ref is None:  # it must be there when the status points to it
+            await memo.history.update(context, seen, now, at_once=not running)
 
         new = status.build(seen, decided, memo.history.ref, now)
         if new != stored.status and not await status.write(context, task.metadata, new):
@@ -98,6 +99,7 @@ class Reconciler:
             self.slots.leave(uid)
         await events.tell(context.kube, stored, new, now)
         post_due = self._notifier.deliver(task.model_copy(update={"status": new}), now)
+        history_due = await memo.history.update(context, seen, now)
         return min(filter(None, (decided.recheck, history_due, post_due)), default=None)
 
     async def _observe(self, task: ResearchTask, memo: Memo) -> Observed:

@@ -82,7 +82,9 @@ async def write(context: Context, task: Metadata, status: TaskStatus) -> bool:
     body = {"apiVersion": API_VERSION, "kind": "ResearchTask", "metadata": metadata, "status": status.wire()}
     context.lease.require()
     try:
-        context.tasks.put(await context.kube.replace(TASKS, body, "status"))
+        written = await context.kube.replace(TASKS, body, "status")
+        # Most writes are progress, which calls for nothing more.
+        context.tasks.put(written, quietly=status.phase is Phase.RUNNING and status.reason == Reason.RUNNING)
     except ApiError as error:
         if error.status not in (404, 409):
             raise

@@ -135,7 +135,7 @@ def test_json_logs_name_the_task_and_nothing_is_written_without_a_change(install
 
 
 @pytest.mark.chaos
-def test_5000_finished_tasks_cost_little_memory_and_no_writes(install):
+def test_5000_finished_tasks_cost_little_memory_and_no_writes(install, record_property):
     installation = install(runtime=StandInRunners())
     status = installation.wait(installation.create(), "Succeeded")
     installation.operator.kill()
@@ -149,4 +149,6 @@ def test_5000_finished_tasks_cost_little_memory_and_no_writes(install):
     time.sleep(20)
     assert installation.writes() == before
     assert installation.operator.metric("research_tasks", phase="Succeeded") == 5002
-    assert psutil.Process(installation.operator.pid).memory_info().rss < 250 * 2**20
+    mebibytes = psutil.Process(installation.operator.pid).memory_info().rss / 2**20
+    record_property("mebibytes", round(mebibytes))
+    assert mebibytes < 250

@@ -100,9 +100,12 @@ def test_a_field_from_a_later_release_stalls_only_its_own_task(installation, run
         name = installation.create(later=True)
         return installation.get(name)["spec"].get("later") and name  # pruned until the new schema is served
 
+    installation.operator.kill()  # a watch that is already open prunes by the old schema
     patch_crd("add")
     try:
-        status = installation.wait(eventually(create), "Pending", reason="InvalidSpec")
+        name = eventually(create)
+        installation.restart_operator()
+        status = installation.wait(name, "Pending", reason="InvalidSpec")
         assert "spec.later: unknown field" in status["message"]
         installation.wait(installation.create(), "Succeeded")
     finally:
