@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from decimal import Decimal
 from typing import Any, get_args
 
 from pydantic import TypeAdapter, ValidationError
@@ -201,7 +202,7 @@ def _usage(row: dict[str, Any], prefix: str) -> Usage:
         input_tokens=sent,
         output_tokens=written,
         tokens=sent + written,
-        cost=money(row[f"{prefix}cost"] or 0),
+        cost=money(row[f"{prefix}cost"] or Decimal(0)),
         estimated=bool(row[f"{prefix}guessed"]),
     )
 
