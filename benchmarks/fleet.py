@@ -63,7 +63,9 @@ def status_delay(repeats: int) -> Iterator[Figure]:
 
     with _installation(script) as site:
         shown: dict[str, list[tuple[float, dict]]] = {}
-        with site.api.stream("GET", TASKS.path(site.namespace), params={"watch": "1"}) as watch:
+        with site.api.stream(
+            "GET", TASKS.path(site.namespace), params={"watch": "1", "resourceVersion": "0"}
+        ) as watch:
             _create(site, tasks)
             for event in map(json.loads, watch.iter_lines()):
                 if status := event["object"].get("status", {}):

@@ -112,6 +112,19 @@ def test_a_lower_epoch_never_takes_the_thread(local):
     assert local.rows("epoch", "holders") == [(0,)]
 
 
+def test_two_runners_never_share_an_epoch(local):
+    local.model.before = gate = Gate()
+    epoch = grant(local)
+    with launch(local, epoch) as first:
+        gate.wait()
+        with launch(local, epoch) as twin:
+            assert twin.wait() == Exit.STOPPED
+        assert len(local.model.calls) == 1
+        gate.open()
+        first.wait()
+    assert local.rows("reason", "reports") == [("ReportReady",)]
+
+
 def test_a_runner_cannot_bring_a_deleted_thread_back(local):
     local.model.before = gate = Gate(nth=2)
     with launch(local) as runner:

@@ -26,7 +26,8 @@ async def assignment(database: Database, thread_id: str) -> tuple[Brief, datetim
 
 async def take(database: Database, fence: Fence, *, silent_for: float) -> Decimal | None:
     """Take the thread if its holder has let go or been silent that long; return its running time."""
-    params = {"thread": fence.thread_id, "epoch": fence.epoch, "silence": silent_for}
+    # Only a retry, whose first commit may have gone through, can take a thread that has its own epoch.
+    params = {"thread": fence.thread_id, "epoch": fence.epoch, "below": fence.epoch, "silence": silent_for}
 
     async def work(conn: Conn) -> Decimal | None:
         cursor = await conn.execute(
@@ -34,7 +35,7 @@ async def take(database: Database, fence: Fence, *, silent_for: float) -> Decima
             SELECT NOT held OR h.epoch = %(epoch)s OR %(silence)s = 0
                    OR heartbeat < now() - make_interval(secs => %(silence)s) AS free
             FROM research.holders h JOIN research.runs r USING (thread_id)
-            WHERE thread_id = %(thread)s AND h.epoch <= %(epoch)s AND r.epoch <= %(epoch)s
+            WHERE thread_id = %(thread)s AND h.epoch < %(below)s AND r.epoch <= %(epoch)s
             """,
             params,
         )
@@ -49,7 +50,7 @@ async def take(database: Database, fence: Fence, *, silent_for: float) -> Decima
                     """
                     UPDATE research.holders SET epoch = %(epoch)s, held = true, heartbeat = now(),
                            waiting = NULL, failure_reason = NULL, failure_message = NULL
-                    WHERE thread_id = %(thread)s AND epoch <= %(epoch)s RETURNING seconds
+                    WHERE thread_id = %(thread)s AND epoch < %(below)s RETURNING seconds
                     """,
                     params,
                 )
@@ -57,7 +58,10 @@ async def take(database: Database, fence: Fence, *, silent_for: float) -> Decima
         except errors.LockNotAvailable:
             await _end_frozen_writes(conn, fence)
             return None
-        return Decimal(row["seconds"]) if row else None
+        if not row:
+            return None
+        params["below"] = fence.epoch + 1
+        return Decimal(row["seconds"])
 
     return await database.run(work)
 

@@ -37,7 +37,6 @@ async def load(database: Database, thread_id: str) -> Report | None:
         "SELECT markdown, evidence, reason, message, budget FROM research.reports WHERE thread_id = %s"
     )
     for row in await database.query(statement, [thread_id]):
-        return Report(
-            **row | {"reason": Reason(row["reason"]), "budget": Budget.model_validate(row["budget"])}
-        )
+        row["reason"], row["budget"] = Reason(row["reason"]), Budget.model_validate(row["budget"])
+        return Report(**row)
     return None
