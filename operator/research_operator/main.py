@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import signal
 from collections.abc import Coroutine
 from pathlib import Path
 from typing import Any
@@ -47,6 +48,8 @@ def migrate(config: Path | None) -> None:
     """Create the schema, or bring it up to date."""
     settings = _settings(config) if config else None
     logs.configure(settings.log_format if settings else "text")
+    # As process 1 it would ignore the signal. Postgres rolls an unfinished migration back.
+    signal.signal(signal.SIGTERM, lambda number, _: os._exit(128 + number))
     _run(_migrate(_database_url(), settings))
 
 

@@ -1,5 +1,6 @@
 """What a runner's Pod says, reduced to the few facts that decisions need."""
 
+import signal
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Self
@@ -82,6 +83,8 @@ def _time(text: str | None) -> datetime | None:
 def _last_error(end: Object) -> str:
     if end.get("reason") == "OOMKilled":
         return "The runner was OOMKilled. Raise the memory limit in the profile's pod.resources."
+    if end["exitCode"] == 128 + signal.SIGKILL:  # its last log line would be no error
+        return "The runner was killed by SIGKILL (exit code 137)."
     # Without a termination message of the runner's own this is the end of its log.
     lines = redact(end.get("message", "")).strip().splitlines()
     detail = f": {one_line(lines[-1], 500)}" if lines else "."

@@ -2,9 +2,7 @@
 
 import base64
 import json
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import psutil
 import pytest
@@ -14,34 +12,27 @@ from research_core.api.names import HEALTH_LABEL
 from research_core.api.published import Health
 from research_core.kube.client import CONFIG_MAPS, SECRETS, TASKS
 from tests.support.processes import eventually
+from tests.support.serving import StandInServer
 from tests.support.stand_in_runner import Gate, StandInRunners
 
 KEY = "whsec_" + base64.b64encode(b"a key for signing webhooks").decode()
 
 
-class StandInReceiver(ThreadingHTTPServer):
+class StandInReceiver(StandInServer):
     def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}/hook?token=private"
+        super().__init__("127.0.0.1")
+        self.url += "/hook?token=private"
         self.status, self.posts = 204, []
 
-
-class _Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        self.server.posts.append((self.rfile.read(int(self.headers["Content-Length"])), dict(self.headers)))
-        self.send_response(self.server.status)
-        self.end_headers()
-
-    def log_message(self, *_):
-        pass
+    def respond(self, method, target, headers, body):
+        self.posts.append((body, dict(headers)))
+        return self.status, {}, b""
 
 
 @pytest.fixture
 def receiver():
     with StandInReceiver() as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
-        server.shutdown()
 
 
 def test_webhooks_are_signed_retried_across_a_restart_and_outlast_a_ttl(install, receiver):

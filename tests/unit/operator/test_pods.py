@@ -78,7 +78,7 @@ def ended(**end):
     [
         (ended(exitCode=137, reason="OOMKilled"), False, "OOMKilled"),
         (ended(exitCode=1, message="Traceback\nKeyError: 'x'\n"), False, "code 1: KeyError: 'x'"),
-        (ended(exitCode=137) | {"phase": "Failed", "reason": "Evicted"}, True, "code 137."),
+        (ended(exitCode=137) | {"phase": "Failed", "reason": "Evicted"}, True, "SIGKILL"),
         (ended(exitCode=143) | {"conditions": [{"type": "DisruptionTarget", "status": "True"}]}, True, "143"),
         (ended(exitCode=137, reason="ContainerStatusUnknown"), True, "137"),
         ({"phase": "Failed", "reason": "OutOfcpu"}, True, ""),
