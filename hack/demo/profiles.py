@@ -90,7 +90,7 @@ def _local_model(choice: Choice, host: str) -> Iterator[dict[str, Any]]:
             "model": {
                 "baseURL": url,
                 "name": small_model.NAME,
-                "contextTokens": 4096,
+                "contextTokens": small_model.CONTEXT_TOKENS,
                 "timeout": "10m",
                 "parameters": {"temperature": 0, "max_tokens": 700},
             },

@@ -13,7 +13,7 @@ from tests.support.tools import ROOT, TOOLS, require
 
 REPOSITORY = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 NAME = REPOSITORY.partition("/")[2]
-CONTEXT_TOKENS = 8192
+CONTEXT_TOKENS = 4096
 
 _HERE = Path(__file__).parent
 _WEIGHTS = TOOLS / "models" / f"{NAME}-Q8_0.gguf"
@@ -41,8 +41,11 @@ def serve(host: str = "127.0.0.1") -> Iterator[str]:
         require("llama-server"),
         *("--model", _WEIGHTS, "--alias", NAME, "--host", host, "--port", str(port)),
         *("--jinja", "--chat-template-file", _HERE / "chat-template.jinja"),
+        *("--grammar-file", _HERE / "report.gbnf"),
         # One slot gets the whole context, and keeps the start of the last prompt cached for the next.
         *("--ctx-size", str(CONTEXT_TOKENS), "--parallel", "1"),
+        # conda-forge's build has no AVX, and writes under half as fast with the default attention.
+        *("--flash-attn", "off", "--cache-type-k", "f32", "--cache-type-v", "f32"),
     ]
 
     def loaded() -> bool:
