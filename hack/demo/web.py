@@ -4,11 +4,12 @@ import json
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from http.server import SimpleHTTPRequestHandler
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 from hack.demo.index import Index
+from tests.support.serving import LocalServer
 
 
 @contextmanager
@@ -40,8 +41,8 @@ def serve(folder: Path, host: str = "127.0.0.1") -> Iterator[str]:
         def log_message(self, *_: object) -> None:
             """The runner's log already shows each request."""
 
-    with ThreadingHTTPServer((host, 0), Handler) as server:
-        url = f"http://{host}:{server.server_port}"
+    with LocalServer((host, 0), Handler) as server:
+        url = f"http://{host}:{server.server_address[1]}"
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
             yield url

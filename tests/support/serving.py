@@ -5,7 +5,8 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from email.message import Message
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+from socketserver import ThreadingTCPServer
 from typing import Any, Self
 
 # A function is called for each request, and its pieces are sent as they come.
@@ -13,7 +14,13 @@ Content = str | bytes | Callable[[], Iterable[bytes]]
 Answer = tuple[int, Mapping[str, str], Content]
 
 
-class StandInServer(ThreadingHTTPServer):
+class LocalServer(ThreadingTCPServer):
+    """Unlike ThreadingHTTPServer, it does not ask the machine's DNS server for its own name."""
+
+    allow_reuse_address = daemon_threads = True
+
+
+class StandInServer(LocalServer):
     """Serves on threads while it is entered. Subclasses give `respond`."""
 
     request_queue_size = 512
