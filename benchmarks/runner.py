@@ -51,7 +51,7 @@ def _run(postgres: Postgres, load: Workload, *, ours: bool, pages: int, searches
         if ours:
             local = Local(Path(folder), url, load.model, load.web)
             local.spec, local.profile = {"prompt": load.prompt}, load.profile("127.0.0.1")
-            process = local.start()
+            process = Process(local.command(), Path(folder, "log"), env=local.env)
         else:
             command = [sys.executable, "-P", BASELINE]
             process = Process(command, Path(folder, "log"), env=load.baseline_env(url, "thread"))

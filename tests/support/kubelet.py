@@ -18,8 +18,7 @@ import httpx
 
 from research_core.api.names import TASK_UID_LABEL
 from tests.support.control_plane import ControlPlane
-from tests.support.processes import Process
-from tests.support.tools import require
+from tests.support.forked_runner import ForkedRunner
 
 Object = dict[str, Any]
 
@@ -58,8 +57,8 @@ class Sandbox:
 
 
 def real_runner(sandbox: Sandbox) -> Container:
-    command = [require("research-runner"), *sandbox.pod["spec"]["containers"][0]["args"]]
-    return Process(command, sandbox.folder / "runner.log", env=sandbox.env, cwd=sandbox.folder)
+    args = sandbox.pod["spec"]["containers"][0]["args"]
+    return ForkedRunner(args, sandbox.folder / "runner.log", env=sandbox.env, cwd=sandbox.folder)
 
 
 def api_client(plane: ControlPlane) -> httpx.Client:

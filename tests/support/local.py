@@ -17,6 +17,7 @@ import psycopg
 import yaml
 
 from research_runner.local import inputs, session
+from tests.support.forked_runner import ForkedRunner
 from tests.support.model import StandInModel
 from tests.support.processes import Process, run
 from tests.support.web import StandInWeb
@@ -86,7 +87,8 @@ class Local:
         return Outcome(code, log.getvalue(), self.folder / self.name)
 
     def start(self) -> Process:
-        return Process(self.command(), self.folder / f"runner-{next(self._numbers)}.log", env=self.env)
+        log = self.folder / f"runner-{next(self._numbers)}.log"
+        return ForkedRunner(self.command()[1:], log, env=self.env)
 
     def finish(self, process: Process, timeout: float = 240) -> Outcome:
         return Outcome(process.wait(timeout), process.output(), self.folder / self.name)

@@ -10,7 +10,7 @@ import subprocess
 import time
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import psutil
 
@@ -93,16 +93,14 @@ class Process:
         cwd: Path | None = None,
     ) -> None:
         self.log = log
-        with log.open("ab") as output:
-            self._child = subprocess.Popen(
-                command,
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=subprocess.STDOUT,
-                env={**os.environ, **(env or {})},
-                cwd=cwd,
-            )
+        self._child = self._spawn(command, {**os.environ, **(env or {})}, cwd)
         atexit.register(self.kill)
+
+    def _spawn(self, command: Sequence[str | Path], env: Mapping[str, str], cwd: Path | None) -> Any:
+        with self.log.open("ab") as output:
+            return subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=output, stderr=subprocess.STDOUT, env=env, cwd=cwd
+            )
 
     def __enter__(self) -> Self:
         return self
