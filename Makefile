@@ -5,6 +5,8 @@
 
 BIN := .venv/bin
 WORKERS ?= 2
+# The tests start the commands hundreds of times.
+unexport PYTHONDONTWRITEBYTECODE
 PYTEST := $(BIN)/pytest
 # One file stays on one worker, so its tests can share a server.
 PARALLEL := -n $(WORKERS) --dist loadfile
