@@ -18,6 +18,7 @@ from research_operator.task.states import State
 
 BUDGET_ACCEPTED = "BudgetAccepted"
 
+_RESTING = (Phase.SUSPENDED, Phase.AWAITING_APPROVAL)
 _Truth = Literal["True", "False", "Unknown"]
 
 
@@ -26,7 +27,8 @@ def build(seen: Observed, plan: Plan, history: HistoryRef | None, now: datetime)
     news: dict[str, Any] = {
         "thread_id": seen.task.metadata.uid,
         "attempts": seen.attempts,
-        "pod_name": seen.runner.name if seen.runner else None,
+        # A resting task may still see a pod that is past its grace period.
+        "pod_name": seen.runner.name if seen.runner and state.phase not in _RESTING else None,
         "budget": profiles.budget(seen),
         "crashes": plan.crashes or old.crashes,
         "history": history or old.history,
@@ -99,9 +101,7 @@ async def write(context: Context, task: Metadata, status: TaskStatus) -> bool:
 
 def _facts(state: State) -> dict[str, _Truth]:
     complete, failed = state.phase in (Phase.SUCCEEDED, Phase.PARTIAL), state.phase is Phase.FAILED
-    at_rest = (
-        state.phase.finished or state.stalled or state.phase in (Phase.SUSPENDED, Phase.AWAITING_APPROVAL)
-    )
+    at_rest = state.phase.finished or state.stalled or state.phase in _RESTING
     facts: dict[str, _Truth] = {
         "Ready": "Unknown" if state.reason is Reason.DATABASE_UNAVAILABLE else _truth(complete),
         "Reconciling": _truth(not at_rest),

@@ -16,6 +16,7 @@ from research_operator.task.aftermath import aftermath
 from research_operator.task.observed import Observed, Obstacle
 from research_operator.task.plan import Action, plan
 from research_operator.task.pods import Runner
+from research_operator.task.status import build
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
 PROFILE = {"model": {"baseURL": "http://model.test/v1", "name": "m"}, "limits": {"budget": {"steps": 50}}}
@@ -239,6 +240,12 @@ def test_the_state_when_no_action_is_called_for(seen, state, slot, removed):
     assert decided.action is None
     assert f"{decided.state.phase} {decided.state.reason}" == state
     assert (decided.slot, [it.epoch for it in decided.remove]) == (slot, removed)
+
+
+def test_a_suspended_task_names_no_pod_even_if_one_lingers():
+    seen = running(pod(deadline=ago(1)), spec={"suspend": True})
+    status = build(seen, plan(seen, NOW), None, NOW)
+    assert (status.phase, status.pod_name) == (Phase.SUSPENDED, None)
 
 
 @pytest.mark.parametrize(
