@@ -80,7 +80,8 @@ async def test_leaving_during_an_extraction_leaves_no_worker(web, frozen):
 @pytest.mark.parametrize(
     "unit", ["<p>a", "<div>a", "<tr><td>a<td>b", "<a href=x>a</a> ", "<tr><td rowspan=99999>a"]
 )
-async def test_dense_markup_is_read_within_the_memory_limit(web, fetcher, unit):
+async def test_dense_markup_is_read_within_the_memory_limit(web, make_fetcher, unit):
+    fetcher = await make_fetcher(extraction_seconds=240)  # only memory is on trial
     page = await fetcher.fetch(web.add_page("/dense", "<p>Start</p><table>" + unit * 1_100_000))
     assert page.text.startswith("Start")
     assert page.truncated
