@@ -26,4 +26,5 @@ jobs:
       - name: Install PgBouncer
         run: sudo apt-get update && sudo apt-get install --yes pgbouncer
       - run: .ci/run
+      - run: make test-slow
       - run: make demo MODEL=scripted

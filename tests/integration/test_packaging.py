@@ -42,7 +42,7 @@ def uv(*args: str | Path, python: str | Path = sys.executable) -> None:
     run(require("uv"), *args, "--python", python, env=env, timeout=900)
 
 
-@pytest.fixture(scope="module", params=["wheel", "git"])
+@pytest.fixture(scope="module", params=["wheel", pytest.param("git", marks=pytest.mark.slow)])
 def commands(request, repository, tmp_path_factory) -> Path:
     """The bin folder of a new environment that has only the project and what it declares."""
     folder = tmp_path_factory.mktemp(request.param)

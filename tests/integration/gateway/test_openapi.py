@@ -1,5 +1,7 @@
 """The OpenAPI document, and whether the gateway keeps to it."""
 
+import pytest
+
 from tests.integration.gateway.harness import EDIT, problem
 from tests.support.processes import run
 
@@ -28,6 +30,7 @@ def test_the_document_describes_the_api_alone_and_no_viewer_is_served(gateway):
         problem(client.get(viewer), 404)
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_breach_of_the_document(gateway, team, operator, tmp_path):
     operator.history(team.create("done"), "searched")
     operator.finish("done")

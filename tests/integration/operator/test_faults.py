@@ -126,7 +126,9 @@ def test_while_the_database_is_away_progress_is_unknown_and_nothing_fails(instal
         installation.wait("later", "Succeeded")
 
 
-@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSTOP], ids=["killed", "frozen"])
+@pytest.mark.parametrize(
+    "number", [signal.SIGKILL, pytest.param(signal.SIGSTOP, marks=pytest.mark.slow)], ids=["killed", "frozen"]
+)
 def test_a_standby_takes_over_with_no_second_runner(install, number):
     gate = Gate()
     installation = install(runtime=StandInRunners(gate), settings={"timing": {"lease": "15s"}})

@@ -3,6 +3,8 @@
 import threading
 from collections import Counter
 
+import pytest
+
 from tests.support.processes import eventually
 from tests.support.stand_in_runner import Gate, StandInRunners
 
@@ -16,6 +18,7 @@ def versions(installation):
     return {task["metadata"]["name"]: task["metadata"]["resourceVersion"] for task in installation.all()}
 
 
+@pytest.mark.slow
 def test_200_tasks_keep_to_both_caps_across_a_restart(install):
     gate, lock, peaks = Gate(), threading.Lock(), Counter()
     runners = StandInRunners(gate)

@@ -42,7 +42,14 @@ def fork(local, name, source, checkpoint):
     return done
 
 
-@pytest.mark.parametrize(("before", "after"), [("quick", "quick"), ("quick", "deep"), ("deep", "quick")])
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("quick", "quick"),
+        pytest.param("quick", "deep", marks=pytest.mark.slow),
+        pytest.param("deep", "quick", marks=pytest.mark.slow),
+    ],
+)
 def test_a_fork_from_any_checkpoint_ends_in_a_report_and_pays_only_for_itself(local, before, after):
     local.model.parallel = 2
     local.spec["depth"] = before

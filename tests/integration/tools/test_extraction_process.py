@@ -78,7 +78,14 @@ async def test_leaving_during_an_extraction_leaves_no_worker(web, frozen):
 
 
 @pytest.mark.parametrize(
-    "unit", ["<p>a", "<div>a", "<tr><td>a<td>b", "<a href=x>a</a> ", "<tr><td rowspan=99999>a"]
+    "unit",
+    [
+        "<p>a",
+        "<div>a",
+        pytest.param("<tr><td>a<td>b", marks=pytest.mark.slow),
+        "<a href=x>a</a> ",
+        pytest.param("<tr><td rowspan=99999>a", marks=pytest.mark.slow),
+    ],
 )
 async def test_dense_markup_is_read_within_the_memory_limit(web, make_fetcher, unit):
     fetcher = await make_fetcher(extraction_seconds=240)  # only memory is on trial
