@@ -15,7 +15,7 @@ def test_a_real_model_searches_reads_and_writes(local):
         "timeout": "10m",
         "parameters": {"temperature": 0, "max_tokens": 400},
     }
-    local.spec |= {"outline": ["Answer"], "budget": {"steps": 6}}
+    local.spec |= {"outline": ["Summary", "Settings", "Risks"], "budget": {"steps": 6}}
     with local.start() as runner:
         done = local.finish(runner, 1400)
     print(done.log)
