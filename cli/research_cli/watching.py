@@ -7,7 +7,7 @@ import sys
 from research_cli import output
 from research_cli.cluster import Cluster
 from research_cli.errors import TIMED_OUT, Failure
-from research_cli.progress.state import Display, State
+from research_cli.progress.watched import Display, WatchedTask
 from research_cli.reports import fetch_report, print_report
 from research_core.api.status import Phase
 from research_core.api.task import ResearchTask
@@ -51,7 +51,7 @@ def _display() -> Display:
 class Watcher:
     def __init__(self, cluster: Cluster, name: str, display: Display) -> None:
         self._cluster, self._name, self._display = cluster, name, display
-        self._state: State | None = None
+        self._state: WatchedTask | None = None
 
     async def to_the_end(self) -> ResearchTask:
         """The last state of the task: a finished one, unless it was deleted."""
@@ -70,7 +70,7 @@ class Watcher:
         try:
             async for task in tasks.follow(self._name, on_outage=self._outage):
                 worked = True
-                state = self._state = self._state or State(task, self._cluster.command)
+                state = self._state = self._state or WatchedTask(task, self._cluster.command)
                 if task.metadata.uid != state.task.metadata.uid:
                     break
                 if task.status.phase != state.task.status.phase or not state.steps:
@@ -96,6 +96,6 @@ class Watcher:
                 await self._read_history(self._state, self._state.task)
                 self._display.show(self._state)
 
-    async def _read_history(self, state: State, task: ResearchTask) -> None:
+    async def _read_history(self, state: WatchedTask, task: ResearchTask) -> None:
         with contextlib.suppress(ApiError, NotPublishedError, ValueError):  # progress shows without it
             state.steps = await (await self._cluster.tasks()).history(task)

@@ -10,7 +10,7 @@ import psycopg
 
 from research_core.store.database import Database
 from research_core.store.retry import RetryPolicy
-from research_core.store.runs import Orders
+from research_core.store.runs import RunSpec
 from research_core.store.thread import holder
 from research_core.store.transactions import Fence
 from research_runner.errors import Draining, RunFailed
@@ -23,7 +23,7 @@ _BRIEFLY = RetryPolicy(deadline=2, operation_timeout=2)
 
 
 class Hold:
-    orders: Orders
+    orders: RunSpec
 
     def __init__(self, database: Database, fence: Fence, stopping: asyncio.Event, seconds: float) -> None:
         self.database = database
@@ -58,7 +58,7 @@ class Hold:
         """The running time of all attempts."""
         return time.monotonic() - self._began
 
-    async def confirm(self) -> Orders:
+    async def confirm(self) -> RunSpec:
         """Before a call: raise Fenced if the thread is no longer ours, and reread the limits."""
         self._last_active = time.monotonic()
         await self._beat()

@@ -1,7 +1,7 @@
-"""Progress for a log: each piece of news once, on a line of its own."""
+"""Progress for a log: each change once, on a line of its own."""
 
 from research_cli.output import remark
-from research_cli.progress.state import State
+from research_cli.progress.watched import WatchedTask
 from research_core.text import one_line
 
 
@@ -10,7 +10,7 @@ class Lines:
         self._said: dict[str, list[str]] = {}
         self._checkpoints: set[str] = set()
 
-    def show(self, state: State) -> None:
+    def show(self, state: WatchedTask) -> None:
         name, status = state.task.metadata.name, state.task.status
         self._say("outage", [f"Still trying: {state.outage}"] if state.outage else [])
         for step in state.steps:

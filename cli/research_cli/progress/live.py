@@ -10,7 +10,7 @@ from rich.spinner import Spinner
 from rich.table import Table
 from rich.text import Text
 
-from research_cli.progress.state import State
+from research_cli.progress.watched import WatchedTask
 from research_cli.terminal import VERDICT_STYLES, Terminal, line
 from research_core.api.status import Phase
 
@@ -28,20 +28,20 @@ _MARKS = {
 class LiveView:
     def __init__(self) -> None:
         self._terminal = Terminal(sys.stderr)
-        self._state: State | None = None
+        self._state: WatchedTask | None = None
         self._plan_is_above = False
         self._spinner = Spinner("dots", style="cyan")
         self._live = Live(
             console=self._terminal, get_renderable=self._picture, refresh_per_second=6, redirect_stdout=False
         )
 
-    def show(self, state: State) -> None:
+    def show(self, state: WatchedTask) -> None:
         self._state = state
         if state.phase is Phase.AWAITING_APPROVAL and not self._plan_is_above:
             self._print_a_tall_plan(state)
         self._live.start(refresh=True)
 
-    def _print_a_tall_plan(self, state: State) -> None:
+    def _print_a_tall_plan(self, state: WatchedTask) -> None:
         """A plan must be read whole to be approved, and the picture cannot scroll."""
         plan = _list(_plan(state), wrap=True)
         if plan and len(self._terminal.render_lines(plan)) + _OTHER_LINES > self._terminal.height:
@@ -79,7 +79,7 @@ class LiveView:
             *(Padding(section, (1, 0, 0, 2), expand=False) for section in sections if section),
         )
 
-    def _headline(self, state: State) -> Text:
+    def _headline(self, state: WatchedTask) -> Text:
         status = state.task.status
         symbol, colour = _MARKS.get(state.phase, ("!", "red") if state.stalled else ("", "cyan"))
         mark = Text(symbol, colour) if symbol else self._spinner.render(self._terminal.get_time())
@@ -97,11 +97,11 @@ class LiveView:
         return Text.assemble(mark, " ", name, "  ", (str(state.phase), colour), (detail, "dim"))
 
 
-def _plan(state: State) -> list[tuple[str, Text]]:
+def _plan(state: WatchedTask) -> list[tuple[str, Text]]:
     return [(f"{n}.", line(part)) for n, part in enumerate(state.task.status.plan or [], 1)]
 
 
-def _origin(state: State) -> str:
+def _origin(state: WatchedTask) -> str:
     origin = state.task.spec.from_
     return f"Going on from {origin.task}" if origin else ""
 
@@ -115,7 +115,7 @@ def _list(rows: list[tuple[str, Text]], *, wrap: bool) -> Table | None:
     return table if rows else None
 
 
-def _totals(state: State) -> Text:
+def _totals(state: WatchedTask) -> Text:
     totals = Text(" · ", "dim").join(Text(part) for part in state.spending())
     if verdicts := state.verdicts():
         counts = (Text(f"{count} {verdict}", VERDICT_STYLES[verdict]) for verdict, count in verdicts.items())

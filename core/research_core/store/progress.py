@@ -13,7 +13,7 @@ from research_core.api.budget import money
 from research_core.api.published import Step
 from research_core.api.status import Progress, Stage, Usage
 from research_core.store.database import Conn
-from research_core.store.runs import Orders
+from research_core.store.runs import RunSpec
 from research_core.text import one_line
 
 MAX_HISTORY = 1000
@@ -39,7 +39,7 @@ _CHECKPOINTS = """
 
 @dataclass(frozen=True, kw_only=True)
 class Thread:
-    orders: Orders
+    spec: RunSpec
     holder_epoch: int = 0
     silent: bool = False
     """The last heartbeat is older than the limit."""
@@ -71,7 +71,7 @@ class StoredReport:
 
 
 async def poll(conn: Conn, threads: Collection[str], *, hang: float) -> dict[str, tuple[Any, ...]]:
-    """For each thread, a value that changes when there is news. It opens no JSON, so no row can slow it."""
+    """For each thread, a value that changes when the thread does. It opens no JSON, so no row can slow it."""
     cursor = await conn.execute(
         f"""
         SELECT h.thread_id, h.epoch, h.held, h.waiting, h.failure_reason, {_SILENT} AS silent,
@@ -115,7 +115,7 @@ async def read(conn: Conn, thread_id: str, *, hang: float) -> Thread | None:
     if (row := await cursor.fetchone()) is None:
         return None
     return Thread(
-        orders=Orders.of(row),
+        spec=RunSpec.of(row),
         holder_epoch=row["holder_epoch"],
         silent=row["silent"],
         waiting=one_line(row["waiting"] or "") or None,

@@ -12,7 +12,7 @@ from research_core.text import clean_json
 
 
 @dataclass(frozen=True)
-class Orders:
+class RunSpec:
     """What can change while a runner works."""
 
     epoch: int
@@ -20,7 +20,7 @@ class Orders:
     approval: Approval
 
     @classmethod
-    def of(cls, row: dict[str, Any]) -> "Orders":
+    def of(cls, row: dict[str, Any]) -> "RunSpec":
         return cls(row["epoch"], Budget.model_validate(row["budget"]), row["approval"])
 
 

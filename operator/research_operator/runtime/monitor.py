@@ -1,4 +1,4 @@
-"""One batched poll of Postgres: it finds the threads with news, and knows whether the database is there."""
+"""One batched poll of Postgres: it finds the threads that changed, and whether the database is there."""
 
 import asyncio
 import logging

@@ -12,7 +12,7 @@ from research_operator.schedule.timetable import Timetable, TimetableError
 
 
 @dataclass(frozen=True)
-class Plan:
+class ScheduleDecision:
     ready: Finding
     last_time: datetime | None
     """The last time for which a run is known to have been made."""
@@ -25,7 +25,7 @@ class Plan:
     """Why a time that has just come starts nothing."""
 
 
-def plan(schedule: ResearchSchedule, runs: Sequence[Run], now: datetime) -> Plan:
+def plan(schedule: ResearchSchedule, runs: Sequence[Run], now: datetime) -> ScheduleDecision:
     spec, status = schedule.spec, schedule.status
     # Status remembers a run whose task is deleted, and a task one whose status write was lost.
     made = [run.scheduled_at for run in runs if run.scheduled_at and run.scheduled_at <= now]
@@ -34,11 +34,11 @@ def plan(schedule: ResearchSchedule, runs: Sequence[Run], now: datetime) -> Plan
         timetable = Timetable(spec.schedule, spec.time_zone)
         next_time = timetable.after(max(now, last or now))  # `last` is ahead if the clock was set back
     except TimetableError as error:
-        return Plan(error.finding, last)
+        return ScheduleDecision(error.finding, last)
     if spec.suspend:
-        return Plan(Finding(Reason.SUSPENDED, "No run starts until spec.suspend is false."), last)
+        return ScheduleDecision(Finding(Reason.SUSPENDED, "No run starts until spec.suspend is false."), last)
 
-    idle = Plan(Finding(Reason.SCHEDULED, "Runs start at their times."), last, next_time)
+    idle = ScheduleDecision(Finding(Reason.SCHEDULED, "Runs start at their times."), last, next_time)
     due = timetable.latest(after=last or schedule.metadata.creation_timestamp or now, until=now)
     if due is None:
         return idle

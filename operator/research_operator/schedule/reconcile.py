@@ -13,10 +13,10 @@ from research_core.kube.client import SCHEDULES, TASKS, ApiError, Kube, Object
 from research_core.kube.schedules import scheduled_task
 from research_core.kube.tasks import parse
 from research_operator.schedule import events
-from research_operator.schedule.plan import Plan, plan, surplus
+from research_operator.schedule.plan import ScheduleDecision, plan, surplus
 from research_operator.schedule.reasons import Finding, Reason
 from research_operator.schedule.runs import Run, is_run_of
-from research_operator.schedule.status import news, next_status
+from research_operator.schedule.status import new_findings, next_status
 
 _AFTER_CONFLICT = timedelta(seconds=1)
 _AFTER_REFUSAL = timedelta(seconds=30)
@@ -27,7 +27,7 @@ class _Pass:
     schedule: Object
     status: ScheduleStatus
     runs: list[Run]
-    plan: Plan
+    plan: ScheduleDecision
     surplus: Sequence[Run] = ()
     done: list[Finding] = field(default_factory=list)
 
@@ -67,7 +67,7 @@ def _decide(schedule: Object, tasks: Sequence[Object], now: datetime) -> _Pass:
         parsed = parse(ResearchSchedule, schedule)
     except ValidationError as error:
         invalid = Finding(Reason.INVALID_SPEC, explain(error))
-        return _Pass(schedule, status, runs, Plan(invalid, status.last_schedule_time))
+        return _Pass(schedule, status, runs, ScheduleDecision(invalid, status.last_schedule_time))
     return _Pass(schedule, status, runs, plan(parsed, runs, now), surplus(parsed.spec, runs))
 
 
@@ -114,6 +114,6 @@ async def _write_status(kube: Kube, this: _Pass, now: datetime) -> bool:
         if error.status in (404, 409):
             return False
         raise
-    for finding in [*this.done, *news(this.status, this.plan)]:
+    for finding in [*this.done, *new_findings(this.status, this.plan)]:
         await events.post(kube, this.schedule, finding, now)
     return True

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from research_core.api.schedule import ScheduleStatus
 from research_core.api.status import Condition
-from research_operator.schedule.plan import Plan
+from research_operator.schedule.plan import ScheduleDecision
 from research_operator.schedule.reasons import Finding
 from research_operator.schedule.runs import Run
 
@@ -13,7 +13,7 @@ _READY = "Ready"
 
 
 def next_status(
-    old: ScheduleStatus, plan: Plan, runs: Sequence[Run], *, generation: int, now: datetime
+    old: ScheduleStatus, plan: ScheduleDecision, runs: Sequence[Run], *, generation: int, now: datetime
 ) -> ScheduleStatus:
     before = _ready(old)
     holds = not plan.ready.warning
@@ -39,7 +39,7 @@ def next_status(
     )
 
 
-def news(old: ScheduleStatus, plan: Plan) -> list[Finding]:
+def new_findings(old: ScheduleStatus, plan: ScheduleDecision) -> list[Finding]:
     before = _ready(old)
     new_trouble = plan.ready.warning and (before is None or before.reason != plan.ready.reason)
     return [finding for finding in (plan.ready if new_trouble else None, plan.passed_over) if finding]

@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 
 async def register(conn: Conn, seen: Observed) -> None:
-    """Create the thread, or bring its orders up to date. A fork can come before its profile's budget."""
+    """Create the thread, or update its budget and approval. A fork can come before its profile has one."""
     await runs.register(
         conn,
         seen.task,
@@ -30,7 +30,7 @@ async def start(context: Context, seen: Observed) -> bool:
     task, uid, namespace = seen.task, seen.task.metadata.uid, seen.task.metadata.namespace
     if seen.attempts and seen.runner is None and await _find(context, seen, seen.attempts):
         return False  # the watch is behind
-    epoch = max(seen.attempts + 1, seen.thread.orders.epoch if seen.thread else 0)
+    epoch = max(seen.attempts + 1, seen.thread.spec.epoch if seen.thread else 0)
     with_ca = logins.ca_file(context.database_url) is not None
     pod = manifests.pod(task, context.settings, epoch=epoch, with_ca=with_ca)
     if seen.obstacle:  # it will probably be refused again, so ask before doing the rest

@@ -52,8 +52,8 @@ def due(notification: Notification) -> datetime:
 def after_try(notification: Notification, problem: str | None, now: datetime) -> Notification:
     hopeless = now >= notification.time + GIVE_UP_AFTER
     state = "Delivered" if problem is None else "Failed" if hopeless else "Pending"
-    news = {"state": state, "tries": notification.tries + 1, "last_try_time": now, "message": problem}
-    return notification.model_copy(update=news)
+    changes = {"state": state, "tries": notification.tries + 1, "last_try_time": now, "message": problem}
+    return notification.model_copy(update=changes)
 
 
 def payload(task: ResearchTask, notification: Notification) -> bytes:

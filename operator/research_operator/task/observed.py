@@ -8,14 +8,14 @@ from research_core.api.status import Citations, ReportRef
 from research_core.api.task import ResearchTask
 from research_core.store.progress import Thread
 from research_operator.task.pods import Runner
-from research_operator.task.states import State
+from research_operator.task.states import TaskState
 
 
 @dataclass(frozen=True)
 class Obstacle:
     """What stopped the last action, and when to try it again."""
 
-    state: State
+    state: TaskState
     until: datetime
 
 
@@ -23,7 +23,7 @@ class Obstacle:
 class Outcome:
     """A finished run's end, with its report already in a ConfigMap."""
 
-    state: State
+    state: TaskState
     report: ReportRef | None = None
     citations: Citations | None = None
 

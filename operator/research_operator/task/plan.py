@@ -11,22 +11,22 @@ from research_core.api.status import Crashes, Phase
 from research_operator.task import manifests, profiles, retries, states
 from research_operator.task.observed import Observed, Obstacle
 from research_operator.task.pods import Runner
-from research_operator.task.states import State
+from research_operator.task.states import TaskState
 
 
 class Action(Enum):
     """Each changes what can be observed, so the task is observed and planned again after it."""
 
     FORK = auto()
-    SEND_ORDERS = auto()
+    SYNC_SPEC = auto()
     JOIN_QUEUE = auto()
     START = auto()
     PUBLISH = auto()
 
 
 @dataclass(frozen=True)
-class Plan:
-    state: State
+class Decision:
+    state: TaskState
     action: Action | None = None
     remove: tuple[Runner, ...] = ()
     slot: bool = False
@@ -36,92 +36,92 @@ class Plan:
     recheck: datetime | None = None
 
 
-def plan(seen: Observed, now: datetime) -> Plan:
+def plan(seen: Observed, now: datetime) -> Decision:
     spec, phase, thread = seen.task.spec, seen.task.status.phase, seen.thread
     budget = profiles.budget(seen)
 
     if seen.outcome:
-        return Plan(seen.outcome.state)
+        return Decision(seen.outcome.state)
     if seen.reachable_since is None:
         if spec.suspend:
             return _rest(seen, states.SUSPENDED, now)
-        return Plan(states.database_unavailable(phase), slot=True)
+        return Decision(states.database_unavailable(phase), slot=True)
     if thread and thread.stage == "done" and thread.has_report:
-        return _unless_blocked(seen, now, Plan(states.RUNNING, Action.PUBLISH))
+        return _unless_blocked(seen, now, Decision(states.RUNNING, Action.PUBLISH))
     if failure := retries.permanent_failure(seen):
-        return Plan(failure)
+        return Decision(failure)
     if spec.from_ and thread is None:
-        return _unless_blocked(seen, now, Plan(states.awaiting_source(spec.from_), Action.FORK))
+        return _unless_blocked(seen, now, Decision(states.awaiting_source(spec.from_), Action.FORK))
     if budget is None and (refusal := profiles.budget_refusal(seen)):
-        return Plan(states.failed(Reason.BUDGET_REFUSED, refusal))
-    if thread and budget and (thread.orders.budget, thread.orders.approval) != (budget, spec.approval):
-        return Plan(states.RUNNING, Action.SEND_ORDERS)
+        return Decision(states.failed(Reason.BUDGET_REFUSED, refusal))
+    if thread and budget and (thread.spec.budget, thread.spec.approval) != (budget, spec.approval):
+        return Decision(states.RUNNING, Action.SYNC_SPEC)
     if spec.suspend:
         return _rest(seen, states.SUSPENDED, now)
     if thread and thread.stage == "approval" and spec.approval == "Required":
         return _rest(seen, states.AWAITING_APPROVAL, now)
     if crashes := retries.new_crash(seen, now):
         # It is recorded before the pod goes, so that a restart of the operator cannot lose the count.
-        return Plan(retries.after_crash(crashes), crashes=crashes, slot=True)
+        return Decision(retries.after_crash(crashes), crashes=crashes, slot=True)
     if seen.runner and seen.runner.live:
         return _supervise(seen, seen.runner, now)
     return _next_attempt(seen, now)
 
 
-def _rest(seen: Observed, state: State, now: datetime) -> Plan:
+def _rest(seen: Observed, state: TaskState, now: datetime) -> Decision:
     """Free every pod, then say so. One on a lost node never goes, so its grace period is the limit."""
     if leaving := [pod for pod in seen.pods if pod.deadline is None or pod.deadline > now]:
         recheck = min((pod.deadline for pod in leaving if pod.deadline), default=None)
-        return Plan(states.stopping(seen.task.status.phase), remove=seen.pods, slot=True, recheck=recheck)
-    return Plan(state)
+        return Decision(states.stopping(seen.task.status.phase), remove=seen.pods, slot=True, recheck=recheck)
+    return Decision(state)
 
 
-def _supervise(seen: Observed, runner: Runner, now: datetime) -> Plan:
+def _supervise(seen: Observed, runner: Runner, now: datetime) -> Decision:
     phase, hangs_at = seen.task.status.phase, retries.hangs_at(seen)
     if runner.started is None:
         return _await_start(seen, runner, now)
     if (crashes := seen.task.status.crashes) and retries.counted(seen):
-        return Plan(retries.after_crash(crashes), remove=(runner,), slot=True)
+        return Decision(retries.after_crash(crashes), remove=(runner,), slot=True)
     if hangs_at and now >= hangs_at:
-        return Plan(states.starting(phase), remove=(runner,), slot=True)
+        return Decision(states.starting(phase), remove=(runner,), slot=True)
     cause = seen.thread.waiting if seen.thread and seen.thread.holder_epoch == runner.epoch else None
     state = states.waiting(cause) if cause else states.RUNNING
-    return Plan(state, remove=superseded(seen.pods), slot=True, recheck=hangs_at)
+    return Decision(state, remove=superseded(seen.pods), slot=True, recheck=hangs_at)
 
 
-def _await_start(seen: Observed, runner: Runner, now: datetime) -> Plan:
+def _await_start(seen: Observed, runner: Runner, now: datetime) -> Decision:
     patience = timedelta(seconds=seconds(seen.settings.timing.stall))
     overdue = now >= runner.created + patience
     outdated = runner.template != manifests.template_hash(seen.settings, seen.task.spec.profile)
     if outdated and (runner.problem or overdue):  # a new pod takes up what the admin has mended
-        return Plan(runner.problem or states.POD_NOT_STARTING, remove=(runner,), slot=True)
+        return Decision(runner.problem or states.POD_NOT_STARTING, remove=(runner,), slot=True)
     if not overdue:
         state = runner.problem or states.starting(seen.task.status.phase)
-        return Plan(state, remove=superseded(seen.pods), slot=True, recheck=runner.created + patience)
+        return Decision(state, remove=superseded(seen.pods), slot=True, recheck=runner.created + patience)
     state = runner.problem or states.POD_NOT_STARTING
     if seen.contended:  # pods that cannot start must not hold the slots for ever
-        return Plan(state, remove=(runner,), obstacle=Obstacle(state, now + patience))
-    return Plan(state, slot=True, recheck=now + patience / 4)
+        return Decision(state, remove=(runner,), obstacle=Obstacle(state, now + patience))
+    return Decision(state, slot=True, recheck=now + patience / 4)
 
 
-def _next_attempt(seen: Observed, now: datetime) -> Plan:
+def _next_attempt(seen: Observed, now: datetime) -> Decision:
     status = seen.task.status
     if unusable := profiles.unusable(seen):
-        return Plan(unusable)
+        return Decision(unusable)
     if (start := retries.not_before(seen)) and now < start:
         crashes = status.crashes if retries.counted(seen) else None
         state = retries.after_crash(crashes) if crashes else states.starting(status.phase)
-        return Plan(state, slot=True, recheck=start)
+        return Decision(state, slot=True, recheck=start)
     if not seen.admitted:
         # Changing what a stalled task says each time that it queues to try again would be all noise.
         state = seen.obstacle.state if seen.obstacle and status.phase is not Phase.RUNNING else states.QUEUED
-        return _unless_blocked(seen, now, Plan(state, Action.JOIN_QUEUE, slot=True))
-    return _unless_blocked(seen, now, Plan(states.starting(status.phase), Action.START, slot=True))
+        return _unless_blocked(seen, now, Decision(state, Action.JOIN_QUEUE, slot=True))
+    return _unless_blocked(seen, now, Decision(states.starting(status.phase), Action.START, slot=True))
 
 
-def _unless_blocked(seen: Observed, now: datetime, wanted: Plan) -> Plan:
+def _unless_blocked(seen: Observed, now: datetime, wanted: Decision) -> Decision:
     if seen.obstacle and now < seen.obstacle.until:
-        return Plan(seen.obstacle.state, recheck=seen.obstacle.until)
+        return Decision(seen.obstacle.state, recheck=seen.obstacle.until)
     return wanted
 
 

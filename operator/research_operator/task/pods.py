@@ -11,7 +11,7 @@ from research_core.kube.client import Object
 from research_core.logs import redact
 from research_core.text import one_line
 from research_operator.task import states
-from research_operator.task.states import State
+from research_operator.task.states import TaskState
 
 EPOCH_ANNOTATION = f"{GROUP}/attempt"
 TEMPLATE_ANNOTATION = f"{GROUP}/template"
@@ -38,7 +38,7 @@ class Runner:
     """The cluster ended it, through no fault of its own."""
     exit_code: int | None = None
     last_error: str = ""
-    problem: State | None = None
+    problem: TaskState | None = None
     """Why it cannot start."""
 
     @property
@@ -91,7 +91,7 @@ def _last_error(end: Object) -> str:
     return f"The runner exited with code {end['exitCode']}{detail}"
 
 
-def _problem(container: Object, scheduled: Object) -> State | None:
+def _problem(container: Object, scheduled: Object) -> TaskState | None:
     if scheduled.get("status") == "False" and scheduled.get("reason") == "Unschedulable":
         message = (
             f"No node can take the runner: {one_line(scheduled.get('message', ''), 600)} "

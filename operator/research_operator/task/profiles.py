@@ -5,7 +5,7 @@ from research_core.api.profile import Profile
 from research_core.api.reasons import Reason
 from research_operator.task import states
 from research_operator.task.observed import Observed
-from research_operator.task.states import State
+from research_operator.task.states import TaskState
 
 
 def profile(seen: Observed) -> Profile | None:
@@ -13,7 +13,7 @@ def profile(seen: Observed) -> Profile | None:
     return found if found and _allows(found, seen.task.metadata.namespace) else None
 
 
-def unusable(seen: Observed) -> State | None:
+def unusable(seen: Observed) -> TaskState | None:
     name, namespace = seen.task.spec.profile, seen.task.metadata.namespace
     if profile(seen):
         return None
@@ -34,8 +34,8 @@ def budget_refusal(seen: Observed) -> str | None:
 def budget(seen: Observed) -> Budget | None:
     """The budget in force. After a refused edit that is the last accepted one; None if none ever was."""
     accepted = seen.task.status.budget
-    if accepted is None and seen.thread and seen.thread.orders.epoch:  # the status was lost
-        accepted = seen.thread.orders.budget
+    if accepted is None and seen.thread and seen.thread.spec.epoch:  # the status was lost
+        accepted = seen.thread.spec.budget
     if (allowed := profile(seen)) is None:
         return accepted
     if budget_refusal(seen) is None:

@@ -30,13 +30,13 @@ from research_operator.task import (
     status,
 )
 from research_operator.task.admission import Ticket
-from research_operator.task.aftermath import aftermath
 from research_operator.task.cleanup import Departed
-from research_operator.task.memo import Memo, end_first_quota_wait
 from research_operator.task.notifications import Notifier
 from research_operator.task.observed import Observed, Obstacle, Outcome
 from research_operator.task.plan import Action, plan
+from research_operator.task.reconcile_cache import ReconcileCache, end_first_quota_wait
 from research_operator.task.slots import Slots
+from research_operator.task.teardown import teardown
 
 log = logging.getLogger(__name__)
 
@@ -49,11 +49,11 @@ class Reconciler:
         self.logins: set[str] = set()
         """Tasks whose logins are yet to be revoked."""
         self._context, self._notifier, self._wake = context, notifier, wake
-        self._memos: dict[str, Memo] = {}
+        self._caches: dict[str, ReconcileCache] = {}
 
     async def reconcile(self, uid: str) -> datetime | None:
         if (entry := self._context.tasks.get(uid)) is None:
-            await self._bury(uid)
+            await self._clean_up_deleted(uid)
             return None
         current_task.set(f"{entry.namespace}/{entry.name}")
         body = entry.value.body()
@@ -70,14 +70,14 @@ class Reconciler:
                 self._context, entry.namespace, self._context.pods_of(entry.namespace, uid)
             )
             return None
-        return await (self._tidy(task) if entry.value.phase.finished else self._advance(task))
+        return await (self._tear_down(task) if entry.value.phase.finished else self._advance(task))
 
     async def _advance(self, stored: ResearchTask) -> datetime | None:
         context, uid, task = self._context, stored.metadata.uid, self._notifier.results(stored)
-        memo = self._memos.setdefault(uid, Memo(Ticket.of(task)))
+        cache = self._caches.setdefault(uid, ReconcileCache(Ticket.of(task)))
         done: set[Action] = set()
         while True:
-            seen = await self._observe(task, memo)
+            seen = await self._observe(task, cache)
             now = datetime.now(UTC)
             decided = plan(seen, now)
             if decided.action is None or (decided.action is Action.JOIN_QUEUE and decided.action in done):
@@ -85,24 +85,24 @@ class Reconciler:
             if decided.action in done:
                 return now + timedelta(seconds=1)  # things changed meanwhile; other tasks go first
             done.add(decided.action)
-            await self._act(decided.action, seen, memo, now)
-        memo.obstacle = decided.obstacle or memo.obstacle
+            await self._act(decided.action, seen, cache, now)
+        cache.obstacle = decided.obstacle or cache.obstacle
         await cleanup.remove_pods(context, task.metadata.namespace, decided.remove)
         running = decided.state.phase is Phase.RUNNING
-        if not running or memo.history.ref is None:  # it must be there when the status points to it
-            await memo.history.update(context, seen, now, at_once=not running)
+        if not running or cache.history.ref is None:  # it must be there when the status points to it
+            await cache.history.update(context, seen, now, at_once=not running)
 
-        new = status.build(seen, decided, memo.history.ref, now)
+        new = status.build(seen, decided, cache.history.ref, now)
         if new != stored.status and not await status.write(context, task.metadata, new):
             return now
         if not decided.slot and not decided.state.phase.finished:
             self.slots.leave(uid)
         await events.tell(context.kube, stored, new, now)
         post_due = self._notifier.deliver(task.model_copy(update={"status": new}), now)
-        history_due = await memo.history.update(context, seen, now)
+        history_due = await cache.history.update(context, seen, now)
         return min(filter(None, (decided.recheck, history_due, post_due)), default=None)
 
-    async def _observe(self, task: ResearchTask, memo: Memo) -> Observed:
+    async def _observe(self, task: ResearchTask, cache: ReconcileCache) -> Observed:
         context, uid, admission = self._context, task.metadata.uid, self.slots.admission
         # Pods before the thread: a runner that is seen to have ended has committed all that it will.
         pods = context.pods_of(task.metadata.namespace, uid)
@@ -120,47 +120,47 @@ class Reconciler:
             thread=thread,
             admitted=uid in admission.holders,
             contended=admission.contended(task.metadata.namespace),
-            obstacle=memo.obstacle,
-            outcome=memo.outcome,
+            obstacle=cache.obstacle,
+            outcome=cache.outcome,
         )
 
-    async def _act(self, action: Action, seen: Observed, memo: Memo, now: datetime) -> None:
+    async def _act(self, action: Action, seen: Observed, cache: ReconcileCache, now: datetime) -> None:
         context = self._context
         context.lease.require()
         try:
             match action:
                 case Action.FORK:
                     result = await forks.copy(context, seen, now)
-                    memo.obstacle = result if isinstance(result, Obstacle) else None
-                    memo.outcome = result if isinstance(result, Outcome) else None
-                case Action.SEND_ORDERS:
+                    cache.obstacle = result if isinstance(result, Obstacle) else None
+                    cache.outcome = result if isinstance(result, Outcome) else None
+                case Action.SYNC_SPEC:
                     await context.database.run(partial(attempts.register, seen=seen))
                 case Action.JOIN_QUEUE:
                     self.slots.join(seen.task)
                 case Action.START:
-                    await self._start(seen, memo)
+                    await self._start(seen, cache)
                 case Action.PUBLISH:
-                    memo.outcome = await reports.publish(context, seen.task)
+                    cache.outcome = await reports.publish(context, seen.task)
         except ApiError as error:
             if not refusals.is_refusal(error):
                 raise
             what = "the report's ConfigMap" if action is Action.PUBLISH else "the runner"
-            memo.refused(refusals.explain(error, what), datetime.now(UTC))
+            cache.refused(refusals.explain(error, what), datetime.now(UTC))
 
-    async def _start(self, seen: Observed, memo: Memo) -> None:
+    async def _start(self, seen: Observed, cache: ReconcileCache) -> None:
         self.logins.add(seen.task.metadata.uid)
         if await attempts.start(self._context, seen):
             metrics.ATTEMPTS.labels(retries.cause(seen)).inc()
-        had_no_room, memo.obstacle, memo.refusals = memo.refusals > 0, None, 0
+        had_no_room, cache.obstacle, cache.refusals = cache.refusals > 0, None, 0
         if had_no_room:
             self.offer_room(seen.task.metadata.namespace)
 
     def offer_room(self, namespace: str) -> None:
         """A quota may have room now: let the first task that it refused try without waiting its turn."""
-        if uid := end_first_quota_wait(self._memos.values(), namespace, datetime.now(UTC)):
+        if uid := end_first_quota_wait(self._caches.values(), namespace, datetime.now(UTC)):
             self._wake(uid)
 
-    async def _tidy(self, stored: ResearchTask) -> datetime | None:
+    async def _tear_down(self, stored: ResearchTask) -> datetime | None:
         context, metadata, now = self._context, stored.metadata, datetime.now(UTC)
         task, uid = self._notifier.results(stored), metadata.uid
         new = status.acknowledging(task.status, metadata.generation)
@@ -168,7 +168,7 @@ class Reconciler:
             await status.write(context, metadata, new)
             return now
         post_due = self._notifier.deliver(task, now)
-        left = aftermath(
+        left = teardown(
             task,
             context.pods_of(metadata.namespace, uid),
             drain=seconds(context.settings.timing.drain),
@@ -186,7 +186,7 @@ class Reconciler:
             await context.kube.delete(TASKS, metadata.namespace, metadata.name, uid=uid, version=version)
         return min(filter(None, (left.recheck, post_due)), default=None)
 
-    async def _bury(self, uid: str) -> None:
+    async def _clean_up_deleted(self, uid: str) -> None:
         self._release(uid)
         self._notifier.forget(uid)
         if (task := self.departed.get(uid)) is None:
@@ -209,5 +209,5 @@ class Reconciler:
             await status.write(self._context, metadata, new)
 
     def _release(self, uid: str) -> None:
-        self._memos.pop(uid, None)
+        self._caches.pop(uid, None)
         self.slots.leave(uid)

@@ -5,7 +5,7 @@ import re
 from research_core.api.reasons import Reason
 from research_core.kube.client import ApiError
 from research_operator.task import states
-from research_operator.task.states import State
+from research_operator.task.states import TaskState
 
 
 def is_refusal(error: ApiError) -> bool:
@@ -13,7 +13,7 @@ def is_refusal(error: ApiError) -> bool:
     return not error.unavailable and error.status not in (401, 409)
 
 
-def explain(error: ApiError, what: str) -> State:
+def explain(error: ApiError, what: str) -> TaskState:
     # The amounts in use change all the time, and quoting them would rewrite every waiting task.
     if quota := re.search(r"exceeded quota: ([^,]+),.*limited: (.*)", str(error)):
         message = (

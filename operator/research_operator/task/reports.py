@@ -19,7 +19,7 @@ from research_core.text import clean, one_line
 from research_operator.context import Context
 from research_operator.task import configmaps, states
 from research_operator.task.observed import Outcome
-from research_operator.task.states import State
+from research_operator.task.states import TaskState
 
 _INVALID = states.failed(
     Reason.INVALID_REPORT,
@@ -46,7 +46,7 @@ async def publish(context: Context, task: ResearchTask) -> Outcome:
     phase = Phase.SUCCEEDED if reason is Reason.REPORT_READY else Phase.PARTIAL
     message = " ".join(filter(None, (one_line(stored.message, 1000) or "The report is ready.", trimmed)))
     return Outcome(
-        State(phase, reason, message),
+        TaskState(phase, reason, message),
         ReportRef(config_map=name, bytes=len(whole), sha256=hashlib.sha256(whole).hexdigest()),
         Citations(total=len(evidence.claims), **Counter(str(claim.verdict) for claim in evidence.claims)),
     )

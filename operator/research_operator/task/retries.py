@@ -10,7 +10,7 @@ from research_core.api.status import Crashes, Phase
 from research_operator.task import states
 from research_operator.task.observed import Observed
 from research_operator.task.pods import Runner
-from research_operator.task.states import State
+from research_operator.task.states import TaskState
 
 MAX_CRASHES = 5
 
@@ -28,7 +28,7 @@ class Cause(StrEnum):
     DATABASE = "database"
 
 
-def permanent_failure(seen: Observed) -> State | None:
+def permanent_failure(seen: Observed) -> TaskState | None:
     """What the latest runner reported. An earlier one's is cleared by its successor."""
     thread = seen.thread
     if not thread or not thread.failure_reason or thread.holder_epoch < seen.attempts:
@@ -64,7 +64,7 @@ def counted(seen: Observed) -> bool:
     return crashes is not None and crashes.attempt == seen.attempts
 
 
-def after_crash(crashes: Crashes) -> State:
+def after_crash(crashes: Crashes) -> TaskState:
     if crashes.count < MAX_CRASHES:
         return states.restarting(crashes.message)
     message = f"{crashes.count} runners in a row crashed with no new checkpoint. {crashes.message}"

@@ -8,7 +8,7 @@ from research_core.api.task import Origin
 
 
 @dataclass(frozen=True)
-class State:
+class TaskState:
     phase: Phase
     reason: Reason
     message: str
@@ -16,15 +16,15 @@ class State:
     """It will not go on until someone mends something."""
 
 
-QUEUED = State(Phase.QUEUED, Reason.QUEUED, "Waiting for a free slot.")
-RUNNING = State(Phase.RUNNING, Reason.RUNNING, "The runner is working.")
-SUSPENDED = State(Phase.SUSPENDED, Reason.SUSPENDED, "Suspended. Set spec.suspend to false to resume.")
-AWAITING_APPROVAL = State(
+QUEUED = TaskState(Phase.QUEUED, Reason.QUEUED, "Waiting for a free slot.")
+RUNNING = TaskState(Phase.RUNNING, Reason.RUNNING, "The runner is working.")
+SUSPENDED = TaskState(Phase.SUSPENDED, Reason.SUSPENDED, "Suspended. Set spec.suspend to false to resume.")
+AWAITING_APPROVAL = TaskState(
     Phase.AWAITING_APPROVAL,
     Reason.AWAITING_APPROVAL,
     "The plan is in status.plan. Set spec.approval to Approved to go on.",
 )
-POD_NOT_STARTING = State(
+POD_NOT_STARTING = TaskState(
     Phase.PENDING,
     Reason.POD_NOT_STARTING,
     "The runner's pod has not started. `kubectl describe pod` shows why; often a volume is missing.",
@@ -32,51 +32,57 @@ POD_NOT_STARTING = State(
 )
 
 
-def starting(phase: Phase | None) -> State:
+def starting(phase: Phase | None) -> TaskState:
     """A task stays Running while one runner replaces another."""
-    return State(phase if phase is Phase.RUNNING else Phase.PENDING, Reason.STARTING, "Starting a runner.")
+    return TaskState(
+        phase if phase is Phase.RUNNING else Phase.PENDING, Reason.STARTING, "Starting a runner."
+    )
 
 
-def stopping(phase: Phase | None) -> State:
-    return State(
+def stopping(phase: Phase | None) -> TaskState:
+    return TaskState(
         phase or Phase.PENDING, Reason.STOPPING, "Waiting for the runner to finish its step and stop."
     )
 
 
-def waiting(cause: str) -> State:
+def waiting(cause: str) -> TaskState:
     return replace(RUNNING, reason=Reason.WAITING, message=cause)
 
 
-def restarting(error: str) -> State:
-    return State(Phase.RUNNING, Reason.RESTARTING, f"Resuming from the last checkpoint shortly. {error}")
+def restarting(error: str) -> TaskState:
+    return TaskState(Phase.RUNNING, Reason.RESTARTING, f"Resuming from the last checkpoint shortly. {error}")
 
 
-def database_unavailable(phase: Phase | None) -> State:
+def database_unavailable(phase: Phase | None) -> TaskState:
     message = (
         "Progress is unknown: the operator cannot read Postgres. Nothing is lost, and the task goes on "
         "when it can. `kubectl research doctor` shows the cause."
     )
-    return State(phase or Phase.PENDING, Reason.DATABASE_UNAVAILABLE, message)
+    return TaskState(phase or Phase.PENDING, Reason.DATABASE_UNAVAILABLE, message)
 
 
-def failed(reason: Reason, message: str) -> State:
-    return State(Phase.FAILED, reason, message)
+def failed(reason: Reason, message: str) -> TaskState:
+    return TaskState(Phase.FAILED, reason, message)
 
 
-def stalled(reason: Reason, message: str) -> State:
-    return State(Phase.QUEUED if reason is Reason.QUOTA_EXCEEDED else Phase.PENDING, reason, message, True)
+def stalled(reason: Reason, message: str) -> TaskState:
+    return TaskState(
+        Phase.QUEUED if reason is Reason.QUOTA_EXCEEDED else Phase.PENDING, reason, message, True
+    )
 
 
-def awaiting_source(origin: Origin) -> State:
-    return State(Phase.PENDING, Reason.AWAITING_SOURCE, f"Waiting for the task {origin.task}, to copy it.")
+def awaiting_source(origin: Origin) -> TaskState:
+    return TaskState(
+        Phase.PENDING, Reason.AWAITING_SOURCE, f"Waiting for the task {origin.task}, to copy it."
+    )
 
 
-def source_not_found(origin: Origin) -> State:
+def source_not_found(origin: Origin) -> TaskState:
     message = f"There is no task {origin.task} to start from in this namespace. Check spec.from.task."
     return failed(Reason.SOURCE_NOT_FOUND, message)
 
 
-def checkpoint_not_found(origin: Origin) -> State:
+def checkpoint_not_found(origin: Origin) -> TaskState:
     message = (
         f"The task {origin.task} has no checkpoint {origin.checkpoint}. "
         f"`kubectl research history {origin.task}` lists those that it has."

@@ -13,8 +13,8 @@ from research_core.text import one_line
 from research_operator.context import Context
 from research_operator.task import notifications, profiles
 from research_operator.task.observed import Observed
-from research_operator.task.plan import Plan
-from research_operator.task.states import State
+from research_operator.task.plan import Decision
+from research_operator.task.states import TaskState
 
 BUDGET_ACCEPTED = "BudgetAccepted"
 
@@ -22,9 +22,9 @@ _RESTING = (Phase.SUSPENDED, Phase.AWAITING_APPROVAL)
 _Truth = Literal["True", "False", "Unknown"]
 
 
-def build(seen: Observed, plan: Plan, history: HistoryRef | None, now: datetime) -> TaskStatus:
+def build(seen: Observed, plan: Decision, history: HistoryRef | None, now: datetime) -> TaskStatus:
     old, thread, state = seen.task.status, seen.thread, plan.state
-    news: dict[str, Any] = {
+    changes: dict[str, Any] = {
         "thread_id": seen.task.metadata.uid,
         "attempts": seen.attempts,
         # A resting task may still see a pod that is past its grace period.
@@ -36,19 +36,19 @@ def build(seen: Observed, plan: Plan, history: HistoryRef | None, now: datetime)
     }
     if thread:
         usage = thread.final_usage if state.phase.finished else thread.usage
-        news |= {"progress": thread.progress, "usage": usage, "plan": thread.plan}
+        changes |= {"progress": thread.progress, "usage": usage, "plan": thread.plan}
     if seen.outcome:
-        news |= {"report": seen.outcome.report, "citations": seen.outcome.citations}
+        changes |= {"report": seen.outcome.report, "citations": seen.outcome.citations}
     if state.phase.finished:
-        news["completion_time"] = now.replace(microsecond=0)
+        changes["completion_time"] = now.replace(microsecond=0)
     if state.phase is not old.phase and (profile := profiles.profile(seen)) and profile.notify:
-        news["notifications"] = notifications.announce(seen.task, state.phase, now)
-    ignored_edit = profiles.budget_refusal(seen) if news["budget"] else None
-    return in_state(old.model_copy(update=news), state, seen.task.metadata.generation, now, ignored_edit)
+        changes["notifications"] = notifications.announce(seen.task, state.phase, now)
+    ignored_edit = profiles.budget_refusal(seen) if changes["budget"] else None
+    return in_state(old.model_copy(update=changes), state, seen.task.metadata.generation, now, ignored_edit)
 
 
 def in_state(
-    old: TaskStatus, state: State, generation: int, now: datetime, ignored_edit: str | None = None
+    old: TaskStatus, state: TaskState, generation: int, now: datetime, ignored_edit: str | None = None
 ) -> TaskStatus:
     message = one_line(redact(state.message), 1200)
     facts = [(name, truth, state.reason, message) for name, truth in _facts(state).items()]
@@ -79,7 +79,7 @@ def acknowledging(old: TaskStatus, generation: int) -> TaskStatus:
 
 
 async def write(context: Context, task: Metadata, status: TaskStatus) -> bool:
-    """False if the task has changed or gone since it was read; the cache then has the news."""
+    """False if the task has changed or gone since it was read; the cache then has its latest version."""
     metadata = {"name": task.name, "namespace": task.namespace, "resourceVersion": task.resource_version}
     body = {"apiVersion": API_VERSION, "kind": "ResearchTask", "metadata": metadata, "status": status.wire()}
     context.lease.require()
@@ -99,7 +99,7 @@ async def write(context: Context, task: Metadata, status: TaskStatus) -> bool:
     return True
 
 
-def _facts(state: State) -> dict[str, _Truth]:
+def _facts(state: TaskState) -> dict[str, _Truth]:
     complete, failed = state.phase in (Phase.SUCCEEDED, Phase.PARTIAL), state.phase is Phase.FAILED
     at_rest = state.phase.finished or state.stalled or state.phase in _RESTING
     facts: dict[str, _Truth] = {

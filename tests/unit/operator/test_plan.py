@@ -10,13 +10,13 @@ from research_core.api.settings import Settings
 from research_core.api.status import Phase, Progress
 from research_core.api.task import ResearchTask
 from research_core.store.progress import Thread
-from research_core.store.runs import Orders
+from research_core.store.runs import RunSpec
 from research_operator.task import manifests, retries, states
-from research_operator.task.aftermath import aftermath
 from research_operator.task.observed import Observed, Obstacle
 from research_operator.task.plan import Action, plan
 from research_operator.task.pods import Runner
 from research_operator.task.status import build
+from research_operator.task.teardown import teardown
 
 NOW = datetime(2030, 1, 1, tzinfo=UTC)
 PROFILE = {"model": {"baseURL": "http://model.test/v1", "name": "m"}, "limits": {"budget": {"steps": 50}}}
@@ -42,9 +42,7 @@ def exited(code, epoch=1, **facts):
 
 def thread(stage="research", *, epoch=1, approval="NotRequired", **facts):
     progress = Progress(stage=stage, checkpoint_id="c1")
-    return Thread(
-        orders=Orders(epoch, BUDGET, approval), progress=progress, **{"holder_epoch": epoch} | facts
-    )
+    return Thread(spec=RunSpec(epoch, BUDGET, approval), progress=progress, **{"holder_epoch": epoch} | facts)
 
 
 def task(spec=None, **status):
@@ -85,10 +83,10 @@ ACTIONS = {
         running(spec={"suspend": True}, thread=thread("done", has_report=True)),
         Action.PUBLISH,
     ),
-    "a raised budget is sent": (running(pod(), spec={"budget": {"steps": 45}}), Action.SEND_ORDERS),
+    "a raised budget is sent": (running(pod(), spec={"budget": {"steps": 45}}), Action.SYNC_SPEC),
     "an approval is sent": (
         running(spec={"approval": "Approved"}, thread=thread(approval="Required")),
-        Action.SEND_ORDERS,
+        Action.SYNC_SPEC,
     ),
     "a missing pod is replaced": (running(), Action.START),
     "a pod being deleted is replaced at once": (running(pod(deadline=ago(-30))), Action.START),
@@ -279,5 +277,5 @@ PENDING = [{"id": "m", "phase": "Succeeded", "time": NOW}]
 )
 def test_what_is_left_to_do_ten_seconds_after_the_end(ttl, notifications, pods, expected):
     status = {"phase": Phase.SUCCEEDED, "completionTime": ago(10), "notifications": notifications}
-    left = aftermath(task({"ttlSecondsAfterFinished": ttl}, **status), pods, drain=30, now=NOW)
+    left = teardown(task({"ttlSecondsAfterFinished": ttl}, **status), pods, drain=30, now=NOW)
     assert (left.expired, left.quiet, len(left.remove), left.recheck) == expected

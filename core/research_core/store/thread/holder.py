@@ -8,7 +8,7 @@ from psycopg import errors
 from research_core.api.task import Brief
 from research_core.store.database import Conn, Database
 from research_core.store.retry import RetryPolicy
-from research_core.store.runs import Orders
+from research_core.store.runs import RunSpec
 from research_core.store.transactions import Fence, Fenced
 
 _GONE = "a later attempt has taken this run over, or it was deleted"
@@ -77,10 +77,10 @@ async def _end_frozen_writes(conn: Conn, fence: Fence) -> None:
     )
 
 
-async def beat(database: Database, fence: Fence, *, seconds: float, waiting: str | None) -> Orders:
-    """Show that the holder lives, and read its orders."""
+async def beat(database: Database, fence: Fence, *, seconds: float, waiting: str | None) -> RunSpec:
+    """Show that the holder lives, and read what the operator may have changed."""
 
-    async def work(conn: Conn) -> Orders:
+    async def work(conn: Conn) -> RunSpec:
         await conn.execute("SELECT set_config('application_name', %s, true)", [fence.application_name])
         cursor = await conn.execute(
             """
@@ -92,7 +92,7 @@ async def beat(database: Database, fence: Fence, *, seconds: float, waiting: str
         )
         if not (row := await cursor.fetchone()):
             raise Fenced(_GONE)
-        return Orders.of(row)
+        return RunSpec.of(row)
 
     return await database.run(work)
 

@@ -12,7 +12,7 @@ from research_core.api.task import ResearchTask
 
 
 @dataclass
-class State:
+class WatchedTask:
     task: ResearchTask
     command: Callable[..., str]
     """Spells out a command to suggest."""
@@ -87,6 +87,6 @@ def _count(number: int, one: str, many: str, limit: int | None = None) -> str:
 
 
 class Display(Protocol):
-    def show(self, state: State) -> None: ...
+    def show(self, state: WatchedTask) -> None: ...
 
     def close(self) -> None: ...

@@ -10,7 +10,7 @@ from research_operator.task.pods import Runner
 
 
 @dataclass(frozen=True, kw_only=True)
-class Aftermath:
+class Teardown:
     remove: tuple[Runner, ...]
     quiet: bool
     """No runner is left, so the slot and the login can go."""
@@ -18,7 +18,7 @@ class Aftermath:
     recheck: datetime | None
 
 
-def aftermath(task: ResearchTask, pods: Sequence[Runner], *, drain: float, now: datetime) -> Aftermath:
+def teardown(task: ResearchTask, pods: Sequence[Runner], *, drain: float, now: datetime) -> Teardown:
     """The last pod stays for its log, unless it fails to exit by itself."""
     finished = task.status.completion_time or now
     lingering = [pod for pod in pods if pod.live]
@@ -26,7 +26,7 @@ def aftermath(task: ResearchTask, pods: Sequence[Runner], *, drain: float, now: 
     overdue = tuple(pod for pod in lingering if now >= stop_at or pod.started is None)
     expiry = _expiry(task, finished)
     times = [time for time in (stop_at if lingering else None, expiry) if time and time > now]
-    return Aftermath(
+    return Teardown(
         remove=(*superseded(pods), *overdue),
         quiet=not lingering,
         expired=expiry is not None and now >= expiry,
