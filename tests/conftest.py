@@ -1,14 +1,38 @@
 """Fixtures for every suite. Servers start on first use, once in each pytest process."""
 
+import os
 from collections.abc import Generator, Iterator
+from contextlib import ExitStack
 
 import pytest
 
-from tests.support import tools
+from tests.support import installer, seal, tools
 from tests.support.control_plane import ControlPlane
 from tests.support.postgres import Postgres
 
 tools.add_to_path()
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_configure(config: pytest.Config) -> None:
+    """Seal the network before any worker, thread or server starts, so that all of them are inside."""
+    stack = ExitStack()
+    config.add_cleanup(stack.close)
+    stack.enter_context(installer.serving())
+    if "CLUSTER_HOST" in os.environ:  # pods must reach the tests' servers
+        seal.forget_proxies()
+    else:
+        seal.seal()
+
+
+def pytest_report_header() -> str:
+    if seal.is_sealed():
+        return "network: sealed, with only loopback"
+    if "CLUSTER_HOST" not in os.environ:
+        return "network: NOT SEALED, since no network namespace can be made here"
+    if os.environ.get("CLUSTER") == "node":
+        return "network: the node's own, which has no way out"
+    return "network: NOT SEALED, since the cluster needs the machine's"
 
 
 @pytest.fixture(scope="session")

@@ -25,6 +25,9 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - name: Install PgBouncer
         run: sudo apt-get update && sudo apt-get install --yes pgbouncer
+      # Ubuntu restricts the user namespace in which the tests seal their network.
+      - name: Allow user namespaces
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
       - run: make test-slow
       - run: make demo MODEL=scripted

@@ -1,4 +1,4 @@
-"""Installed outside the checkout, the commands work. This downloads the dependencies once."""
+"""Installed outside the checkout, the commands work. Only the installs reach the package index."""
 
 import json
 import shutil
@@ -9,9 +9,10 @@ import pytest
 import yaml
 
 from research_core.api.crd import manifests
+from tests.support import installer
 from tests.support.model import StandInModel
 from tests.support.processes import run
-from tests.support.tools import ROOT, require
+from tests.support.tools import ROOT
 from tests.support.web import StandInWeb
 
 pytestmark = pytest.mark.timeout(1200)
@@ -36,10 +37,7 @@ def repository(tmp_path_factory) -> Path:
 
 
 def uv(*args: str | Path, python: str | Path = sys.executable) -> None:
-    # pip's index and the system's CAs, so that this works wherever `make tools` does.
-    index = run(sys.executable, "-m", "pip", "config", "get", "global.index-url", check=False).stdout.strip()
-    env = {"UV_SYSTEM_CERTS": "1"} | ({"UV_DEFAULT_INDEX": index} if index else {})
-    run(require("uv"), *args, "--python", python, env=env, timeout=900)
+    installer.uv(*args, "--python", python)
 
 
 @pytest.fixture(scope="module", params=["wheel", pytest.param("git", marks=pytest.mark.slow)])
