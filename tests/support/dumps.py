@@ -1,8 +1,9 @@
-"""Dumps of a half-finished run, which every later release must resume.
+"""A thread's rows as JSON, which every later release must open.
 
     python -m tests.support.dumps > tests/fixtures/half-finished-vN.json
 
-Make one when a format version is about to be released, and never change it afterwards.
+Make that one when a format version is about to be released, and never change it afterwards.
+`hack.freeze` records a release's other dumps.
 """
 
 import json
@@ -32,6 +33,7 @@ TABLES = (
     "transcript",
     "pages",
     "ledger",
+    "reports",
 )
 
 
@@ -55,7 +57,30 @@ def restore(local: Local, dump: dict[str, Any]) -> None:
             )
 
 
-def _dump() -> dict[str, Any]:
+def take(local: Local) -> dict[str, Any]:
+    """The rows of this task's thread, and the version of their schema."""
+    tables = {
+        table: [
+            json.loads(row.replace(local.web.url, WEB))
+            for (row,) in local.rows("to_json(t)::text", f"{table} t")
+        ]
+        for table in TABLES
+    }
+    return {"schema": local.sql("SELECT max(version) FROM research.migrations")[0][0], "tables": tables}
+
+
+def as_text(dump: dict[str, Any]) -> str:
+    """JSON with one row a line."""
+    fields = [f'"{name}": {json.dumps(value)}' for name, value in dump.items() if name != "tables"]
+    tables = [
+        f'"{table}": [\n' + ",\n".join(map(json.dumps, rows)) + "\n]"
+        for table, rows in dump["tables"].items()
+        if rows
+    ]
+    return "{" + ",\n".join([*fields, '"tables": {\n' + ",\n".join(tables)]) + "\n}}\n"
+
+
+def _half_finished() -> dict[str, Any]:
     with (
         tempfile.TemporaryDirectory() as folder,
         Postgres() as server,
@@ -69,21 +94,9 @@ def _dump() -> dict[str, Any]:
             gate.wait()
             eventually(lambda: len(local.rows("1", "pages")) == 2)
             runner.kill()
-        tables = {
-            table: [
-                json.loads(row.replace(web.url, WEB))
-                for (row,) in local.rows("to_json(t)::text", f"{table} t")
-            ]
-            for table in TABLES
-        }
-        return {"schema": local.sql("SELECT max(version) FROM research.migrations")[0][0], "tables": tables}
+        return take(local)
 
 
 if __name__ == "__main__":
     tools.add_to_path()
-    dump = _dump()
-    tables = [
-        f'"{table}": [\n' + ",\n".join(map(json.dumps, rows)) + "\n]"
-        for table, rows in dump["tables"].items()
-    ]
-    print(f'{{"schema": {dump["schema"]}, "tables": {{\n' + ",\n".join(tables) + "\n}}")
+    print(as_text(_half_finished()), end="")

@@ -1,14 +1,8 @@
 """A thread that starts from another's checkpoint, copied as the operator copies it."""
 
-import asyncio
-import os
-from unittest.mock import patch
-
 import pytest
 
-from research_core.store import forks, runs
-from research_core.store.database import Database
-from research_runner.local import inputs
+from tests.support import threads
 
 
 def checkpoints(local):
@@ -17,21 +11,7 @@ def checkpoints(local):
 
 def fork(local, name, source, checkpoint):
     local.name = name
-    _, _, task, _, profile, _, out = local.command()
-    with patch.dict(os.environ, local.env):
-        job = inputs.read(task, profile, out)
-
-    async def work(conn):
-        budget = job.profile.budget_for(job.task.spec.budget)
-        await runs.register(conn, job.task, thread_id=job.thread_id, installation=None, budget=budget)
-        brief = await forks.brief_of(conn, job.thread_id)
-        await forks.fork(conn, job.thread_id, source=source, checkpoint=checkpoint, brief=brief)
-
-    async def main():
-        async with Database(local.database_url) as database:
-            await database.run(work, repeatable_read=True)
-
-    asyncio.run(main())
+    threads.fork(local, source, checkpoint)
     local.forget_calls()
     saved = [url for (url,) in local.rows("url", "pages")]
     done = local.run_here()
