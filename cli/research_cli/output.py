@@ -5,6 +5,8 @@ import os
 import sys
 from typing import Any, TextIO
 
+import click
+
 from research_core.text import clean, clean_json
 
 
@@ -18,6 +20,15 @@ def write(text: str) -> None:
     for start in range(0, len(text), 1024):
         sys.stdout.write(text[start : start + 1024])
     sys.stdout.flush()
+
+
+def write_file(content: str | bytes) -> None:
+    if isinstance(content, str):
+        write(content)
+    elif sys.stdout.isatty():
+        raise click.UsageError("This format is not text: redirect it to a file.")
+    else:
+        sys.stdout.buffer.write(content)
 
 
 def remark(text: str) -> None:

@@ -44,7 +44,7 @@ def _health(context: Context, release: str) -> Health:
         profiles={
             name: ProfileHealth(
                 namespaces=profile.namespaces,
-                secrets=[key for key in (profile.model.api_key_secret, profile.search.api_key_secret) if key],
+                secrets=list(dict.fromkeys(profile.key_secrets().values())),
             )
             for name, profile in settings.profiles.items()
         },

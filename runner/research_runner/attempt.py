@@ -13,15 +13,16 @@ from typing import Any
 
 from research_core.api.budget import seconds
 from research_core.api.launch import Launch
-from research_core.api.task import Sources
 from research_core.store.database import Database
 from research_core.store.thread import holder
 from research_core.store.thread.report import Report
 from research_core.store.transactions import Fence
+from research_runner import takeover
+from research_runner.assignment import Assignment
 from research_runner.errors import Draining, RunFailed
-from research_runner.hold import Hold
+from research_runner.journal.postgres import PostgresStorage
+from research_runner.ownership import Ownership
 from research_runner.tools.fetch import Fetcher
-from research_runner.tools.urls import DomainRules
 
 log = logging.getLogger(__name__)
 
@@ -49,30 +50,32 @@ async def attempt(
     Raises RunFailed, Draining, Fenced or DatabaseUnavailable.
     """
     brief, created = await holder.assignment(database, launch.thread_id)
-    sources = brief.sources or Sources()
-    domains = DomainRules(tuple(sources.include_domains), tuple(sources.exclude_domains))
-    async with Fetcher(allow_private=launch.profile.fetch.allow_private, domains=domains) as fetcher:
+    task = Assignment(launch.thread_id, brief, created.astimezone(UTC).date())
+    async with Fetcher(allow_private=launch.profile.fetch.allow_private, domains=task.domains) as fetcher:
         # These imports take a second or two, in which the extractor starts and an earlier attempt drains.
         with _lasting_objects():
-            from research_runner.agent.driver import assemble, drive
+            from research_runner.agent import driver
+            from research_runner.agent.seams import Seams
 
-        fence = Fence(launch.thread_id, launch.epoch)
-        hold = await Hold.take(database, fence, stopping, patience=0 if local else launch.drain_seconds + 5)
+        storage = PostgresStorage(database, Fence(launch.thread_id, launch.epoch))
+        ownership = await takeover.acquire(
+            storage, stopping, patience=0 if local else launch.drain_seconds + 5
+        )
 
         async def work() -> Report | None:
-            run = await assemble(
-                launch.profile, hold, brief, created.astimezone(UTC).date(), fetcher, domains
+            seams = await Seams.open(task, launch.profile, storage, ownership, fetcher)
+            return await driver.drive(
+                task, seams, driver.Checkpoints(storage), name=launch.task, reopen=local
             )
-            return await drive(run, name=launch.task, reopen=local)
 
         failure = None
         try:
-            return await _supervise(work(), hold, launch)
+            return await _supervise(work(), ownership, launch)
         except RunFailed as error:
             failure = error
             raise
         finally:
-            await hold.let_go(failure)
+            await takeover.release(storage, ownership, failure)
 
 
 @contextlib.contextmanager
@@ -88,20 +91,21 @@ def _lasting_objects() -> Iterator[None]:
         gc.enable()
 
 
-async def _supervise(work: Coroutine[Any, Any, Report | None], hold: Hold, launch: Launch) -> Report | None:
-    """Whichever ends first decides: the work, the hold on the thread, or the time to drain."""
+async def _supervise(
+    work: Coroutine[Any, Any, Report | None], ownership: Ownership, launch: Launch
+) -> Report | None:
+    """Whichever ends first decides: the work, the loss of the thread, or the time to drain."""
 
     async def abandon() -> None:
-        await hold.stopping.wait()
+        await ownership.stopping.wait()
         await asyncio.sleep(launch.drain_seconds)
         log.warning("abandoning the calls that are still in flight")
         raise Draining
 
-    model = launch.profile.model
-    stuck_after = (
-        max(seconds(model.timeout), seconds(model.retry_for)) + 2 * hold.database.policy.deadline + 60
-    )
-    tasks = [asyncio.create_task(job) for job in (work, hold.keep(stuck_after=stuck_after), abandon())]
+    models = launch.profile.models_in_use().values()
+    longest_wait = max(seconds(limit) for model in models for limit in (model.timeout, model.retry_for))
+    heartbeat = ownership.keep_alive(stuck_after=longest_wait + 2 * launch.database_deadline + 60)
+    tasks = [asyncio.create_task(job) for job in (work, heartbeat, abandon())]
     await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
     first = next(task for task in tasks if task.done())
     for task in tasks:

@@ -15,12 +15,29 @@ class RunFailed(Exception):
         super().__init__(self.message)
 
 
+class Filtered(RunFailed):
+    """The model's service refused a request, and may accept it without some of its text."""
+
+    def __init__(self, message: str, *, certain: bool) -> None:
+        super().__init__(Reason.MODEL_REFUSED, message)
+        self.certain = certain
+        """Whether the service named its content filter, and did not just leave the cause unexplained."""
+
+
+def too_new(what: str, version: object, known: int) -> RunFailed:
+    return RunFailed(
+        Reason.STATE_TOO_NEW,
+        f"The saved {what} has format version {version}, and this runner knows up to {known}. "
+        "It was left untouched: go back to the newer release, then retry the task.",
+    )
+
+
 class BudgetSpent(Exception):
     def __init__(self, resource: Resource, cause: str = "") -> None:
         super().__init__(f"the {resource} budget is spent")
         self.resource = resource
         self.cause = cause
-        """What the run was waiting for when its time ran out."""
+        """What the run was waiting for when the budget ran out."""
 
 
 class Draining(Exception):

@@ -34,7 +34,8 @@ def main() -> None:
 def local(task: Path, profile: Path, out: Path | None) -> None:
     """Run the ResearchTask in the file TASK without a cluster, and print its report.
 
-    DATABASE_URL names a PostgreSQL database; keys come from OPENAI_API_KEY and SEARCH_API_KEY.
+    DATABASE_URL names a PostgreSQL database; keys come from OPENAI_API_KEY and SEARCH_API_KEY,
+    and for other models from WRITE_MODEL_API_KEY and JUDGE_MODEL_API_KEY.
     The same command again resumes the run, or reprints its report.
 
     Exits with 0 for a report, 1 if the run failed or was taken over, and 2 on bad input.

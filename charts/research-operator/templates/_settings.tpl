@@ -16,6 +16,12 @@
   {{- if and $cost (not $profile.model.price) -}}
     {{- fail (printf "profiles.%s: a cost in defaults or limits needs model.price" $name) -}}
   {{- end -}}
+  {{- range $stage, $model := $profile.models -}}
+    {{- $used := and $model (or (ne $stage "judge") (dig "citations" "judge" true $profile)) -}}
+    {{- if and $cost $used (not $model.price) -}}
+      {{- fail (printf "profiles.%s: a cost in defaults or limits needs models.%s.price" $name $stage) -}}
+    {{- end -}}
+  {{- end -}}
 {{- end -}}
 {{ toJson $profiles }}
 {{- end }}

@@ -30,7 +30,8 @@ async def evidence(cluster: Cluster, task: str, verdicts: tuple[str, ...], outpu
     if found.trimmed:
         remark("warning: this copy was cut to fit a ConfigMap; Postgres has the whole evidence")
     if verdicts:
-        found = found.model_copy(update={"claims": [c for c in found.claims if c.verdict in verdicts]})
+        chosen = [claim for claim in found.claims if claim.verdict in verdicts]
+        found = found.model_copy(update={"claims": chosen, "tree": None})
     if output:
         write_data(found.wire(), output)
     elif found.claims:

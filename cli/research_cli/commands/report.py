@@ -1,12 +1,15 @@
 from research_cli import options
 from research_cli.cluster import Cluster
-from research_cli.output import write, write_data
+from research_cli.output import write_data, write_file
 from research_cli.verb import verb
+from research_core.report.formats import FORMATS
+
+_FORMATS = {format.name: format for format in FORMATS}
 
 
 @verb
 @options.task_argument
-@options.output_option("markdown", "html", help="html: one page on which each citation opens its passage.")
+@options.output_option(*_FORMATS, help="html: one page on which each citation opens its passage.")
 async def report(cluster: Cluster, task: str, output: str | None) -> None:
     """Print a task's report.
 
@@ -19,12 +22,10 @@ async def report(cluster: Cluster, task: str, output: str | None) -> None:
     markdown = await fetch_report(tasks, found)
     if output is None:
         print_report(markdown)
-    elif output == "markdown":
-        write(markdown)
-    elif output == "html":
-        from research_core.report import render_page
+    elif output in _FORMATS:
+        from research_core.report.publication import Publication
 
-        evidence = await tasks.evidence(found)
-        write(render_page(title=found.spec.prompt or task, markdown=markdown, evidence=evidence))
+        publication = Publication(found.spec.prompt or task, markdown, await tasks.evidence_if_any(found))
+        write_file(_FORMATS[output].export(publication))
     else:
         write_data({"report": markdown, "evidence": (await tasks.evidence(found)).wire()}, output)

@@ -1,11 +1,12 @@
 """The format of evidence.json: each cited claim of a report, its verdict and its passage."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, field_validator
 
 from research_core.api.base import Model
+from research_core.report.tree import Report
 
 Verdict = Literal["supported", "matched", "unsupported"]
 
@@ -24,6 +25,8 @@ class Source(Model):
     fetched_at: datetime
     sha256: str
     """The hash of the saved text."""
+    published_at: date | None = None
+    """The source's own date, if it is known."""
 
 
 class Passage(Model):
@@ -36,6 +39,8 @@ class Passage(Model):
 class Claim(Model):
     """A cited sentence, list item or table row."""
 
+    id: int | None = None
+    """What the report's tree calls it."""
     text: str
     """Its words, without markup or citations. A row's cells are joined by ` | `."""
     sources: list[int] = Field(default_factory=list)
@@ -44,6 +49,8 @@ class Claim(Model):
     passage: str = ""
     """The verbatim, contiguous piece of a cited page that bears most on it; empty if there is none."""
     reason: str = ""
+    checked_by: str | None = None
+    """The checker that gave the verdict."""
     passage_source: int | None = None
     """The source that `passage` comes from."""
     focus: str | None = None
@@ -65,3 +72,18 @@ class Evidence(Model):
     """How many sentences of prose cite nothing, and so were not checked."""
     trimmed: bool = False
     """Whether passages or claims were cut from this copy to fit a size limit."""
+    tree: Report | None = None
+    """The report itself as a tree, which says where each claim stands."""
+
+    @field_validator("tree", mode="wrap")
+    @classmethod
+    def _if_readable(cls, value: object, validate: ValidatorFunctionWrapHandler) -> object:
+        """A later release's tree may have kinds of block unknown here. report.md then serves instead."""
+        try:
+            return validate(value)
+        except ValidationError:
+            return None
+
+    def claims_by_id(self) -> dict[int, Claim]:
+        """A claim that has no id is known by its position."""
+        return {claim.id or position: claim for position, claim in enumerate(self.claims, 1)}

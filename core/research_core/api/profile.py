@@ -12,6 +12,15 @@ from research_core.api.budget import DEFAULT_BUDGET, Budget, Duration, Money
 
 # The runner sets these itself.
 _RESERVED_PARAMETERS = {"model", "messages", "tools", "stream", "n"}
+_RESERVED_FOR_RESPONSES = {"input", "store", "previous_response_id", "conversation", "background"}
+
+# Where a runner finds each key, by the path of its settings in a profile.
+KEY_VARIABLES = {
+    "model": "OPENAI_API_KEY",
+    "models.write": "WRITE_MODEL_API_KEY",
+    "models.judge": "JUDGE_MODEL_API_KEY",
+    "search": "SEARCH_API_KEY",
+}
 
 
 def _endpoint(url: str) -> str:
@@ -44,18 +53,41 @@ class Price(Model):
     """For a million input tokens."""
     output: Money
     """For a million output tokens."""
+    cached_input: Money | None = None
+    """For a million input tokens that the server read from its cache. By default, the input price."""
+    cache_write: Money | None = None
+    """For a million input tokens that it wrote to its cache, in place of the input price and by default
+    the same."""
 
-    def of(self, input_tokens: int, output_tokens: int) -> Decimal:
-        return (input_tokens * Decimal(self.input) + output_tokens * Decimal(self.output)) / 1_000_000
+    def of(self, input_tokens: int, output_tokens: int, *, cached: int = 0, written: int = 0) -> Decimal:
+        """`cached` and `written` are parts of the input."""
+        return (
+            (input_tokens - cached - written) * Decimal(self.input)
+            + cached * Decimal(self.cached_input or self.input)
+            + written * Decimal(self.cache_write or self.input)
+            + output_tokens * Decimal(self.output)
+        ) / 1_000_000
+
+    def at_most(self, input_tokens: int, output_tokens: int) -> Decimal:
+        """The cost whatever the server's cache does."""
+        return max(
+            self.of(input_tokens, output_tokens),
+            self.of(input_tokens, output_tokens, cached=input_tokens),
+            self.of(input_tokens, output_tokens, written=input_tokens),
+        )
 
 
 class ModelSettings(Model):
     """An OpenAI-compatible chat model that can call tools."""
 
     base_url: Endpoint = Field(alias="baseURL")
-    """The API's address, up to and including /v1."""
+    """The API's address, up to and including /v1. A query in it is sent with each request."""
     name: str = Field(min_length=1)
     """The model's name at that server."""
+    api: Literal["chat", "responses"] = "chat"
+    """chat: chat completions. responses: OpenAI's Responses API, which its current models need for tools."""
+    stream: bool = False
+    """Have replies streamed, so that no proxy cuts a long one for its silence."""
     api_key_secret: SecretKey | None = None
     """The API key, in the task's namespace."""
     context_tokens: int = Field(default=32_000, ge=4096)
@@ -65,15 +97,25 @@ class ModelSettings(Model):
     retry_for: Duration = "5m"
     """How long to keep retrying a server that is busy or down."""
     parameters: dict[str, JsonValue] = {}
-    """Sent with each request, under these very names. Nothing else is."""
+    """Sent with each request, under these very names."""
     price: Price | None = None
     """Needed for cost budgets and for the cost in status."""
 
     @model_validator(mode="after")
     def _leaves_the_request_alone(self) -> Self:
-        if reserved := sorted(_RESERVED_PARAMETERS & self.parameters.keys()):
+        ours = _RESERVED_PARAMETERS | (_RESERVED_FOR_RESPONSES if self.api == "responses" else set())
+        if reserved := sorted(ours & self.parameters.keys()):
             raise ValueError(f"parameters may not set {', '.join(reserved)}")
         return self
+
+
+class StageModels(Model):
+    """Other models for some stages. Each is a whole model, and takes no field from `model`."""
+
+    write: ModelSettings | None = None
+    """Writes and revises the report. By default, `model`."""
+    judge: ModelSettings | None = None
+    """Judges the citations. By default, `model`."""
 
 
 class SearchSettings(Model):
@@ -85,6 +127,8 @@ class SearchSettings(Model):
     """The service's address. Required for searxng."""
     api_key_secret: SecretKey | None = None
     """The API key, in the task's namespace. Tavily needs one."""
+    requests_per_second: float | None = Field(default=None, ge=0.01, le=1000)
+    """The most searches that one runner starts in a second. After a 429 it paces itself anyway."""
 
     @model_validator(mode="after")
     def _has_an_address(self) -> Self:
@@ -153,12 +197,30 @@ class RunnerProfile(Model):
 
     model: ModelSettings
     """The chat model."""
+    models: StageModels = Field(default_factory=StageModels)
+    """Other models for writing and judging. All spend from the task's one budget."""
     search: SearchSettings = Field(default_factory=SearchSettings)
     """The web search service."""
     fetch: FetchSettings = Field(default_factory=FetchSettings)
     """Which pages the runner may read."""
     citations: CitationSettings = Field(default_factory=CitationSettings)
     """How citations are checked."""
+
+    def models_in_use(self) -> dict[str, ModelSettings]:
+        """By their paths in the profile."""
+        judge = self.models.judge if self.citations.judge else None
+        named = {"model": self.model, "models.write": self.models.write, "models.judge": judge}
+        return {path: model for path, model in named.items() if model}
+
+    def key_secrets(self) -> dict[str, SecretKey]:
+        """By the variable in which a runner is given each."""
+        services: dict[str, ModelSettings | SearchSettings] = {**self.models_in_use(), "search": self.search}
+        return {KEY_VARIABLES[path]: it.api_key_secret for path, it in services.items() if it.api_key_secret}
+
+    def _missing_prices(self) -> str:
+        return " and ".join(
+            f"{path}.price" for path, model in self.models_in_use().items() if not model.price
+        )
 
 
 class Profile(RunnerProfile):
@@ -177,16 +239,16 @@ class Profile(RunnerProfile):
 
     @model_validator(mode="after")
     def _can_price_its_budgets(self) -> Self:
-        if self.model.price is None and (self.defaults.budget.cost or self.limits.budget.cost):
-            raise ValueError("a cost in defaults or limits needs model.price")
+        if (missing := self._missing_prices()) and (self.defaults.budget.cost or self.limits.budget.cost):
+            raise ValueError(f"a cost in defaults or limits needs {missing}")
         return self
 
     def refusal(self, asked: Budget | None) -> str | None:
         """Why a task may not have this budget, or None if it may."""
         if asked is None:
             return None
-        if asked.cost is not None and self.model.price is None:
-            return "budget.cost needs a price: set model.price in the profile, or budget tokens instead."
+        if asked.cost is not None and (missing := self._missing_prices()):
+            return f"budget.cost needs a price: set {missing} in the profile, or budget tokens instead."
         limit = self.limits.budget
         excess = [
             f"budget.{name} ({getattr(asked, name)}) is above the profile's limit of {getattr(limit, name)}"

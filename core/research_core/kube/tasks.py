@@ -185,6 +185,13 @@ class Tasks:
     async def evidence(self, task: ResearchTask | str) -> Evidence:
         return parse(Evidence, json.loads(await self._file(task, artifacts.EVIDENCE)))
 
+    async def evidence_if_any(self, task: ResearchTask) -> Evidence:
+        """A report can be shown without its evidence."""
+        try:
+            return await self.evidence(task)
+        except NotPublishedError:
+            return Evidence()
+
     async def history(self, task: ResearchTask | str) -> list[Step]:
         """The published steps, oldest first."""
         return [parse(Step, step) for step in json.loads(await self._file(task, artifacts.HISTORY))]

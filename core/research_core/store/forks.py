@@ -8,33 +8,29 @@ from research_core.store.database import Conn
 from research_core.store.progress import count
 from research_core.text import clean_json
 
-_COPIES = (
-    """
-    INSERT INTO research.checkpoints
-    SELECT %(thread)s, checkpoint_ns, checkpoint_id, parent_checkpoint_id, type, checkpoint, metadata
-    FROM research.checkpoints
-    WHERE thread_id = %(source)s AND checkpoint_ns = '' AND checkpoint_id <= %(checkpoint)s
-    """,
-    """
-    INSERT INTO research.checkpoint_blobs
-    SELECT %(thread)s, checkpoint_ns, channel, version, type, blob FROM research.checkpoint_blobs
-    WHERE thread_id = %(source)s AND checkpoint_ns = '' AND (channel, version) IN (
-        SELECT key, value FROM research.checkpoints, jsonb_each_text(
-            CASE jsonb_typeof(checkpoint -> 'channel_versions')
-                WHEN 'object' THEN checkpoint -> 'channel_versions' END)
-        WHERE thread_id = %(thread)s)
-    """,
-    """
-    INSERT INTO research.transcript
-    SELECT %(thread)s, step, slot, kind, summary, tokens, body, created_at FROM research.transcript
-    WHERE thread_id = %(source)s AND step <= %(step)s
-    """,
-    """
-    INSERT INTO research.pages
-    SELECT %(thread)s, url, step, title, text, links, sha256, fetched_at FROM research.pages
-    WHERE thread_id = %(source)s AND step <= %(step)s
-    """,
-)
+# For each table that a fork copies: its columns beside thread_id, and which of the source's rows.
+# A migration that adds a column adds it here too; a test compares the two.
+COPIES = {
+    "checkpoints": (
+        "checkpoint_ns, checkpoint_id, parent_checkpoint_id, type, checkpoint, metadata",
+        "checkpoint_ns = '' AND checkpoint_id <= %(checkpoint)s",
+    ),
+    "checkpoint_blobs": (
+        "checkpoint_ns, channel, version, type, blob",
+        """
+        checkpoint_ns = '' AND (channel, version) IN (
+            SELECT key, value FROM research.checkpoints, jsonb_each_text(
+                CASE jsonb_typeof(checkpoint -> 'channel_versions')
+                    WHEN 'object' THEN checkpoint -> 'channel_versions' END)
+            WHERE thread_id = %(thread)s)
+        """,
+    ),
+    "transcript": ("step, slot, key, version, kind, summary, tokens, body, created_at", "step <= %(step)s"),
+    "pages": (
+        "url, step, title, text, links, sha256, fetched_at, published_at, truncated",
+        "step <= %(step)s",
+    ),
+}
 
 
 class CheckpointNotFound(Exception):
@@ -71,5 +67,9 @@ async def fork(
         return
     step = -1 if chosen["step"] == "-1" else count(chosen["step"])  # LangGraph's input checkpoint is -1
     values = {"thread": thread_id, "source": source, "checkpoint": chosen["checkpoint_id"], "step": step}
-    for statement in _COPIES:
-        await conn.execute(statement, values)
+    for table, (columns, rows) in COPIES.items():
+        await conn.execute(
+            f"INSERT INTO research.{table} (thread_id, {columns}) "
+            f"SELECT %(thread)s, {columns} FROM research.{table} WHERE thread_id = %(source)s AND {rows}",
+            values,
+        )

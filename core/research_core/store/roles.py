@@ -19,7 +19,7 @@ _GRANTS = """
     GRANT SELECT ON research.runs, research.holders TO {group};
     GRANT SELECT, INSERT ON research.transcript, research.pages, research.checkpoints,
         research.checkpoint_blobs, research.checkpoint_writes, research.reports, research.ledger TO {group};
-    GRANT UPDATE (epoch, held, heartbeat, seconds, waiting, failure_reason, failure_message)
+    GRANT UPDATE (epoch, held, heartbeat, seconds, waiting, failure_reason, failure_message, learned)
         ON research.holders TO {group};
     GRANT UPDATE (checkpoint, metadata) ON research.checkpoints TO {group};
     GRANT UPDATE (channel, type, blob) ON research.checkpoint_writes TO {group};

@@ -11,6 +11,7 @@ from research_core.api.published import Step
 from research_core.api.task import TaskSpec
 from research_core.kube.client import TASKS, Kube
 from research_core.kube.tasks import Tasks
+from research_core.report.formats import FORMATS
 from research_gateway import access, listing, reports, submission
 from research_gateway.access import Namespace, TaskName
 from research_gateway.api import bodies
@@ -20,7 +21,7 @@ from research_gateway.negotiation import best_type
 from research_gateway.problems import MEDIA_TYPE, Problem
 from research_gateway.progress import Progress, following
 
-_REPORT_TYPES = ("text/markdown", "text/html")
+_REPORT_TYPES = {format.media_type: format for format in FORMATS}
 _FAILURES = {
     400: "The body is not JSON, or the cluster's admission refused it.",
     401: "There is no token, or the cluster does not accept it.",
@@ -157,12 +158,11 @@ async def follow_task(
 async def get_report(request: Request, tasks: CallersTasks, name: TaskName) -> Response:
     """The report as Markdown, or by `Accept` as one HTML page whose citations open."""
     task = await tasks.get(name)
-    content = await tasks.report(task)
-    media_type = best_type(request.headers.get("Accept"), _REPORT_TYPES)
+    markdown = await tasks.report(task)
+    media_type = best_type(request.headers.get("Accept"), list(_REPORT_TYPES))
     if media_type is None:
         raise Problem.naming([("Accept", f"must allow {' or '.join(_REPORT_TYPES)}")], 406)
-    if media_type == "text/html":
-        content = await reports.page(tasks, task, content)
+    content = await reports.export(tasks, task, markdown, _REPORT_TYPES[media_type])
     return Response(content, media_type=media_type, headers={"Vary": "Accept"})
 
 

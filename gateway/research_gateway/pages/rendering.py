@@ -9,6 +9,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from research_core.report.formats import FORMATS
 from research_core.text import clean, one_line
 from research_gateway import reports
 from research_gateway.pages import assets, cookies
@@ -65,7 +66,9 @@ _ENVIRONMENT.filters.update(
     sentence=_sentence,
     words=_words,
 )
-_ENVIRONMENT.globals.update(asset=assets.url, tasks_url=tasks_url, nonce=lambda: secrets.token_hex(16))
+_ENVIRONMENT.globals.update(
+    formats=FORMATS, asset=assets.url, tasks_url=tasks_url, nonce=lambda: secrets.token_hex(16)
+)
 
 
 def fragment(template: str, **context: Any) -> str:

@@ -5,9 +5,9 @@ import re
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Query, Request, Response
+from fastapi import APIRouter, Depends, Path, Query, Request, Response
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 from markupsafe import Markup
 
@@ -15,6 +15,7 @@ from research_core.api.status import Citations, Phase
 from research_core.api.task import ResearchTask
 from research_core.kube.client import ApiError
 from research_core.kube.tasks import NotPublishedError, Tasks, finished
+from research_core.report.formats import FORMATS
 from research_core.text import one_line
 from research_gateway import access, listing, reports
 from research_gateway.access import TaskName
@@ -27,6 +28,8 @@ from research_gateway.progress import Progress, following, steps_of
 ROWS_A_PAGE = 50
 MOST_TASKS = 5000  # the API server sorts only by name, so finding the newest means reading them all
 _REGIONS = ("state", "plan", "work", "controls")
+
+Extension = Annotated[str, Path(pattern=f"^({'|'.join(format.extension for format in FORMATS)})$")]
 
 router = APIRouter(prefix="/namespaces/{namespace}")
 
@@ -127,13 +130,12 @@ async def _context(tasks: Tasks, name: str) -> dict[str, Any]:
 
 
 @router.get("/tasks/{name}/report.{extension}")
-async def download(tasks: VisitorsTasks, name: TaskName, extension: Literal["md", "html"]) -> Response:
+async def download(tasks: VisitorsTasks, name: TaskName, extension: Extension) -> Response:
     task = await tasks.get(name)
-    content, media_type = await tasks.report(task), "text/markdown"
-    if extension == "html":
-        content, media_type = await reports.page(tasks, task, content), "text/html"
+    format = next(format for format in FORMATS if format.extension == extension)
+    content = await reports.export(tasks, task, await tasks.report(task), format)
     headers = {"Content-Disposition": f'attachment; filename="{name}.{extension}"'}
-    return Response(content, media_type=media_type, headers=headers)
+    return Response(content, media_type=format.media_type, headers=headers)
 
 
 async def _live(

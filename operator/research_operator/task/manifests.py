@@ -122,9 +122,7 @@ def _environment(
     # Kubernetes would expand $(NAME) and $$; a JSON escape hides the sign from it.
     text = launch.model_dump_json().replace("$", "\\u0024")
     keys = {"DATABASE_URL": {"name": login, "key": URL_KEY}}
-    for name, service in (("OPENAI_API_KEY", profile.model), ("SEARCH_API_KEY", profile.search)):
-        if service.api_key_secret:
-            keys[name] = service.api_key_secret.wire()
+    keys |= {name: key.wire() for name, key in profile.key_secrets().items()}
     from_secrets = [{"name": name, "valueFrom": {"secretKeyRef": key}} for name, key in keys.items()]
     return [{"name": LAUNCH_VARIABLE, "value": text}, *from_secrets]
 

@@ -1,35 +1,23 @@
 """Which saved pages, and which of their passages, bear on a question."""
 
 import asyncio
-import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
-from research_core.api.task import Brief
+from research_core.prose.sentences import Span
 from research_runner.agent import prompts
-from research_runner.agent.notes import Notes, SavedSource
-from research_runner.agent.run import Run
-from research_runner.evidence import Span, select
-from research_runner.evidence.passages import terms
-from research_runner.model.request import BYTES_PER_TOKEN, tokens
-from research_runner.tools.urls import canonical
+from research_runner.assignment import Assignment
+from research_runner.journal.fold import Knowledge, SavedSource
+from research_runner.journal.journal import Journal
+from research_runner.model.size import BYTES_PER_TOKEN, tokens
+from research_runner.passages import select, terms
 
-_URL = re.compile(r"https?://[^\s<>\"。，、]+", re.IGNORECASE)
 # What the writer is shown of one source, in tokens, unless the researchers asked for more.
 _LEAST, _ENOUGH = 200, 1200
 
 
-def task_urls(brief: Brief, *, in_prompt: bool) -> list[str]:
-    urls = list(brief.sources.urls if brief.sources else [])
-    if in_prompt:
-        # Whether the punctuation after a URL belongs to it is unknown, so both readings count.
-        for url in _URL.findall(brief.prompt or ""):
-            urls += [url, url.rstrip(".,;:!?'"), url.rstrip(".,;:!?')]*`")]
-    return [canonical(url) or url for url in urls]
-
-
-def by_relevance(notes: Notes, query: str) -> list[SavedSource]:
+def by_relevance(known: Knowledge, query: str) -> list[SavedSource]:
     wanted = terms(query)
-    return sorted(notes.sources.values(), key=lambda s: -len(wanted & terms(f"{s.title}\n{s.excerpt}")))
+    return sorted(known.sources.values(), key=lambda s: -len(wanted & terms(f"{s.title}\n{s.excerpt}")))
 
 
 def excerpt(text: str, spans: Iterable[Span]) -> str:
@@ -42,21 +30,24 @@ def characters(text: str, limit: int) -> int:
     return min(limit * BYTES_PER_TOKEN, limit * len(sample) // tokens(sample) + 1)
 
 
-def topic(run: Run) -> str:
-    return "\n".join([run.prompt, *(run.notes.plan.questions if run.notes.plan else []), *run.brief.outline])
+def topic(task: Assignment, known: Knowledge) -> str:
+    return "\n".join([task.prompt, *(known.plan.questions if known.plan else []), *task.brief.outline])
 
 
-async def passages(run: Run, room: int) -> list[tuple[SavedSource, str]]:
-    """The best of the saved pages in about `room` tokens. There is always at least one."""
-    query = topic(run)
-    chosen = by_relevance(run.notes, query)[: max(1, room // _LEAST)]
+async def passages(
+    journal: Journal, query: str, room: int, *, without: Collection[str] = ()
+) -> list[tuple[SavedSource, str]]:
+    """The best of the saved pages in about `room` tokens. However small the room, there is one."""
+    known = journal.known
+    chosen = [source for source in by_relevance(known, query) if source.url not in without][
+        : max(1, room // _LEAST)
+    ]
     found = []
     for left, source in zip(range(len(chosen), 0, -1), chosen, strict=True):
         frame = tokens(prompts.page(source.id, source.url, source.title, ""))
         limit = max(room // left - frame, _LEAST // 4)
-        branches = [run.notes.shared, *run.notes.branches]
-        shown = [span for branch in branches for span in branch.shown.get(source.url, [])]
-        page = await run.transcript.page(source.url)
+        shown = [span for it in (known.shared, *known.researchers) for span in it.shown.get(source.url, [])]
+        page = await journal.document(source.url)
         text = await asyncio.to_thread(_best, page.text, query, shown, limit)
         found.append((source, text))
         room -= frame + tokens(text)

@@ -1,208 +1,190 @@
-"""Answer one tool call: search, read a page, or end the research."""
+"""Answer one tool call, whichever tool it is for: from the journal if it can be, or else by the tool."""
 
 import asyncio
-import hashlib
-from collections.abc import Iterator
-from dataclasses import dataclass
-from datetime import UTC, datetime
-from typing import TypeVar
+from collections import defaultdict
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, field
+from typing import TypedDict
 
-from research_core.api.reasons import Reason
+from research_core.document import Document
 from research_core.logs import redact
-from research_core.store.thread.records import PageRow
 from research_core.text import one_line
 from research_runner.agent import prompts, sources
-from research_runner.agent.entries import Call, Finished, Hit, Read, Refused, Searched, ToolResult, Unreadable
-from research_runner.agent.notes import Branch
-from research_runner.agent.run import Run
-from research_runner.agent.state import State
-from research_runner.agent.wording import counted
-from research_runner.errors import RunFailed
-from research_runner.evidence import select
-from research_runner.evidence.passages import terms
-from research_runner.tools.fetch import FetchError
-from research_runner.tools.search import SearchOutage, SearchRefused
-from research_runner.tools.urls import canonical
-
-T = TypeVar("T")
+from research_runner.assignment import Assignment
+from research_runner.journal.entries import (
+    Call,
+    Excerpt,
+    Finished,
+    Hit,
+    Read,
+    Refused,
+    Searched,
+    ToolResult,
+    Unreadable,
+)
+from research_runner.journal.fold import Researcher
+from research_runner.journal.journal import Journal, Record
+from research_runner.model.meter import Meter
+from research_runner.model.model import Model
+from research_runner.ownership import Ownership
+from research_runner.passages import select, terms
+from research_runner.tools.registry import Toolbox
+from research_runner.tools.tool import Documents, Failure, Finish, Hits, Outcome, Refusal, Tool
+from research_runner.wording import counted
 
 _EXCERPT_TOKENS = 800
 _LINKS_SHOWN = 6
-_OUT_OF_TIME = "The time for research ran out."
+_SNIPPET = 200
 
 
-async def answer(run: Run, call_id: str, slot: int) -> None:
-    if slot in run.transcript.current:
-        return
-    number, call = run.notes.open_calls[call_id]
-    job = _Job(run, run.notes.branch(number), call, slot)
-    match call.name, call.arguments:
-        case "web_search", {"query": query}:
-            await job.search(query)
-        case "fetch_url", {"url": url}:
-            await job.read(canonical(url.strip("<>")) or url)
-        case "web_search" | "fetch_url", _:
-            await job.refuse(
-                prompts.MISSING_ARGUMENT.format(name="url" if call.name == "fetch_url" else "query")
-            )
-        case "write_report", _ if run.notes.has_read(job.branch):
-            await job.commit(Finished(branch=number, call=call.id), "finished the research")
-        case "write_report", _:
-            await job.refuse(prompts.NOTHING_READ)
-        case _:
-            await job.refuse(prompts.UNKNOWN_TOOL)
+class _Whose(TypedDict):
+    researcher: int
+    call: str
 
 
-def counts(run: Run) -> State:
-    queries = {found.query for found in _in_this_step(run, Searched) if not found.outage}
-    pages = {read.url for read in _in_this_step(run, Read)}
-    return {
-        "searches": len(run.notes.queries) + len(queries - run.notes.queries),
-        "pages": len(run.notes.sources) + sum(url not in run.notes.sources for url in pages),
-    }
+@dataclass(frozen=True)
+class _Job:
+    researcher: Researcher
+    call: Call
+    held: AsyncExitStack
+    """Locks that last until the result is committed."""
 
+    @property
+    def whose(self) -> _Whose:
+        return {"researcher": self.researcher.id, "call": self.call.id}
 
-def _in_this_step(run: Run, kind: type[T]) -> Iterator[T]:
-    return (entry for entry in list(run.transcript.current.values()) if isinstance(entry, kind))
+    def refused(self, why: str) -> Record[ToolResult]:
+        asked = " ".join([self.call.name, *self.call.arguments.values()])
+        return Record(Refused(**self.whose, why=why), f"refused {one_line(asked, 150)}: {why}")
 
 
 @dataclass
-class _Job:
-    run: Run
-    branch: Branch
-    call: Call
-    slot: int
+class ToolCalls:
+    task: Assignment
+    journal: Journal
+    tools: Toolbox
+    meter: Meter
+    ownership: Ownership
+    reader: Model
+    """The model that is shown the results."""
+    _asking: defaultdict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
+    """By subject, so that researchers who want the same thing share a call."""
+    _saving: asyncio.Lock = field(default_factory=asyncio.Lock)
 
-    async def commit(self, result: ToolResult, summary: str, page: PageRow | None = None) -> None:
-        await self.run.transcript.commit(result, summary, slot=self.slot, page=page)
-
-    async def refuse(self, why: str) -> None:
-        asked = " ".join([self.call.name, *self.call.arguments.values()])
-        refused = Refused(branch=self.branch.id, call=self.call.id, why=why)
-        await self.commit(refused, f"refused {one_line(asked, 150)}: {why}")
-
-    async def search(self, query: str) -> None:
-        run, key = self.run, query.casefold()
-        if key in self.branch.tried and key in run.notes.answered:
-            return await self.refuse(prompts.REPEATED_SEARCH)
-        async with run.locks[f"search {key}"]:
-            twins = (s for s in _in_this_step(run, Searched) if s.query.casefold() == key and not s.outage)
-            known = run.notes.answered.get(key) or next(twins, None)
-            hits, outage = (known.hits, None) if known else await self._ask_the_search_service(query)
-            result = Searched(
-                branch=self.branch.id,
-                call=self.call.id,
-                news=not outage,
-                query=query,
-                hits=hits,
-                outage=outage,
+    async def answer(self, call_id: str) -> None:
+        known = self.journal.known
+        researcher, call = known.open_calls[call_id]
+        async with AsyncExitStack() as held:
+            job = _Job(known.researcher(researcher), call, held)
+            await self.journal.once(
+                f"call/{list(known.open_calls).index(call_id)}", lambda: self._answer(job)
             )
-            outcome = outage or counted(len(hits), "result")
-            await self.commit(result, f'searched "{one_line(query, 150)}": {outcome}')
-        return None
 
-    async def _ask_the_search_service(self, query: str) -> tuple[list[Hit], str | None]:
+    async def _answer(self, job: _Job) -> Record[ToolResult]:
+        known, arguments = self.journal.known, job.call.arguments
+        if (tool := self.tools.get(job.call.name)) is None:
+            return job.refused(
+                prompts.UNKNOWN_TOOL.format(names=", ".join(it.name for it in self.tools.specs()))
+            )
+        if missing := [name for name in tool.spec.required if name not in arguments]:
+            return job.refused(prompts.MISSING_ARGUMENT.format(name=missing[0]))
+        subject = tool.subject(arguments)
+        folded = subject.casefold()
+        if tool.role == "search" and folded in job.researcher.tried and folded in known.answered:
+            return job.refused(prompts.REPEATED_SEARCH)
+        await job.held.enter_async_context(self._asking[folded])
+        match await self._recall(tool, subject) or await self._call(tool, job.call):
+            case Hits(hits):
+                shown = [hit.model_copy(update={"snippet": one_line(hit.snippet, _SNIPPET)}) for hit in hits]
+                return _searched(job, subject, shown, None)
+            case Documents(documents):
+                return await self._read(job, subject, list(documents))
+            case Failure(why) if tool.role == "search":
+                return _searched(job, subject, [], one_line(redact(why)))
+            case Failure(why):
+                is_new, error = subject not in job.researcher.tried, one_line(redact(why), 1000)
+                failed = Unreadable(**job.whose, is_new=is_new, requested=subject, error=error)
+                return Record(failed, f"could not read {one_line(subject, 150)}: {error}")
+            case Refusal(why):
+                return job.refused(why)
+            case Finish() if known.has_read(job.researcher):
+                return Record(Finished(**job.whose), "finished the research")
+        return job.refused(prompts.NOTHING_READ)
+
+    async def _recall(self, tool: Tool, subject: str) -> Outcome | None:
+        """What the same subject gave before, in this step or an earlier one."""
+        journal, known = self.journal, self.journal.known
+        if tool.role == "search":
+            answered = {it.query.casefold(): it for it in journal.in_step(Searched) if not it.outage}
+            found = known.answered.get(subject.casefold()) or answered.get(subject.casefold())
+            return Hits(found.hits) if found else None
+        if urls := self._leads_to(subject):
+            return Documents([await journal.document(url) for url in urls])
+        failures = {failed.requested: failed.error for failed in journal.in_step(Unreadable)}
+        error = known.unreadable.get(subject) or failures.get(subject)
+        return Failure(error) if error else None
+
+    async def _call(self, tool: Tool, call: Call) -> Outcome:
+        if tool.role == "finish":
+            return await tool.call(call.arguments)
+        await self.ownership.confirm()  # a search may be paid for, so a stale runner stops here too
+        if (seconds := self.meter.seconds_left("research")) <= 0:
+            return Failure(prompts.OUT_OF_TIME)
         try:
-            async with asyncio.timeout(await self._seconds_left()):
-                found = await self.run.search.search(query)
+            async with asyncio.timeout(seconds):
+                return await tool.call(call.arguments)
         except TimeoutError:
-            return [], _OUT_OF_TIME
-        except SearchOutage as outage:
-            return [], one_line(redact(str(outage)))
-        except SearchRefused as refusal:
-            raise RunFailed(Reason.SEARCH_REFUSED, str(refusal)) from None
-        return [Hit(url=hit.url, title=hit.title, snippet=one_line(hit.snippet, 200)) for hit in found], None
+            return Failure(prompts.OUT_OF_TIME)
 
-    async def read(self, url: str) -> None:
-        run = self.run
-        if not await self._was_seen(url):
-            return await self.refuse(prompts.UNSEEN_URL)
-        async with run.locks[f"fetch {url}"]:
-            if saved := self._leads_to(url):
-                return await self._show(url, await run.transcript.page(saved), is_new=False)
-            failures = (failed.error for failed in _in_this_step(run, Unreadable) if failed.requested == url)
-            if error := run.notes.unreadable.get(url) or next(failures, None):
-                return await self._unreadable(url, error)
-            try:
-                page = await self._fetch(url)
-            except FetchError as failure:
-                return await self._unreadable(url, str(failure))
-            except TimeoutError:
-                return await self._unreadable(url, _OUT_OF_TIME)
-            # Two URLs may lead to one page, whose first saved text is the only one that can be cited.
-            async with run.locks[f"save {page.url}"]:
-                if saved := self._leads_to(page.url):
-                    page = await run.transcript.page(saved)
-                return await self._show(url, page, is_new=not saved)
+    def _leads_to(self, subject: str) -> list[str]:
+        """The saved documents that a subject or an address has led to."""
+        for read in self.journal.in_step(Read):
+            urls = [excerpt.url for excerpt in read.excerpts]
+            if subject == read.requested or subject in urls:
+                return [subject] if subject in urls else urls
+        return self.journal.known.leads_to.get(subject, [])
 
-    async def _show(self, requested: str, page: PageRow, *, is_new: bool) -> None:
-        read = await asyncio.to_thread(self._excerpt, requested, page)
-        verb = "read" if is_new else "read more of" if page.url in self.branch.shown else "reread the saved"
-        await self.commit(read, f"{verb} {one_line(page.url, 180)} ({page.title})", page if is_new else None)
+    async def _read(self, job: _Job, subject: str, documents: list[Document]) -> Record[ToolResult]:
+        # Two subjects may lead to one address, whose first saved text is the only one that can be cited.
+        await job.held.enter_async_context(self._saving)
+        new, excerpts, lines, is_new = [], [], [], False
+        for document in {document.url: document for document in documents}.values():
+            if self._leads_to(document.url) != [document.url]:
+                new.append(document)
+                verb = "read"
+            else:
+                document = await self.journal.document(document.url)
+                verb = "read more of" if document.url in job.researcher.shown else "reread the saved"
+            excerpt, shows_more = await asyncio.to_thread(self._excerpt, job, document)
+            excerpts.append(excerpt)
+            is_new |= shows_more
+            lines.append(f"{verb} {one_line(document.url, 180)} ({document.title})")
+        read = Read(**job.whose, is_new=is_new, requested=subject, excerpts=excerpts)
+        return Record(read, "; ".join(lines) or f"found nothing for {subject}", documents=new)
 
-    async def _was_seen(self, url: str) -> bool:
-        notes = self.run.notes
-        return (
-            url in notes.offered
-            or url in notes.aliases
-            or url in sources.task_urls(self.run.brief, in_prompt=True)
-            or await self.run.transcript.is_linked(url)
-        )
-
-    def _leads_to(self, url: str) -> str | None:
-        """The saved page that a URL has led to, in this step or an earlier one."""
-        reads = (read.url for read in _in_this_step(self.run, Read) if url in (read.requested, read.url))
-        return self.run.notes.aliases.get(url) or next(reads, None)
-
-    async def _fetch(self, url: str) -> PageRow:
-        async with asyncio.timeout(await self._seconds_left()):
-            page = await self.run.fetcher.fetch(url)
-        return PageRow(
-            url=page.url,
-            step=self.run.transcript.step,
-            title=one_line(page.title, 200),
-            text=page.text,
-            links=list(page.links),
-            sha256=hashlib.sha256(page.text.encode()).hexdigest(),
-            fetched_at=datetime.now(UTC).replace(microsecond=0),
-        )
-
-    async def _unreadable(self, url: str, error: str) -> None:
-        result = Unreadable(
-            branch=self.branch.id,
-            call=self.call.id,
-            news=url not in self.branch.tried,
-            requested=url,
-            error=error,
-        )
-        await self.commit(result, f"could not read {one_line(url, 150)}: {error}")
-
-    def _excerpt(self, requested: str, page: PageRow) -> Read:
-        run = self.run
-        shown = [*run.notes.shared.shown.get(page.url, []), *self.branch.shown.get(page.url, [])]
-        query = self.call.arguments.get("focus") or self.branch.question or sources.topic(run)
-        limit = sources.characters(page.text, min(_EXCERPT_TOKENS, run.profile.model.context_tokens // 8))
-        spans = select(page.text, query, limit=limit, skip=shown)
+    def _excerpt(self, job: _Job, document: Document) -> tuple[Excerpt, bool]:
+        """What to show of a document, and whether that counts as something new."""
+        known, text = self.journal.known, document.text
+        shown = [*known.shared.shown.get(document.url, []), *job.researcher.shown.get(document.url, [])]
+        query = job.call.arguments.get("focus") or job.researcher.question or sources.topic(self.task, known)
+        limit = sources.characters(text, min(_EXCERPT_TOKENS, self.reader.settings.context_tokens // 8))
+        spans = select(text, query, limit=limit, skip=shown)
         wanted = terms(query)
-        links = [link for link in page.links if link not in run.notes.aliases and len(link) <= 200]
+        links = [link for link in document.links if link not in known.leads_to and len(link) <= 200]
         links.sort(key=lambda link: -len(wanted & terms(link)))
-        return Read(
-            branch=self.branch.id,
-            call=self.call.id,
-            # Asking for more of one page for ever is a loop too.
-            news=bool(spans) and sum(end - start for start, end in shown) < 3 * limit,
-            requested=requested,
-            url=page.url,
-            title=page.title,
+        seen = sum(end - start for start, end in shown)
+        excerpt = Excerpt(
+            url=document.url,
+            title=document.title,
             spans=spans,
-            excerpt=sources.excerpt(page.text, spans),
-            more=sum(end - start for start, end in [*shown, *spans]) < 0.9 * len(page.text),
+            text=sources.excerpt(text, spans),
+            more=seen + sum(end - start for start, end in spans) < 0.9 * len(text),
             links=[] if shown else links[:_LINKS_SHOWN],
         )
+        # Asking for more of one page for ever is a loop too.
+        return excerpt, bool(spans) and seen < 3 * limit and document.url not in known.withheld
 
-    async def _seconds_left(self) -> float:
-        """A search may be paid for, so a stale runner stops here too."""
-        await self.run.hold.confirm()
-        if (left := self.run.meter.seconds_left("research")) <= 0:
-            raise TimeoutError
-        return left
+
+def _searched(job: _Job, query: str, hits: list[Hit], outage: str | None) -> Record[ToolResult]:
+    result = Searched(**job.whose, is_new=not outage, query=query, hits=hits, outage=outage)
+    return Record(result, f'searched "{one_line(query, 150)}": {outage or counted(len(hits), "result")}')

@@ -1,1 +1,1 @@
-"""The chat model: metered, patient, and strict about what it lets into the run."""
+"""The chat model: metered, patient, and strict about what it lets into the run. Start at `model.py`."""

@@ -1,91 +1,162 @@
-"""One HTTP call to an OpenAI-compatible server. ChatOpenAI stays behind this module."""
+"""One HTTP call to an OpenAI-compatible server. ChatOpenAI stays behind this module.
 
+ChatOpenAI makes, sends and traces the request. Its reading of the answer drops the fields that other
+servers want back, and raises on much that can be repaired. So it is given an HTTP client that keeps
+each answer as it came, and the reply is read from that.
+"""
+
+import contextlib
 import json
+from collections.abc import Collection, Iterable, Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
+from urllib.parse import parse_qsl, urlsplit
 
 import httpx2
 import openai
-from langchain_core.messages import AIMessage, BaseMessage, ChatMessage
-from langchain_core.outputs import ChatGeneration, ChatResult
+from langchain_core.messages import BaseMessage
 from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
 
 from research_core.api.profile import ModelSettings
-from research_core.api.reasons import Reason
-from research_runner.errors import RunFailed
-from research_runner.model.request import Request
+from research_runner.model import chat_api, responses_api
+from research_runner.model.messages import Reply, Request
+
+_FOR_TOOLS_ONLY = ("tool_choice", "parallel_tool_calls")
+_LARGEST_EVENT = 16 * 2**20
+
+
+class Api(Protocol):
+    """A module that speaks one of `model.api`'s values."""
+
+    def optional_fields(self, *, stream: bool) -> dict[str, Any]:
+        """What we add to a request, and can do without if the server refuses it."""
+
+    def invocation(
+        self, request: Request, parameters: Mapping[str, Any]
+    ) -> tuple[list[BaseMessage], dict[str, Any]]: ...
+
+    def assemble(self, events: Iterable[dict[str, Any]], *, closed: bool) -> dict[str, Any] | None: ...
+
+    def read(self, body: Any) -> Reply | None: ...
+
+    def error_in(self, body: Any) -> Any: ...
+
+
+_APIS: dict[str, Api] = {"chat": chat_api, "responses": responses_api}
 
 
 @dataclass(frozen=True)
 class Response:
     status: int
-    text: str
+    body: Any
+    """Its JSON, or else its text."""
     retry_after: str | None = None
-
-    def json(self) -> Any:
-        try:
-            return json.loads(self.text)
-        except (ValueError, RecursionError):
-            return None
+    reply: Reply | None = None
+    error: Any = None
+    """What the body gives as its error, whatever the status."""
 
 
 class Unreachable(Exception):
-    def __init__(self, cause: BaseException) -> None:
-        super().__init__(str(cause) or type(cause).__name__)
-        self.was_sent = not isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout)
+    def __init__(self, cause: str, *, was_sent: bool) -> None:
+        super().__init__(cause)
+        self.was_sent = was_sent
 
 
-class _Verbatim(ChatOpenAI):
-    """Keeps ChatOpenAI's client and tracing, without its conversions.
+# LangChain runs a call in a task of its own, which inherits this list and adds the answer to it.
+_answers: ContextVar[list[Response]] = ContextVar("answers")
 
-    Those rename max_tokens, drop the reasoning that some servers want back, and choose another API by
-    the model's name.
-    """
 
-    async def _agenerate(
-        self, messages: list[BaseMessage], stop: list[str] | None = None, run_manager: Any = None, **body: Any
-    ) -> ChatResult:
-        wire = [{"content": message.content, **message.additional_kwargs} for message in messages]
-        payload = {**body["parameters"], "model": self.model_name, "messages": wire}
-        response = await self.root_async_client.post(
-            "/chat/completions", body=payload, cast_to=httpx2.Response
+class _RecordingHttp(httpx2.AsyncClient):
+    """Records each answer. A stream only keeps the connection busy, so it is handed on as one body."""
+
+    api: Api
+
+    async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        options["stream"] = True
+        async with contextlib.aclosing(await super().send(request, **options)) as response:
+            if response.is_success and "text/event-stream" in response.headers.get("content-type", ""):
+                body = await self._assemble(response)
+            else:
+                await response.aread()
+                body = _json_or_text(response.text)
+        reply = self.api.read(body) if response.status_code == 200 else None
+        retry_after = response.headers.get("retry-after")
+        _answers.get().append(
+            Response(response.status_code, body, retry_after, reply, self.api.error_in(body))
         )
-        return ChatResult(generations=[ChatGeneration(message=AIMessage(response.text))])
+        headers = {"content-type": "application/json"}
+        return httpx2.Response(response.status_code, headers=headers, text=json.dumps(body), request=request)
+
+    async def _assemble(self, response: httpx2.Response) -> dict[str, Any]:
+        data, closed = [], False
+        with contextlib.suppress(httpx2.TransportError):  # what came before the cut says whether it is whole
+            async for event in httpx2.EventSource(response, _LARGEST_EVENT):
+                if closed := event.data.strip() == "[DONE]":
+                    break
+                data.append(event.data)
+        events = (event for event in map(_json_or_text, data) if isinstance(event, dict))
+        if (body := self.api.assemble(events, closed=closed)) is None:
+            raise httpx2.ReadError("its stream was cut before the reply's end")
+        return body
+
+
+def _json_or_text(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
 
 
 class Client:
-    def __init__(self, settings: ModelSettings, api_key: str | None) -> None:
-        if api_key and not (api_key.isascii() and api_key.isprintable()):
-            raise RunFailed(Reason.MODEL_REFUSED, "The model's API key holds characters that no key has.")
-        self._chat = _Verbatim(
-            base_url=settings.base_url,
+    def __init__(
+        self, settings: ModelSettings, api_key: str | None, transport: httpx2.AsyncBaseTransport | None = None
+    ) -> None:
+        """`transport` replaces the network."""
+        self._api = _APIS[settings.api]
+        self._stream = {"stream": True} if settings.stream else {}
+        self.optional_fields = self._api.optional_fields(stream=settings.stream)
+        http = _RecordingHttp(transport=transport, follow_redirects=True)
+        http.api = self._api
+        url = urlsplit(settings.base_url)
+
+        async def key() -> str:  # as a coroutine, it spares ChatOpenAI making a blocking client too
+            return secret.get_secret_value()
+
+        secret = SecretStr(api_key or "none")  # the client refuses an empty key
+        self._chat = ChatOpenAI(
+            base_url=url._replace(query="", fragment="").geturl(),
+            default_query=dict(parse_qsl(url.query, keep_blank_values=True)),
             model=settings.name,
-            api_key=SecretStr(api_key or "none"),  # the client refuses an empty key
+            api_key=key,
+            use_responses_api=settings.api == "responses",
             max_retries=0,  # a retry must go through the ledger
             timeout=httpx2.Timeout(None, connect=10),  # the caller bounds the whole call
             disable_streaming=True,
+            http_async_client=http,
         )
 
-    async def send(self, request: Request, parameters: dict[str, Any]) -> Response:
-        messages = [
-            ChatMessage(
-                role=message["role"],
-                content=message["content"],
-                additional_kwargs={key: value for key, value in message.items() if key != "content"},
-            )
-            for message in request.messages
-        ]
+    async def send(
+        self, request: Request, parameters: Mapping[str, Any], *, without: Collection[str]
+    ) -> Response:
+        """`without` names the optional fields that this server has refused."""
+        fields = {name: value for name, value in self.optional_fields.items() if name not in without}
+        fields |= {
+            name: it for name, it in parameters.items() if request.tools or name not in _FOR_TOOLS_ONLY
+        }
+        messages, options = self._api.invocation(request, fields | self._stream)
         if request.tools:
-            parameters = parameters | {"tools": request.tools}
-        else:
-            parameters = {
-                k: v for k, v in parameters.items() if k not in ("tool_choice", "parallel_tool_calls")
-            }
+            options["tools"] = [{"type": "function", "function": tool.function()} for tool in request.tools]
+        answers: list[Response] = []
+        _answers.set(answers)
         try:
-            reply = await self._chat.ainvoke(messages, parameters=parameters)
-        except openai.APIStatusError as error:
-            return Response(error.status_code, error.response.text, error.response.headers.get("retry-after"))
+            await self._chat.ainvoke(messages, **options)
         except openai.APIConnectionError as error:
-            raise Unreachable(error.__cause__ or error) from None
-        return Response(200, reply.text)
+            cause = error.__cause__ or error
+            was_sent = not isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout)
+            raise Unreachable(str(cause) or type(cause).__name__, was_sent=was_sent) from None
+        except Exception:
+            if not answers:
+                raise
+        return answers[0]

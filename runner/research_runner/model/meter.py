@@ -1,19 +1,19 @@
-"""The budget: every model call is reserved before it is sent, and settled after."""
+"""The budget: every call to any of the task's models is reserved before it is sent, and settled after."""
 
 import asyncio
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Self
 
 from research_core.api.budget import Resource, seconds
-from research_core.api.profile import ModelSettings
-from research_core.store.thread import ledger
+from research_core.api.profile import ModelSettings, Price
 from research_core.store.thread.ledger import Spend
 from research_runner.errors import BudgetSpent
-from research_runner.hold import Hold
-from research_runner.model.request import Purpose
+from research_runner.journal.storage import Storage
+from research_runner.model.messages import Purpose
+from research_runner.model.usage import Usage
+from research_runner.ownership import Ownership
 
 # Planning and research leave these shares for writing and checking.
 _TOKEN_RESERVE = Decimal("0.35")
@@ -23,89 +23,113 @@ _WRITE_GRACE = 10  # seconds by which a report that is being written may pass th
 
 
 @dataclass(frozen=True)
-class Ticket:
+class Reservation:
     call: int
     spend: Spend
+    price: Price | None
+
+
+def _at_most(price: Price | None, input_tokens: int, output_tokens: int) -> Spend:
+    cost = price.at_most(input_tokens, output_tokens) if price else Decimal(0)
+    return Spend(input_tokens=input_tokens, output_tokens=output_tokens, cost=cost)
 
 
 class Meter:
     def __init__(
-        self, hold: Hold, settings: ModelSettings, spent: Spend, has_pages: Callable[[], bool]
+        self,
+        storage: Storage,
+        ownership: Ownership,
+        spent: Spend,
+        *,
+        writer: ModelSettings,
+        has_pages: Callable[[], bool],
     ) -> None:
-        self._hold = hold
-        self._settings = settings
+        self._storage = storage
+        self._ownership = ownership
         self._spent = spent
+        self._writer = writer
         self._has_pages = has_pages
         self._in_flight: dict[int, Spend] = {}
         self._calls = 0
         self._changed = asyncio.Condition()
 
-    @classmethod
-    async def open(cls, hold: Hold, settings: ModelSettings, *, has_pages: Callable[[], bool]) -> Self:
-        return cls(hold, settings, await ledger.total(hold.database, hold.fence.thread_id), has_pages)
-
-    def turns_left(self) -> int:
+    def turns_left(self, price: Price | None) -> int:
         """About how many short research turns the budget still pays for."""
-        steps = (self._hold.orders.budget.steps or 0) - self._committed().steps
-        return min(steps, self.input_room("research", output=0) // _EARLY_TURN)
+        turns = (self._ownership.spec.budget.steps or 0) - self._committed().steps
+        return min(turns, self.input_room("research", price, output=0) // _EARLY_TURN)
 
     def seconds_left(self, purpose: Purpose) -> float:
         """How long a call for this purpose may still run."""
-        limit = float(self._hold.orders.budget.amount("time") or 0)
+        limit = float(self._ownership.spec.budget.amount("time") or 0)
         if purpose == "write":
             limit += _WRITE_GRACE
-        elif purpose != "judge":
-            limit -= min(limit * _TIME_RESERVE, 2 * seconds(self._settings.timeout))
-        return limit - self._hold.seconds
+        elif purpose in ("plan", "research"):
+            limit -= min(limit * _TIME_RESERVE, 2 * seconds(self._writer.timeout))
+        return limit - self._ownership.seconds
 
-    def input_room(self, purpose: Purpose, *, output: int) -> int:
+    def input_room(self, purpose: Purpose, price: Price | None, *, output: int) -> int:
         """How many input tokens the budget leaves beside `output` tokens of reply."""
-        return self._room(purpose, self._price(0, output), self._price(1, 0))[0]
+        return self._room(purpose, _at_most(price, 0, output), _at_most(price, 1, 0))[0]
 
-    async def reserve(self, purpose: Purpose, *, input_tokens: int, least: int, most: int) -> Ticket:
+    async def reserve(
+        self, purpose: Purpose, price: Price | None, *, input_tokens: int, least: int, most: int
+    ) -> Reservation:
         """Reserve a call with as much output between `least` and `most` as fits, or raise BudgetSpent."""
         async with self._changed:
             while True:
-                await self._hold.confirm()
+                await self._ownership.confirm()
                 try:
-                    spend = self._fit(purpose, input_tokens, least, most)
+                    spend = self._fit(purpose, price, input_tokens, least, most)
                     break
                 except BudgetSpent:
                     if not self._in_flight:
                         raise
                 await self._changed.wait()  # calls in flight may cost less than they reserved
             self._calls += 1
-            await ledger.reserve(self._hold.database, self._hold.fence, self._calls, purpose, spend)
+            await self._storage.reserve(self._calls, purpose, spend)
             self._in_flight[self._calls] = spend
-            return Ticket(self._calls, spend)
+            return Reservation(self._calls, spend, price)
 
-    async def settle(self, ticket: Ticket, input_tokens: int, output_tokens: int, *, estimated: bool) -> None:
-        """Zero tokens settle a call that the server turned away, which is no step either."""
-        steps = ticket.spend.steps if input_tokens else 0
-        spend = self._price(input_tokens, output_tokens) + Spend(steps=steps, estimated=estimated)
-        await ledger.settle(self._hold.database, self._hold.fence, ticket.call, spend)
+    async def settle(self, reservation: Reservation, usage: Usage, *, estimated: bool = False) -> None:
+        """No usage settles a call that the server turned away, which is no research turn either."""
+        price, cached, written = reservation.price, usage.cached, usage.cache_write
+        spend = Spend(
+            steps=reservation.spend.steps if usage.input else 0,
+            input_tokens=usage.input,
+            output_tokens=usage.output,
+            cost=price.of(usage.input, usage.output, cached=cached, written=written) if price else Decimal(0),
+            estimated=estimated,
+        )
+        await self._record(reservation.call, spend)
+
+    async def forfeit(self, reservation: Reservation) -> None:
+        """A server may bill a call whose reply never came, so that one costs all that it reserved."""
+        await self._record(reservation.call, reservation.spend + Spend(estimated=True))
+
+    async def _record(self, call: int, spend: Spend) -> None:
+        await self._storage.settle(call, spend)
         async with self._changed:
-            del self._in_flight[ticket.call]
+            del self._in_flight[call]
             self._spent += spend
             self._changed.notify_all()
 
-    def _fit(self, purpose: Purpose, input_tokens: int, least: int, most: int) -> Spend:
-        steps = int(purpose == "research")
-        if steps and self._committed().steps >= (self._hold.orders.budget.steps or 0):
+    def _fit(self, purpose: Purpose, price: Price | None, input_tokens: int, least: int, most: int) -> Spend:
+        turns = int(purpose == "research")
+        if turns and self._committed().steps >= (self._ownership.spec.budget.steps or 0):
             raise BudgetSpent("steps")
         if self.seconds_left(purpose) <= 0:
             raise BudgetSpent("time")
-        output, resource = self._room(purpose, self._price(input_tokens, 0), self._price(0, 1))
+        output, resource = self._room(purpose, _at_most(price, input_tokens, 0), _at_most(price, 0, 1))
         if output < least:
             raise BudgetSpent(resource)
-        return self._price(input_tokens, min(output, most)) + Spend(steps=steps)
+        return _at_most(price, input_tokens, min(output, most)) + Spend(steps=turns)
 
     def _room(self, purpose: Purpose, fixed: Spend, unit: Spend) -> tuple[int, Resource]:
         """How many more of `unit` fit beside `fixed`, and the resource that says so."""
-        budget, used = self._hold.orders.budget, self._committed() + fixed
+        budget, used, writer = self._ownership.spec.budget, self._committed() + fixed, self._writer
         enough = Spend()
         if purpose in ("plan", "research") and self._has_pages():  # without a page, nothing is written
-            enough = self._price(2 * self._settings.context_tokens, self._settings.context_tokens)
+            enough = _at_most(writer.price, 2 * writer.context_tokens, writer.context_tokens)
 
         def left(limit: Decimal, spent: Decimal | int, most_reserved: Decimal | int) -> Decimal:
             return limit - min(limit * _TOKEN_RESERVE, most_reserved) - spent
@@ -119,8 +143,3 @@ class Meter:
 
     def _committed(self) -> Spend:
         return sum(self._in_flight.values(), self._spent)
-
-    def _price(self, input_tokens: int, output_tokens: int) -> Spend:
-        price = self._settings.price
-        cost = price.of(input_tokens, output_tokens) if price else Decimal(0)
-        return Spend(input_tokens=input_tokens, output_tokens=output_tokens, cost=cost)

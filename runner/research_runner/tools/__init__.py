@@ -1,1 +1,1 @@
-"""What the agent can do in the world: search, and read pages."""
+"""What the agent can do in the world. `registry.py` lists the tools, and `tool.py` says what one is."""

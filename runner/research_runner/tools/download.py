@@ -8,7 +8,7 @@ from urllib.parse import quote_from_bytes
 
 import httpx
 
-from research_runner.tools.errors import FetchError
+from research_runner.tools.errors import FetchError, TooManyRequests
 from research_runner.tools.limits import MIB, Limits
 from research_runner.tools.media import SNIFF_BYTES, Kind, kind_of
 from research_runner.tools.net.body import Body, read_at_most
@@ -93,8 +93,11 @@ class Downloader:
     async def _read(
         self, url: str, response: httpx.Response, *, held: AsyncExitStack, deadline: asyncio.Timeout
     ) -> Download:
+        answered = f"The site answered {_status(response)}"
+        if response.status_code == httpx.codes.TOO_MANY_REQUESTS:
+            raise TooManyRequests(answered, response.headers.get("Retry-After", ""))
         if not response.is_success:
-            raise FetchError(f"The site answered {_status(response)}")
+            raise FetchError(answered)
         limits = self._limits
         content_type = response.headers.get("Content-Type", "")
         async with aclosing(Body(response)) as body:

@@ -10,3 +10,9 @@ class FetchError(Exception):
 
     def __str__(self) -> str:
         return f"{self.reason.rstrip('.')}. Try another source."
+
+
+class TooManyRequests(FetchError):
+    def __init__(self, reason: str, retry_after: str) -> None:
+        super().__init__(reason)
+        self.retry_after = max(float(retry_after), 1) if retry_after.isdecimal() else 1

@@ -1,30 +1,27 @@
 """Read a page of the web as text."""
 
+import asyncio
 import logging
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from ipaddress import ip_network
 from typing import Self
 
+from research_core.document import Document
 from research_runner.tools.download import Downloader
-from research_runner.tools.errors import FetchError
+from research_runner.tools.errors import FetchError, TooManyRequests
 from research_runner.tools.extract.process import Extractor
 from research_runner.tools.limits import Limits
 from research_runner.tools.net.client import Client
-from research_runner.tools.urls import DomainRules, canonical
+from research_runner.tools.urls import DomainRules, canonical, host_of
 
-__all__ = ["FetchError", "Fetcher", "Page"]
+__all__ = ["FetchError", "Fetcher"]
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Page:
-    url: str  # canonical, after redirects
-    title: str
-    text: str  # Markdown
-    links: tuple[str, ...]  # canonical; those in the content come first
-    truncated: bool
+_RETRIES = 2
+_LONGEST_WAIT = 10
 
 
 class Fetcher:
@@ -37,6 +34,7 @@ class Fetcher:
         self._client = Client(allow_private=[ip_network(cidr, strict=False) for cidr in allow_private])
         self._downloader = Downloader(client=self._client, domains=domains, limits=limits)
         self._extractor = Extractor(limits)
+        self._queues: defaultdict[str | None, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def __aenter__(self) -> Self:
         await self._extractor.start()
@@ -51,24 +49,38 @@ class Fetcher:
         finally:
             await self._client.aclose()
 
-    async def fetch(self, url: str) -> Page:
-        """Safe to call concurrently. Raises only FetchError."""
+    async def fetch(self, url: str) -> Document:
+        """Its URL is canonical, and after redirects. Safe to call concurrently. Raises only FetchError."""
         usable = canonical(url)
         if usable is None:
             raise FetchError("That is not a usable http(s) URL")
         try:
-            async with self._downloader.download(usable) as download:
-                document = await self._extractor.extract(download)
+            return await self._fetch(usable)
+        except TooManyRequests as refusal:
+            # A burst of fetches can set off a site's limit, so the refused ones go again one by one.
+            async with self._queues[host_of(usable)]:
+                return await self._fetch_again(usable, refusal)
+
+    async def _fetch_again(self, url: str, refusal: TooManyRequests) -> Document:
+        for _ in range(_RETRIES):
+            if refusal.retry_after > _LONGEST_WAIT:
+                break
+            await asyncio.sleep(refusal.retry_after)
+            try:
+                return await self._fetch(url)
+            except TooManyRequests as again:
+                refusal = again
+        raise refusal
+
+    async def _fetch(self, url: str) -> Document:
+        try:
+            async with self._downloader.download(url) as download:
+                found = await self._extractor.extract(download)
         except FetchError:
             raise
         except Exception as error:
             # A page that raised through the agent would fail every resume in the same way.
-            log.warning("Reading %s failed unexpectedly", usable, exc_info=True)
+            log.warning("Reading %s failed unexpectedly", url, exc_info=True)
             raise FetchError("The page could not be read") from error
-        return Page(
-            url=download.url,
-            title=document.title or download.url,
-            text=document.text,
-            links=tuple(document.links),
-            truncated=download.truncated or document.truncated,
-        )
+        truncated = download.truncated or found.truncated
+        return Document.new(download.url, found.title, found.text, links=found.links, truncated=truncated)

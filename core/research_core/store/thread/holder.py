@@ -2,8 +2,10 @@
 
 from datetime import datetime
 from decimal import Decimal
+from typing import Any
 
 from psycopg import errors
+from psycopg.types.json import Jsonb
 
 from research_core.api.task import Brief
 from research_core.store.database import Conn, Database
@@ -95,6 +97,18 @@ async def beat(database: Database, fence: Fence, *, seconds: float, waiting: str
         return RunSpec.of(row)
 
     return await database.run(work)
+
+
+async def learned(database: Database, thread_id: str) -> dict[str, Any]:
+    rows = await database.query("SELECT learned FROM research.holders WHERE thread_id = %s", [thread_id])
+    return rows[0]["learned"] if rows else {}
+
+
+async def save_learned(database: Database, fence: Fence, facts: dict[str, Any]) -> None:
+    await database.query(
+        "UPDATE research.holders SET learned = %s WHERE thread_id = %s AND epoch = %s",
+        (Jsonb(facts), fence.thread_id, fence.epoch),
+    )
 
 
 async def let_go(

@@ -1,12 +1,13 @@
 """A thread's append-only records: its transcript and its pages."""
 
-from dataclasses import asdict, dataclass
-from datetime import datetime
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from psycopg.types.json import Jsonb
 
 from research_core.api.status import Progress
+from research_core.document import Document
 from research_core.store.database import Conn, Database
 from research_core.store.transactions import Fence
 
@@ -15,45 +16,38 @@ from research_core.store.transactions import Fence
 class TranscriptRow:
     step: int
     slot: int
+    key: str | None
+    version: int
     kind: str
     summary: str
     tokens: int
     body: dict[str, Any]
 
 
-@dataclass(frozen=True, kw_only=True)
-class PageRow:
-    url: str
-    step: int
-    title: str
-    text: str
-    links: list[str]
-    sha256: str
-    fetched_at: datetime
-
-
-async def append(database: Database, fence: Fence, row: TranscriptRow, page: PageRow | None = None) -> None:
-    """Commit a call's result, together with the page that it fetched."""
-    thread = {"thread": fence.thread_id}
+async def append(database: Database, fence: Fence, row: TranscriptRow, pages: Sequence[Document]) -> None:
+    """Commit a call's result, together with the pages that it fetched."""
+    place = {"thread": fence.thread_id, "step": row.step}
 
     async def work(conn: Conn) -> None:
-        if page:
+        for page in pages:
             await conn.execute(
                 """
-                INSERT INTO research.pages (thread_id, url, step, title, text, links, sha256, fetched_at)
+                INSERT INTO research.pages (thread_id, url, step, title, text, links, sha256, fetched_at,
+                                            published_at, truncated)
                 VALUES (%(thread)s, %(url)s, %(step)s, %(title)s, %(text)s, %(links)s, %(sha256)s,
-                        %(fetched_at)s)
+                        %(fetched_at)s, %(published_at)s, %(truncated)s)
                 ON CONFLICT DO NOTHING
                 """,
-                thread | asdict(page),
+                place | vars(page),
             )
         await conn.execute(
             """
-            INSERT INTO research.transcript (thread_id, step, slot, kind, summary, tokens, body)
-            VALUES (%(thread)s, %(step)s, %(slot)s, %(kind)s, %(summary)s, %(tokens)s, %(body)s)
+            INSERT INTO research.transcript (thread_id, step, slot, key, version, kind, summary, tokens, body)
+            VALUES (%(thread)s, %(step)s, %(slot)s, %(key)s, %(version)s, %(kind)s, %(summary)s, %(tokens)s,
+                    %(body)s)
             ON CONFLICT DO NOTHING
             """,
-            thread | vars(row) | {"body": Jsonb(row.body)},
+            place | vars(row) | {"body": Jsonb(row.body)},
         )
 
     await database.run(work, fence=fence)
@@ -62,7 +56,7 @@ async def append(database: Database, fence: Fence, row: TranscriptRow, page: Pag
 async def transcript(database: Database, thread_id: str) -> list[TranscriptRow]:
     rows = await database.query(
         """
-        SELECT step, slot, kind, summary, tokens, body FROM research.transcript
+        SELECT step, slot, key, version, kind, summary, tokens, body FROM research.transcript
         WHERE thread_id = %s ORDER BY step, slot
         """,
         [thread_id],
@@ -70,15 +64,15 @@ async def transcript(database: Database, thread_id: str) -> list[TranscriptRow]:
     return [TranscriptRow(**row) for row in rows]
 
 
-async def page(database: Database, thread_id: str, url: str) -> PageRow:
+async def page(database: Database, thread_id: str, url: str) -> Document:
     (row,) = await database.query(
         """
-        SELECT url, step, title, text, links, sha256, fetched_at FROM research.pages
+        SELECT url, title, text, links, sha256, fetched_at, published_at, truncated FROM research.pages
         WHERE thread_id = %s AND url = %s
         """,
         (thread_id, url),
     )
-    return PageRow(**row)
+    return Document(**row)
 
 
 async def is_linked(database: Database, thread_id: str, url: str, *, before_step: int) -> bool:

@@ -6,18 +6,18 @@ from itertools import islice
 from research_core.text import clean, one_line
 from research_runner.tools.errors import FetchError
 from research_runner.tools.extract.html import read_html
-from research_runner.tools.extract.messages import Document, Job
+from research_runner.tools.extract.messages import Extracted, Job
 from research_runner.tools.extract.text import decode, read_json, read_text
 from research_runner.tools.limits import Limits
 from research_runner.tools.urls import canonical
 
 
-def read_document(job: Job, data: bytes, limits: Limits) -> Document:
+def read_document(job: Job, data: bytes, limits: Limits) -> Extracted:
     document = _read(job, data, limits)
     text = clean(document.text).strip()
     if not any(character.isalnum() for character in text):
         raise FetchError("The page is empty: it has no readable text, or needs JavaScript")
-    return Document(
+    return Extracted(
         text=text[: limits.characters],
         title=one_line(document.title),
         links=list(islice(_usable(document.links, job.url), limits.links)),
@@ -25,7 +25,7 @@ def read_document(job: Job, data: bytes, limits: Limits) -> Document:
     )
 
 
-def _read(job: Job, data: bytes, limits: Limits) -> Document:
+def _read(job: Job, data: bytes, limits: Limits) -> Extracted:
     if job.kind == "pdf":
         # Most runs meet no PDF, and are spared the library's memory.
         from research_runner.tools.extract.pdf import read_pdf

@@ -7,7 +7,7 @@ import trafilatura
 
 from research_runner.tools.extract.blocks import Block, outline
 from research_runner.tools.extract.content import choose
-from research_runner.tools.extract.messages import MOST_CANDIDATE_LINKS, Document
+from research_runner.tools.extract.messages import MOST_CANDIDATE_LINKS, Extracted
 from research_runner.tools.urls import canonical
 
 # Past this, trafilatura's copies of the tree would not fit in the extraction process.
@@ -15,7 +15,7 @@ _MOST_TAGS = 60_000
 _SHORTEST_ARTICLE = 200
 
 
-def read_html(html: str, url: str, *, frugal: bool) -> Document:
+def read_html(html: str, url: str, *, frugal: bool) -> Extracted:
     article = "" if frugal or html.count("<") > _MOST_TAGS else _article(html)
     page = outline(html)
     content = choose(page.blocks, article)
@@ -26,7 +26,7 @@ def read_html(html: str, url: str, *, frugal: bool) -> Document:
     hrefs = dict.fromkeys(link for block in chain(content, page.blocks) for link in block.links)
     links = [link for href in list(hrefs)[:MOST_CANDIDATE_LINKS] if (link := canonical(href, base))]
     title = page.title.strip() or next((block.text for block in content if block.kind == "heading"), "")
-    return Document(text, title=title, links=links, truncated=page.truncated)
+    return Extracted(text, title=title, links=links, truncated=page.truncated)
 
 
 def _article(html: str) -> str:

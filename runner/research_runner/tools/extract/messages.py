@@ -22,7 +22,7 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Document:
+class Extracted:
     text: str
     title: str = ""
     links: Sequence[str] = ()

@@ -7,7 +7,7 @@ import pypdfium2
 from pypdfium2.raw import FPDF_ERR_PASSWORD, FPDF_ERR_SECURITY
 
 from research_runner.tools.errors import FetchError
-from research_runner.tools.extract.messages import Document
+from research_runner.tools.extract.messages import Extracted
 from research_runner.tools.extract.text import links_in
 from research_runner.tools.limits import Limits
 
@@ -15,7 +15,7 @@ from research_runner.tools.limits import Limits
 _SOFT_HYPHENS = dict.fromkeys((0x02, 0xFFFE))
 
 
-def read_pdf(data: bytes, limits: Limits) -> Document:
+def read_pdf(data: bytes, limits: Limits) -> Extracted:
     # Stopping before the hard deadline gives a long book's first part instead of nothing.
     stop_at = time.monotonic() + limits.extraction_seconds / 2
     pages: list[str] = []
@@ -30,7 +30,7 @@ def read_pdf(data: bytes, limits: Limits) -> Document:
         if not text:
             raise FetchError("The PDF has no readable text: it is a scan, or holds only images")
         title = _title(pdf) or text.partition("\n")[0]
-        return Document(text, title=title, links=links_in(text), truncated=len(pages) < len(pdf))
+        return Extracted(text, title=title, links=links_in(text), truncated=len(pages) < len(pdf))
 
 
 def _open(data: bytes) -> pypdfium2.PdfDocument:

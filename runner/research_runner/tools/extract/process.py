@@ -11,7 +11,7 @@ from dataclasses import asdict, replace
 
 from research_runner.tools.download import Download
 from research_runner.tools.errors import FetchError
-from research_runner.tools.extract.messages import Document, Job
+from research_runner.tools.extract.messages import Extracted, Job
 from research_runner.tools.limits import Limits
 
 WORKER = "research_runner.tools.extract.worker"
@@ -60,7 +60,7 @@ class Extractor:
             _kill(child)
             await child.communicate(b"")
 
-    async def extract(self, download: Download) -> Document:
+    async def extract(self, download: Download) -> Extracted:
         job = Job(download.url, download.kind, download.content_type, len(download.data))
         async with self._turn:
             for attempt in (job, replace(job, frugal=True)) if job.kind == "html" else (job,):
@@ -68,7 +68,7 @@ class Extractor:
                     return await self._run(attempt, download.data)
         raise FetchError("The page is too complex to read within the limits on memory and time")
 
-    async def _run(self, job: Job, data: bytearray) -> Document:
+    async def _run(self, job: Job, data: bytearray) -> Extracted:
         child = await self._ready_child()
         try:
             async with asyncio.timeout(self._limits.extraction_seconds):
@@ -83,7 +83,7 @@ class Extractor:
             await self._discard()
         if "error" in reply:
             raise FetchError(reply["error"])
-        return Document(**reply["document"])
+        return Extracted(**reply["document"])
 
     async def _ready_child(self) -> Process:
         """A child that answers, so that a page is not blamed for a slow start or an earlier death."""

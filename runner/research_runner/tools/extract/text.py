@@ -6,7 +6,7 @@ from itertools import chain, islice
 
 from w3lib.encoding import html_to_unicode
 
-from research_runner.tools.extract.messages import MOST_CANDIDATE_LINKS, Document
+from research_runner.tools.extract.messages import MOST_CANDIDATE_LINKS, Extracted
 
 _MARKDOWN_LINK = re.compile(r"\]\(<?((?:[^\s()<>]|\([^\s()]{0,200}\)){1,2000})")
 _BARE_URL = re.compile(r"""https?://(?:[^\s()<>"`\\\]]|\([^\s()]{0,200}\)){1,2000}""")
@@ -19,15 +19,15 @@ def decode(data: bytes, content_type: str) -> str:
     return html_to_unicode(content_type, data)[1]
 
 
-def read_text(text: str) -> Document:
+def read_text(text: str) -> Extracted:
     heading = _HEADING.search(text[:2000])
-    return Document(text, title=heading[1] if heading else "", links=links_in(text))
+    return Extracted(text, title=heading[1] if heading else "", links=links_in(text))
 
 
-def read_json(text: str) -> Document:
+def read_json(text: str) -> Extracted:
     """Strings lose their escapes so that they can be quoted. Numbers stay as they were written."""
     readable = _JSON_STRING.sub(_unescaped, text)
-    return Document(readable, links=links_in(readable))
+    return Extracted(readable, links=links_in(readable))
 
 
 def _unescaped(string: re.Match[str]) -> str:

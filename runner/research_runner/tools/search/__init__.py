@@ -10,6 +10,7 @@ from research_runner.tools.search.base import (
     SearchRefused,
     SearchResult,
 )
+from research_runner.tools.search.pacing import Pacer
 from research_runner.tools.search.searxng import SearXNG
 from research_runner.tools.search.tavily import Tavily
 from research_runner.tools.urls import DomainRules
@@ -24,6 +25,7 @@ def create_search(
     api_key: str | None,
     domains: DomainRules,
     max_age: MaxAge | None,
+    pacer: Pacer | None = None,
 ) -> Search:
     """Raises SearchRefused when the provider's URL or key is missing or malformed."""
     match provider:
@@ -36,4 +38,4 @@ def create_search(
             from research_runner.tools.search.keyless import Ddgs
 
             ask = Ddgs(domains=domains, max_age=max_age).ask
-    return ProviderSearch(ask, domains)
+    return ProviderSearch(ask, domains, pacer or Pacer())

@@ -9,7 +9,7 @@ import httpx
 from research_runner.tools.limits import MIB
 from research_runner.tools.net.body import read_at_most
 from research_runner.tools.net.client import ANYWHERE, Client, describe
-from research_runner.tools.search.base import SearchOutage, SearchRefused
+from research_runner.tools.search.base import RateLimited, SearchOutage, SearchRefused
 
 _MAX_BYTES = 2 * MIB
 
@@ -53,4 +53,5 @@ def _check_status(service: str, response: httpx.Response, refusals: dict[int, st
         raise SearchRefused(f"{answered}: set the profile's search.url to the service's own base URL")
     if not response.is_success:
         wait = response.headers.get("Retry-After", "")
-        raise SearchOutage(answered, retry_after=float(wait) if wait.isdecimal() else 0)
+        outage = RateLimited if status == httpx.codes.TOO_MANY_REQUESTS else SearchOutage
+        raise outage(answered, retry_after=float(wait) if wait.isdecimal() else 0)

@@ -6,9 +6,10 @@ from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, stop_after_attempt
+from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 
 from research_core.text import one_line
+from research_runner.tools.search.pacing import Pacer
 from research_runner.tools.urls import DomainRules, canonical
 
 MaxAge = Literal["day", "week", "month", "year"]
@@ -18,6 +19,7 @@ MAX_QUERY = 400
 MAX_TITLE = 200
 MAX_SNIPPET = 400
 ATTEMPTS = 3
+PACED_ATTEMPTS = 6
 ATTEMPT_SECONDS = 20.0
 FIRST_WAIT_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 5.0
@@ -40,6 +42,10 @@ class SearchOutage(Exception):
         self.retry_after = retry_after
 
 
+class RateLimited(SearchOutage):
+    """The service answered 429."""
+
+
 class SearchRefused(Exception):
     """The service will not answer until its set-up is changed. The message says how."""
 
@@ -51,10 +57,13 @@ class Search(Protocol):
 
 
 class ProviderSearch:
-    """Adds a deadline, retries, the domain rules and bounds to one provider's raw answers."""
+    """Adds a deadline, retries, a pace, the domain rules and bounds to one provider's raw answers."""
 
-    def __init__(self, ask: Callable[[str], Awaitable[list[SearchResult]]], domains: DomainRules) -> None:
+    def __init__(
+        self, ask: Callable[[str], Awaitable[list[SearchResult]]], domains: DomainRules, pacer: Pacer
+    ) -> None:
         self._ask = ask
+        self._pacer = pacer
         self._domains = domains
 
     async def search(self, query: str) -> list[SearchResult]:
@@ -63,18 +72,31 @@ class ProviderSearch:
             return []
         retrying = AsyncRetrying(
             retry=retry_if_exception_type(SearchOutage),
-            stop=stop_after_attempt(ATTEMPTS),
+            stop=self._gives_up,
             wait=_wait,
             reraise=True,
         )
         return self._tidy(await retrying(self._attempt, query))
 
     async def _attempt(self, query: str) -> list[SearchResult]:
+        interval = await self._pacer.wait()
         try:
             async with asyncio.timeout(ATTEMPT_SECONDS):
-                return await self._ask(query)
+                found = await self._ask(query)
+        except RateLimited as refusal:
+            self._pacer.refused(interval, refusal.retry_after)
+            raise
         except TimeoutError:
             raise SearchOutage(f"The search timed out after {ATTEMPT_SECONDS:g} seconds") from None
+        self._pacer.has_succeeded = True
+        return found
+
+    def _gives_up(self, state: RetryCallState) -> bool:
+        """A limit is worth more patience, once the service has shown that it lets searches through."""
+        is_limited = state.outcome is not None and isinstance(state.outcome.exception(), RateLimited)
+        return state.attempt_number >= (
+            PACED_ATTEMPTS if is_limited and self._pacer.has_succeeded else ATTEMPTS
+        )
 
     def _tidy(self, found: list[SearchResult]) -> list[SearchResult]:
         results: dict[str, SearchResult] = {}

@@ -1,0 +1,37 @@
+"""Make report.md and evidence.json from a checked draft."""
+
+import re
+from collections.abc import Sequence
+from hashlib import sha256
+from urllib.parse import quote
+
+from research_core.api.evidence import SOURCES_HEADING, Claim, Evidence, Source
+from research_core.report import tree
+from research_core.report.reader.draft import Draft
+from research_core.report.tree import Block, Inline, Report, Section
+from research_core.report.writers import markdown
+from research_core.text import clean, one_line
+
+
+def publish(
+    draft: Draft, claims: Sequence[Claim], sources: Sequence[Source], *, notices: Sequence[Block] = ()
+) -> tuple[str, Evidence]:
+    """`claims` has a verdict for each of the draft's. `notices` go between the text and the sources."""
+    body = draft.tree(unsupported={claim.id for claim in claims if claim.verdict == "unsupported"})
+    sections = tree.in_sections([*body.blocks(), *notices])
+    if listed := sorted(sources, key=lambda source: source.id):
+        entries = tree.bullets(map(_entry, listed))
+        sections.append(Section(heading=tree.heading(SOURCES_HEADING), blocks=[entries], lists_sources=True))
+    text = markdown.write(Report(sections=sections)) + "\n"
+    report = Report(sections=sections, sha256=sha256(text.encode()).hexdigest())
+    return text, Evidence(sources=listed, claims=list(claims), uncited=draft.uncited, tree=report)
+
+
+def _entry(source: Source) -> Block:
+    address = tree.plain(source.url)
+    if re.match("https?://", source.url, re.IGNORECASE):
+        url = re.sub(r"[\s<>\"`\\\[\]|]", lambda match: quote(match[0]), clean(source.url))
+        address = Inline(kind="link", text=url, url=url)
+    title = "" if source.title == source.url else one_line(source.title, 200)
+    label = Inline(kind="label", source=source.id)
+    return tree.paragraph(label, Inline(text=f" {title} — " if title else " "), address)

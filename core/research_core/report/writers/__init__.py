@@ -1,0 +1,1 @@
+"""One module for each format in `formats`, with an `export(publication)` that gives text or bytes."""

@@ -1,0 +1,110 @@
+"""A report as HTML: its text, a summary of the verdicts, and the cards that its citations open."""
+
+from base64 import b64encode
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+from hashlib import sha256
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from research_core.api.evidence import Claim, Evidence, Source
+from research_core.report.publication import Publication
+from research_core.report.writers.html_body import Body, is_web_url
+from research_core.text import clean, one_line
+
+_TEMPLATES = files("research_core.report") / "templates"
+STYLESHEET = "\n".join((_TEMPLATES / name).read_text("utf-8") for name in ("base.css", "report.css"))
+_STYLE_HASH = b64encode(sha256(STYLESHEET.encode()).digest()).decode()
+# A claim repeats its sources' titles and URLs, so hostile evidence could multiply them without these.
+_MOST_SOURCES_A_CLAIM, _LONGEST_URL = 30, 2100
+
+_MEANINGS = {
+    "supported": "It passed the checks in code, and a model judged that the page backs it.",
+    "matched": "Its numbers and key words are on the page. Nothing judged if the page means the same.",
+    "unsupported": "The checks found no backing for it in the page that it cites. It may still be true.",
+}
+
+
+@dataclass(frozen=True)
+class _Quoted:
+    """What one source has for a claim."""
+
+    id: int | None
+    source: Source | None
+    passage: str
+    more: list[str]
+
+
+def _cleaned(value: object) -> object:
+    return clean(value) if type(value) is str else value
+
+
+def _time(moment: datetime) -> str:
+    return f"{moment:%Y-%m-%d %H:%M %Z}".strip()
+
+
+_ENVIRONMENT = Environment(
+    loader=PackageLoader("research_core.report"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    finalize=_cleaned,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_ENVIRONMENT.filters.update(time=_time, one_line=one_line)
+_ENVIRONMENT.tests["web_url"] = lambda url: len(url) <= _LONGEST_URL and is_web_url(url)
+
+
+def export(publication: Publication) -> str:
+    """A whole page that loads nothing, and whose policy would stop it if it tried."""
+    body = Body(publication.tree, publication.evidence.claims_by_id())
+    return _ENVIRONMENT.get_template("page.html").render(
+        title=publication.title,
+        has_heading=bool(body.heading),
+        article=_article(body, publication.evidence),
+        stylesheet=Markup(STYLESHEET),
+        style_hash=_STYLE_HASH,
+    )
+
+
+def render_page(*, title: str, markdown: str, evidence: Evidence | None) -> str:
+    return export(Publication(title, markdown, evidence or Evidence()))
+
+
+def render_report(markdown: str, evidence: Evidence | None) -> Markup:
+    """One `<article>`, to be styled by STYLESHEET. It needs no script; use it once on a page."""
+    evidence = evidence or Evidence()
+    return _article(Body(Publication("", markdown, evidence).tree, evidence.claims_by_id()), evidence)
+
+
+def _article(body: Body, evidence: Evidence) -> Markup:
+    sources, claims = {source.id: source for source in evidence.sources}, evidence.claims_by_id()
+    html = _ENVIRONMENT.get_template("report.html").render(
+        body=body,
+        evidence=evidence,
+        sources=sources,
+        claims=claims,
+        counts=Counter(claim.verdict for claim in evidence.claims),
+        meanings=_MEANINGS,
+        quoted={number: _quoted(claim, sources) for number, claim in claims.items()},
+        unplaced=[number for number in claims if number not in body.placed],
+    )
+    return Markup(html)
+
+
+def _quoted(claim: Claim, sources: dict[int, Source]) -> list[_Quoted]:
+    """The claim's passages by source, the main one first."""
+    main = claim.passage_source
+    if main is None and len(claim.sources) == 1:
+        main = claim.sources[0]
+    more: dict[int | None, list[str]] = defaultdict(list)
+    for passage in claim.more_passages or []:
+        more[passage.source].append(passage.text)
+    ids = list(dict.fromkeys([*([main] if claim.passage else []), *claim.sources]))[:_MOST_SOURCES_A_CLAIM]
+    return [
+        _Quoted(at, None if at is None else sources.get(at), claim.passage if at == main else "", more[at])
+        for at in ids
+    ]

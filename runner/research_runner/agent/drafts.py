@@ -1,0 +1,51 @@
+"""A run's drafts: put together from the writer's replies, and each parsed once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from research_core.report.reader.draft import Draft
+from research_core.report.reader.inline import KnownSources
+from research_runner.journal.entries import Writing
+from research_runner.journal.journal import Journal
+from research_runner.tools.urls import canonical
+
+
+@dataclass(frozen=True)
+class Manuscript:
+    """A draft's text as the model wrote it."""
+
+    markdown: str
+    last_part: Writing
+    """It says how the text ends, and who wrote it."""
+
+
+def manuscript(writings: Sequence[Writing], *, revision: bool) -> Manuscript | None:
+    parts = [writing for writing in writings if writing.revision == revision]
+    markdown = ""
+    for part in parts:
+        markdown = join(markdown, part.text)
+    return Manuscript(markdown, parts[-1]) if parts else None
+
+
+def join(start: str, rest: str) -> str:
+    """Asked to go on, a model may repeat its last words or start again."""
+    if len(start.strip()) >= 40 and rest.lstrip().startswith(start.lstrip()[:40]):
+        return rest
+    for size in range(min(len(start), len(rest), 2000), 11, -1):
+        if start.endswith(rest[:size]):
+            return start + rest[size:]
+    return start + ("\n\n" if start and rest.startswith("#") and not start.endswith("\n") else "") + rest
+
+
+class Drafts:
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        self._parsed: dict[str, Draft] = {}
+
+    def parse(self, markdown: str) -> Draft:
+        """For use once research is over, when the sources' numbers no longer change."""
+        if markdown not in self._parsed:
+            self._parsed[markdown] = Draft(
+                markdown, KnownSources(self._journal.known.source_ids(), canonical)
+            )
+        return self._parsed[markdown]

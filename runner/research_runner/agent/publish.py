@@ -1,0 +1,113 @@
+"""Commit the report and its evidence."""
+
+import logging
+from collections.abc import Iterator
+
+from research_core.api.evidence import Source
+from research_core.api.reasons import Reason
+from research_core.api.status import Stage
+from research_core.report import publishing, tree
+from research_core.report.tree import Block
+from research_core.store.thread.report import Report
+from research_core.text import one_line
+from research_runner.agent.check import CheckedDraft, Checks
+from research_runner.agent.mend import better_draft
+from research_runner.assignment import Assignment
+from research_runner.journal.fold import Knowledge, SavedSource
+from research_runner.journal.journal import Journal
+from research_runner.ownership import Ownership
+from research_runner.wording import counted
+
+log = logging.getLogger(__name__)
+
+_CUT_BY = {
+    "length": "The model's output limit cut the report off; raise it.",
+    "filter": "The model service's content filter cut the report off.",
+    "loop": "The model began to repeat itself, which cut the report off; retry, or raise its temperature.",
+}
+
+
+async def publish(task: Assignment, journal: Journal, checks: Checks, ownership: Ownership) -> Stage:
+    known, final = journal.known, await better_draft(checks)
+    reason, message = _outcome(known, final)
+    # Pages that were read and not cited are listed too, so the numbers have no gaps.
+    sources = [await _source(journal, saved) for saved in known.sources.values()]
+    notices = list(_notices(task, known, final))
+    markdown, evidence = publishing.publish(final.draft, final.claims, sources, notices=notices)
+    report = Report(
+        markdown=markdown,
+        evidence=evidence.model_dump_json(exclude_none=True, indent=1) + "\n",
+        reason=reason,
+        message=message,
+        budget=ownership.spec.budget,
+    )
+    await journal.save_report(report)
+    log.info("step %d: %s", journal.step, message)
+    return "done"
+
+
+async def _source(journal: Journal, saved: SavedSource) -> Source:
+    document = await journal.document(saved.url)
+    return Source(
+        id=saved.id,
+        url=document.url,
+        title=document.title,
+        fetched_at=document.fetched_at,
+        published_at=document.published_at,
+        sha256=document.sha256,
+    )
+
+
+def _outcome(known: Knowledge, final: CheckedDraft) -> tuple[Reason, str]:
+    cited = counted(len(final.claims), "cited claim")
+    details = f"{len(final.failed)} of its {cited} {'is' if len(final.failed) == 1 else 'are'} unsupported."
+    if not final.claims:
+        details = "It cites no source, so nothing in it was checked."
+    elif not final.failed:
+        details = f"Its {cited} passed the checks."
+    if known.withheld:
+        details += (
+            f" It leaves out {counted(len(known.withheld), 'page')} that the model's content filter refused."
+        )
+    if stop := known.budget_stop:
+        cause = f" {stop.cause}." if stop.cause else ""
+        partial = f"The {stop.resource} budget ran out, so the report is partial. {details}{cause}"
+        return Reason.BUDGET_EXHAUSTED, one_line(partial, 1000)
+    if final.last_part.cut_off:
+        return Reason.REPORT_TRUNCATED, f"{_CUT_BY[final.last_part.cut_by]} {details}"
+    return Reason.REPORT_READY, f"The report is ready. {details}"
+
+
+def _notices(task: Assignment, known: Knowledge, final: CheckedDraft) -> Iterator[Block]:
+    """What a reader must know of this report's gaps, in the report itself."""
+    if final.last_part.cut_off:
+        yield _warning("This report was cut off before its end.")
+    if not final.claims:
+        yield _warning("This report cites no source, so nothing in it was checked.")
+    if not final.last_part.by_model:
+        yield _warning("No budget was left to write with. These are passages of the sources, as they stand.")
+    if known.withheld:
+        yield _warning("These pages were left out, because the model's content filter refused them:")
+        yield tree.bullets(
+            tree.paragraph(tree.Inline(kind="code", text=one_line(url, 2000))) for url in known.withheld
+        )
+    active = known.active()
+    finished = [researcher for researcher in known.researchers if researcher not in active]
+    if barren := [it.question for it in finished if it.question and not known.has_read(it)]:
+        yield _warning("The research on these parts of the question read no page:")
+        yield _listed(barren)
+    if stop := known.budget_stop:
+        whole = known.plan.questions if known.plan else [one_line(task.prompt)]
+        yield tree.heading("Unanswered")
+        yield tree.paragraph(
+            tree.plain(f"The {stop.resource} budget ran out before the work on these was finished:")
+        )
+        yield _listed([researcher.question for researcher in active if researcher.question] or whole)
+
+
+def _warning(text: str) -> Block:
+    return tree.paragraph(tree.plain(text, "strong"))
+
+
+def _listed(questions: list[str]) -> Block:
+    return tree.bullets(tree.paragraph(tree.plain(question)) for question in questions)

@@ -1,0 +1,1 @@
+"""Check a draft's claims against its sources. Start at `chain.py`."""

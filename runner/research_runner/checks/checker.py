@@ -1,0 +1,51 @@
+"""The interface of a checker."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from research_core.api import evidence
+from research_core.text import one_line
+from research_runner.checks.readings import Case, Documents
+from research_runner.journal.journal import Journal
+from research_runner.model.model import Model
+
+
+@dataclass(frozen=True)
+class Verdict:
+    claim: int
+    verdict: evidence.Verdict
+    reason: str
+    checker: str
+    final: bool
+    """Otherwise it stands only if no later checker gives one."""
+
+
+@dataclass(frozen=True)
+class CheckContext:
+    """What a checker is made with."""
+
+    journal: Journal
+    model: Model | None
+    """The judge's. None where no call may be made, and the journal has all that there is."""
+
+
+class Checker(ABC):
+    name: str
+    """For `checkedBy` in the evidence."""
+
+    def __init__(self, context: CheckContext) -> None:
+        self.context = context
+
+    @abstractmethod
+    async def check(self, claims: Sequence[Case], documents: Documents) -> list[Verdict]:
+        """Verdicts on any of the claims that earlier checkers left open."""
+
+    def verdict(self, case: Case, verdict: evidence.Verdict, reason: str, *, final: bool = True) -> Verdict:
+        return Verdict(case.claim.id, verdict, reason, self.name, final)
+
+
+def listed(items: Iterable[str], most: int = 8) -> str:
+    """For a verdict's reason."""
+    unique = [one_line(item, 200) for item in dict.fromkeys(items)]
+    return ", ".join(unique[:most]) + (f" and {len(unique) - most} more" if len(unique) > most else "")

@@ -1,0 +1,75 @@
+"""What code can look for on a page to test a claim: its numbers, quotations and words."""
+
+import re
+from dataclasses import dataclass
+
+from research_core.prose.scripts import fold, length_in_words
+from research_runner.passages import numbers
+from research_runner.passages.index import terms
+from research_runner.passages.words import is_function_word, words
+
+_QUOTED = re.compile(
+    r'(?<![A-Za-z\d])"([^"]{1,1000})"|[“„]([^“”„]{1,1000})[”“]|«([^«»]{1,1000})»|「([^「」]{1,1000})」'
+    r"|『([^『』]{1,1000})』|(?<!\w)‘([^‘]{1,1000}?)’(?!\w)|(?<!\w)'(?=\w)([^']{1,1000})'(?!\w)"
+)
+_OMISSION = re.compile(r"\.\.\.|…|\[[^\[\]]{0,80}\]")
+_LINK_TARGET = re.compile(r"\]\([^()\s]{1,500}\)")
+_NOT_LETTERS = re.compile(r"[\W_]+")
+_NAME = re.compile(r"[A-Za-z][A-Za-z_\d]{2,}")
+_SHORTEST_QUOTATION = 2
+_CHUNK = 50_000
+
+
+@dataclass(frozen=True)
+class Facts:
+    terms: frozenset[str]
+    """Everything to look up in an index."""
+    words: dict[str, str]
+    """Each content word by its term."""
+    names: frozenset[str]
+    """The terms of words that translation leaves alone: proper names and identifiers."""
+    numbers: list[numbers.Number]
+    quotations: list[str]
+
+
+def of(claim: str) -> Facts:
+    folded = fold(claim)
+    quoted = (match[match.lastindex or 0] for match in _QUOTED.finditer(claim))
+    names = (match[0] for match in _NAME.finditer(claim) if _is_name(match[0]))
+    return Facts(
+        terms=terms(claim),
+        words={term: word for term, word in words(folded) if not is_function_word(word)},
+        names=frozenset(
+            term for name in names for term, word in words(fold(name)) if not is_function_word(word)
+        ),
+        numbers=numbers.stated(folded),
+        quotations=[text for text in quoted if _is_quotation(text)],
+    )
+
+
+def _is_quotation(text: str) -> bool:
+    """A term or a Title of a Work in quotation marks is no one's speech, and is checked as words."""
+    initials = [word[0] for word in text.split() if len(word) > 3]
+    is_title = bool(initials) and not text.isupper() and all(map(str.isupper, initials))
+    return length_in_words(text) >= _SHORTEST_QUOTATION and not is_title
+
+
+def _is_name(word: str) -> bool:
+    return "_" in word or not word.islower()
+
+
+def letters(text: str) -> str:
+    """Only the letters and digits, so that spacing, punctuation and markup spoil no quotation."""
+    text = _LINK_TARGET.sub("", text)
+    return "".join(_NOT_LETTERS.sub("", fold(text[at : at + _CHUNK])) for at in range(0, len(text), _CHUNK))
+
+
+def is_quoted(quotation: str, page_letters: str) -> bool:
+    """Whether the page has the quotation's parts in order; "..." and "[words]" may stand for anything."""
+    at = 0
+    for part in map(letters, _OMISSION.split(quotation)):
+        at = page_letters.find(part, at)
+        if at < 0:
+            return False
+        at += len(part)
+    return True

@@ -1,0 +1,57 @@
+"""A thread's storage on Postgres. The statements are in `research_core.store.thread`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from research_core.document import Document
+from research_core.store.database import Database
+from research_core.store.runs import RunSpec
+from research_core.store.thread import holder, ledger, records
+from research_core.store.thread import report as reports
+from research_core.store.thread.ledger import Spend
+from research_core.store.thread.records import TranscriptRow
+from research_core.store.thread.report import Report
+from research_core.store.transactions import Fence
+
+
+@dataclass
+class PostgresStorage:
+    database: Database
+    fence: Fence
+
+    async def beat(self, *, seconds: float, waiting: str | None) -> RunSpec:
+        return await holder.beat(self.database, self.fence, seconds=seconds, waiting=waiting)
+
+    async def rows(self) -> list[TranscriptRow]:
+        return await records.transcript(self.database, self.fence.thread_id)
+
+    async def append(self, row: TranscriptRow, documents: Sequence[Document]) -> None:
+        await records.append(self.database, self.fence, row, documents)
+
+    async def document(self, url: str) -> Document:
+        return await records.page(self.database, self.fence.thread_id, url)
+
+    async def is_linked(self, url: str, *, before_step: int) -> bool:
+        return await records.is_linked(self.database, self.fence.thread_id, url, before_step=before_step)
+
+    async def spent(self) -> Spend:
+        return await ledger.total(self.database, self.fence.thread_id)
+
+    async def reserve(self, call: int, purpose: str, spend: Spend) -> None:
+        await ledger.reserve(self.database, self.fence, call, purpose, spend)
+
+    async def settle(self, call: int, spend: Spend) -> None:
+        await ledger.settle(self.database, self.fence, call, spend)
+
+    async def learned(self) -> dict[str, Any]:
+        return await holder.learned(self.database, self.fence.thread_id)
+
+    async def save_learned(self, facts: dict[str, Any]) -> None:
+        await holder.save_learned(self.database, self.fence, facts)
+
+    async def report(self) -> Report | None:
+        return await reports.load(self.database, self.fence.thread_id)
+
+    async def save_report(self, report: Report) -> None:
+        await reports.save(self.database, self.fence, report)

@@ -1,0 +1,228 @@
+"""Ask a model until it replies: within its context window, the task's budget and a deadline."""
+
+import asyncio
+import logging
+import random
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from research_core.api.budget import seconds
+from research_core.api.profile import ModelSettings
+from research_core.api.reasons import Reason
+from research_core.logs import redact
+from research_core.text import one_line
+from research_runner.errors import BudgetSpent, Filtered, RunFailed
+from research_runner.journal.learned import Learned
+from research_runner.model.client import Client, Response, Unreachable
+from research_runner.model.messages import Message, Purpose, Reply, Request, ToolSpec
+from research_runner.model.meter import Meter, Reservation
+from research_runner.model.quirks import Quirks
+from research_runner.model.refusals import Busy, Overflow, Unwanted, classify, may_be_billed
+from research_runner.model.truncation import TruncationDetector
+from research_runner.model.usage import Usage, estimate_output, read_usage
+from research_runner.ownership import Ownership
+
+log = logging.getLogger(__name__)
+
+Builder = Callable[[int], Awaitable[Request]]
+"""Makes the request for a given room in tokens, or its smallest form if that is larger."""
+
+_OUTPUT_CAPS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
+_LEAST_OUTPUT = 128
+_LOWEST_CAP = 16  # the Responses API refuses less
+_MOST_RESENDS = 3  # of a request that overflows and gets no smaller
+
+
+@dataclass(frozen=True)
+class _Truncated:
+    """The server answered a prompt of which it had kept only this many tokens."""
+
+    kept: int
+
+
+class Model:
+    """Each method raises BudgetSpent, or RunFailed when waiting cannot help or has not."""
+
+    def __init__(
+        self,
+        path: str,
+        settings: ModelSettings,
+        client: Client,
+        meter: Meter,
+        ownership: Ownership,
+        learned: Learned,
+    ) -> None:
+        self.path = path
+        """Where the profile has its settings, for messages that say what to change."""
+        self.settings = settings
+        self._client = client
+        self._meter = meter
+        self._ownership = ownership
+        self._learned = learned
+        self._quirks = Quirks(**{"window": settings.context_tokens, **learned.about(settings)})
+        self._truncation = TruncationDetector()
+        # To llama.cpp, -1 means no cap.
+        caps = {
+            k: v for k, v in settings.parameters.items() if k in _OUTPUT_CAPS and isinstance(v, int) and v > 0
+        }
+        self._cap_names, self._cap = list(caps), min(caps.values(), default=None)
+
+    @property
+    def window(self) -> int:
+        return self._quirks.window
+
+    def turns_left(self) -> int:
+        return self._meter.turns_left(self.settings.price)
+
+    async def complete(
+        self, messages: Sequence[Message], tools: Sequence[ToolSpec] = (), *, purpose: Purpose
+    ) -> Reply:
+        async def build(room: int) -> Request:
+            return Request(messages, tools)
+
+        return await self.complete_fitted(build, purpose=purpose)
+
+    async def complete_fitted(self, build: Builder, *, purpose: Purpose) -> Reply:
+        """For a request that can shrink. It is built for each try, as the window or the budget may have."""
+        too_long: list[int] = []
+        waits, failing_since, cause = 0, None, ""
+        try:
+            while True:
+                request = await build(self._room(purpose))
+                outcome = await self._try(purpose, request)
+                if isinstance(outcome, Overflow | _Truncated):
+                    too_long.append(request.tokens)
+                    self._shrink(outcome, too_long)
+                elif isinstance(outcome, Unwanted):
+                    self._quirks.unwanted.append(outcome.field)
+                await self._learned.save(self.settings, asdict(self._quirks))
+                if isinstance(outcome, Reply):
+                    return outcome
+                if isinstance(outcome, Busy):
+                    waits, failing_since = waits + 1, failing_since or time.monotonic()
+                    cause = one_line(redact(outcome.cause), 600).rstrip(".")
+                    await self._wait(purpose, cause, outcome.retry_after, waits, failing_since)
+        except BudgetSpent as spent:
+            raise BudgetSpent(spent.resource, cause) from None
+        finally:
+            self._ownership.waiting = None
+
+    def _room(self, purpose: Purpose) -> int:
+        room = self._quirks.room(self._cap)
+        if purpose in ("write", "judge"):
+            # These shrink to what is left of the budget; research ends instead.
+            left = self._meter.input_room(purpose, self.settings.price, output=self._expected_output(purpose))
+            room = min(room, left - self._quirks.undercount)
+        return room
+
+    def _expected_output(self, purpose: Purpose) -> int:
+        usual = self._quirks.expected_output(purpose)
+        if purpose == "write":  # a short report is better than none
+            usual = min(usual, self._meter.input_room(purpose, self.settings.price, output=0) // 3)
+        return min(max(usual, _LOWEST_CAP), self._cap or self.window)
+
+    async def _try(
+        self, purpose: Purpose, request: Request
+    ) -> Reply | Busy | Overflow | Unwanted | _Truncated:
+        estimate, path = request.tokens, self.path
+        if estimate > self.settings.context_tokens - _LEAST_OUTPUT:
+            raise self._too_small(estimate)
+        least = self._expected_output(purpose)
+        most = min(self._cap, max(self.window - estimate, _LEAST_OUTPUT)) if self._cap else least
+        reservation = await self._meter.reserve(
+            purpose,
+            self.settings.price,
+            input_tokens=estimate + self._quirks.undercount,
+            least=min(least, most),
+            most=most,
+        )
+        parameters = self.settings.parameters | dict.fromkeys(
+            self._cap_names, reservation.spend.output_tokens
+        )
+        patience = min(seconds(self.settings.timeout), self._meter.seconds_left(purpose))
+        unwanted = list(self._quirks.unwanted)
+        try:
+            async with asyncio.timeout(patience):
+                response = await self._client.send(request, parameters, without=unwanted)
+        except TimeoutError:
+            await self._meter.forfeit(reservation)
+            return Busy(f"The model server gave no whole reply in {patience:.0f}s (see {path}.timeout)")
+        except Unreachable as error:
+            await (
+                self._meter.forfeit(reservation)
+                if error.was_sent
+                else self._meter.settle(reservation, Usage())
+            )
+            return Busy(f"The model server cannot be reached (see {path}.baseURL): {error}")
+        if response.reply:
+            return await self._accept(purpose, request, reservation, response.reply, response.body)
+        await self._settle_refused(reservation, response)
+        outcome = classify(response, self.settings, path, self._client.optional_fields.keys() - unwanted)
+        if isinstance(outcome, RunFailed):
+            raise outcome
+        if isinstance(outcome, Busy) and response.status in (504, 524) and not self.settings.stream:
+            return replace(
+                outcome, cause=f"{outcome.cause} (a proxy may cut silent calls: see {path}.stream)"
+            )
+        return outcome
+
+    async def _accept(
+        self, purpose: Purpose, request: Request, reservation: Reservation, reply: Reply, body: dict[str, Any]
+    ) -> Reply | _Truncated:
+        counted = read_usage(body)
+        usage = replace(
+            counted, input=counted.input or request.tokens, output=counted.output or estimate_output(body)
+        )
+        await self._meter.settle(reservation, usage, estimated=usage != counted)
+        self._quirks.note_reply(purpose, undercount=usage.input - request.tokens, output=usage.output)
+        if self._truncation.was_cut(request, counted.input):
+            return _Truncated(counted.input)
+        if reply.finish == "filter" and not (reply.text.strip() or reply.calls or reply.refusal):
+            raise Filtered("The model service's content filter held the reply back.", certain=True)
+        return replace(reply, tokens=usage.input + usage.output)
+
+    async def _settle_refused(self, reservation: Reservation, response: Response) -> None:
+        usage = read_usage(response.body)
+        if may_be_billed(response) and not (usage.input and usage.output):
+            await self._meter.forfeit(reservation)
+        else:
+            await self._meter.settle(reservation, usage)
+
+    def _shrink(self, outcome: Overflow | _Truncated, too_long: list[int]) -> None:
+        """`too_long` holds the sizes that this call has been sent at, the latest last."""
+        size, resends = too_long[-1], sum(earlier <= too_long[-1] for earlier in too_long) - 1
+        # A truncated prompt is paid for, so it is not sent again on the chance of a fluke.
+        if resends >= (_MOST_RESENDS if isinstance(outcome, Overflow) else 1):
+            raise self._too_small(size)
+        if isinstance(outcome, Overflow):
+            stated, what = outcome.window, "The request was too long for the model"
+        else:
+            stated = outcome.kept * 4 // 3  # a window whose room for a request is what the server kept
+            what = (
+                f"The server truncated the prompt to {outcome.kept} tokens: check {self.path}.contextTokens"
+            )
+        self._quirks.note_overflow(size, stated, cap=self._cap, times=len(too_long))
+        log.warning("%s; assuming a context of %d tokens", what, self.window)
+
+    def _too_small(self, needed: int) -> RunFailed:
+        return RunFailed(
+            Reason.CONTEXT_TOO_SMALL,
+            f"The smallest request that holds the question takes about {needed} tokens, which the model's "
+            "context cannot hold with a reply. Shorten the prompt, or raise the server's context and "
+            f"the profile's {self.path}.contextTokens.",
+        )
+
+    async def _wait(
+        self, purpose: Purpose, cause: str, retry_after: float, waits: int, failing_since: float
+    ) -> None:
+        delay = max(retry_after, min(0.25 * 2 ** min(waits, 8), 20) * random.uniform(1, 1.5))
+        if delay >= self._meter.seconds_left(purpose):
+            raise BudgetSpent("time")
+        if time.monotonic() + delay > failing_since + seconds(self.settings.retry_for):
+            limit = f"{self.path}.retryFor is {self.settings.retry_for}"
+            raise RunFailed(
+                Reason.MODEL_UNAVAILABLE, f"{cause}. Gave up, as {limit}; retry the task when it is back."
+            )
+        await self._ownership.pause(delay, f"{cause}. Trying again in {delay:.0f}s.")

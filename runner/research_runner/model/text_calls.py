@@ -1,0 +1,103 @@
+"""Tool calls that a model wrote into its text, as it does when the server cannot parse its format.
+
+Each family of models has a markup of its own. All name the tool and then its arguments, so the tools'
+specs are enough to read them, and no format is spelled out here.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import Any
+
+from research_runner.model.json_repair import json_in, read_arguments
+from research_runner.model.markup import is_mention, outside_code
+from research_runner.model.messages import ToolCall, ToolSpec
+
+_CALL_MARKUP = re.compile(
+    r"<[|｜]?(?:\w{1,10}:|DSML[|｜])?"
+    r"(?:tool[_▁](?:call|use|code)|function(?:=|_calls)|invoke name=|python_tag)"
+    r"|\[TOOL_(?:CALLS|REQUEST)\]|(?:<\|start\|>assistant)?<\|channel\|>commentary",
+    re.IGNORECASE,
+)
+_END_OF_MARKUP = re.compile(r"\n\s*\n(?!\s*[<{\[])|\n(?=#)|\Z")
+_JSON_START = re.compile(r"\s*(?:\{|\[\s*\{|```(?:json|tool))")
+_MOST_CALLS = 50
+
+
+def call_of(item: Any) -> ToolCall | None:
+    """A call in any of the shapes of JSON that servers and models give it."""
+    if not isinstance(item, dict):
+        return None
+    function = item["function"] if isinstance(item.get("function"), dict) else item
+    name = function.get("name") or function.get("tool") or function.get("function") or function.get("action")
+    if not isinstance(name, str):
+        return None
+    keys = [key for key in ("arguments", "parameters", "args", "input", "action_input") if key in function]
+    return ToolCall(
+        name=name,
+        arguments=read_arguments(function[keys[0]] if keys else function),
+        id=item["id"] if isinstance(item.get("id"), str) else "",
+    )
+
+
+def spec_named(name: str, specs: Sequence[ToolSpec]) -> ToolSpec | None:
+    """A name may come with markup, as in `functions.search:0` or `search<|channel|>commentary`."""
+    words = re.findall(r"[\w-]+", name)
+    return next((spec for word in words for spec in specs if spec.name == word), None)
+
+
+def calls_in_text(text: str, specs: Sequence[ToolSpec]) -> list[ToolCall]:
+    listed = (value.get("tool_calls", value) if isinstance(value, dict) else value for value in json_in(text))
+    found = (call_of(item) for items in listed for item in (items if isinstance(items, list) else [items]))
+    calls = [call for call in found if call and spec_named(call.name, specs)]
+    return calls or list(_marked_up_calls(text, specs))
+
+
+def looks_like_a_call(text: str, specs: Sequence[ToolSpec]) -> bool:
+    """Whether a text begins as a call does, even one that cannot be read."""
+    start = text.lstrip()
+    is_code = start.lstrip("[").startswith(tuple(f"{spec.name}(" for spec in specs))
+    return is_code or bool(_JSON_START.match(start) or _CALL_MARKUP.match(start))
+
+
+def without_calls(text: str) -> str:
+    """The text that is left beside the markup of calls."""
+    kept, done = [], 0
+    for markup in outside_code(_CALL_MARKUP, text):
+        if markup.start() >= done and not _stands_in_a_sentence(markup):
+            kept.append(text[done : markup.start()])
+            done = next(_END_OF_MARKUP.finditer(text, markup.end())).start()
+    return "".join([*kept, text[done:]])
+
+
+def _stands_in_a_sentence(markup: re.Match[str]) -> bool:
+    whole_tag = re.compile(r"\S{1,60}?[>\]]").match(markup.string, markup.start())
+    return is_mention(whole_tag or markup)
+
+
+def _marked_up_calls(text: str, specs: Sequence[ToolSpec]) -> Iterator[ToolCall]:
+    by_name = {spec.name: spec for spec in specs}
+    names = "|".join(map(re.escape, by_name))
+    # Prose has a space before a tool's name. Markup has a sign, and code a parenthesis after it.
+    pattern = re.compile(rf"(?:(?<=[>=\]\".:])\n?({names})(?=[^\w ]| [<{{j]|\Z)|\b({names})(?=\())")
+    found = list(pattern.finditer(text))[:_MOST_CALLS] if specs else []
+    for name, following in pairwise([*found, None]):
+        if name:
+            spec = by_name[name[1] or name[2]]
+            arguments = _arguments_in(text[name.end() : following.start() if following else None], spec)
+            if arguments.keys() >= set(spec.required) and (spec.required or looks_like_a_call(text, specs)):
+                yield ToolCall(spec.name, arguments)
+
+
+def _arguments_in(text: str, spec: ToolSpec) -> dict[str, Any]:
+    if arguments := read_arguments(text[max(text.find("{"), 0) :]):
+        return arguments
+    for name in spec.parameters:
+        found = re.search(
+            rf"\b{re.escape(name)}(?:(?:\"[^<>]{{0,40}}>|>|</arg_key>\s*<arg_value>|:<\|\"\|>)([^<]+)"
+            r"| ?[=:] ?(?:\"([^\"]+)\"|'([^']+)'))",
+            text,
+        )
+        if found:
+            arguments[name] = found[found.lastindex or 0].strip()
+    return arguments

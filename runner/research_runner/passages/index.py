@@ -1,0 +1,199 @@
+"""Pick the passages of a page that bear on a question or a claim."""
+
+import math
+from array import array
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from heapq import heappop, heappush, nlargest
+
+from research_core.prose.scripts import fold
+from research_core.prose.sentences import Span
+from research_runner.passages import numbers
+from research_runner.passages.units import LONGEST, Units
+from research_runner.passages.words import words
+
+_LENGTH_WEIGHT = 0.3  # BM25's k1 and b in one: a term counts once in a unit
+_REPEAT_WEIGHT = 0.5  # what a term is still worth each time that a chosen unit has shown it
+_NEIGHBOUR_WEIGHT = 0.15  # "It was..." has its subject next door
+_CANDIDATES = 200
+_NEAR = 1500
+_SHORTEST = 20
+_MOST_MISFITS = 200
+
+
+def select(text: str, query: str, *, limit: int, skip: Collection[Span] = ()) -> list[Span]:
+    """The spans that bear most on `query`: in page order, outside `skip`, `limit` characters in all."""
+    if limit <= 0:
+        return []
+    wanted = terms(query)
+    return Index(text, wanted, longest=min(max(limit, _SHORTEST), LONGEST)).select(
+        wanted, limit=limit, skip=skip
+    )
+
+
+def terms(query: str) -> frozenset[str]:
+    folded = fold(query)
+    values = (value for number in numbers.stated(folded) for value in number.values)
+    return frozenset((*(term for term, _ in words(folded)), *values))
+
+
+class Index:
+    """Where a page has each of the wanted terms. Keeping only those makes even a huge page cheap."""
+
+    def __init__(self, text: str, wanted: Collection[str], *, longest: int = LONGEST) -> None:
+        self.text = text
+        self.units = Units(text, longest)
+        self._postings: dict[str, array[int]] = defaultdict(lambda: array("i"))
+        wanted = frozenset(wanted)
+        wants_numbers = any(term.startswith("#") for term in wanted)
+        for unit, (start, end) in enumerate(zip(self.units.starts, self.units.ends, strict=True)):
+            folded = fold(text[start:end]).replace("\n", " ")
+            found = {term for term, _ in words(folded)}
+            if wants_numbers:
+                found.update(numbers.offered(folded))
+            for term in found & wanted:
+                self._postings[term].append(unit)
+
+    def found(self, wanted: Iterable[str], within: Iterable[Span] | None = None) -> set[str]:
+        """The terms that are on the page, or in the given spans of it."""
+        present = {term for term in wanted if term in self._postings}
+        if within is None:
+            return present
+        ranges = [self._overlapping(span) for span in within]
+        return {term for term in present if any(self._has(term, units) for units in ranges)}
+
+    def select(self, wanted: Iterable[str], *, limit: int, skip: Collection[Span] = ()) -> list[Span]:
+        if not skip and len(self.text) <= limit:
+            return [(0, len(self.text))] if self.text.strip() else []
+        choice = _Choice(self.units, limit, {unit for span in skip for unit in self._overlapping(span)})
+        ranked = []
+        for unit, _ in self.ranked(wanted, choice.barred):
+            if choice.take(unit):
+                ranked.append(unit)
+                if self.text.startswith("|", self.units.starts[unit]) or len(ranked) <= 3:
+                    choice.take(self._header(unit))
+            if choice.full:
+                break
+        for unit in self._filler(ranked):
+            if choice.full:
+                break
+            choice.take(unit)
+        return choice.spans()
+
+    def window(self, wanted: Iterable[str], *, limit: int) -> tuple[Span, Span] | None:
+        """The one stretch of at most `limit` characters that bears most on the terms, and its best unit."""
+        gains = dict(self.ranked(wanted))
+        if not gains:
+            return None
+        starts, ends, order = self.units.starts, self.units.ends, sorted(gains)
+        best: tuple[float, list[int]] = (-1.0, [])
+        for at, first in enumerate(order):
+            inside = [unit for unit in order[at:] if ends[unit] - starts[first] <= limit] or [first]
+            # Squared, so that many weak matches do not outweigh the sentence that says it.
+            best = max(best, (sum(gains[unit] ** 2 for unit in inside), inside), key=lambda pair: pair[0])
+        first, last = best[1][0], best[1][-1]
+        focus = max(best[1], key=gains.__getitem__)
+        return (starts[first], ends[last]), self.units.span(focus)
+
+    def ranked(self, wanted: Iterable[str], barred: Collection[int] = ()) -> Iterator[tuple[int, float]]:
+        """Units by BM25, best first, preferring those that add terms which earlier ones lack."""
+        count = len(self.units)
+        weights = {
+            term: math.log(1 + (count - len(units) + 0.5) / (len(units) + 0.5))
+            for term in sorted(wanted)
+            if (units := self._postings.get(term))
+        }
+        sums: dict[int, float] = defaultdict(float)
+        for term, weight in weights.items():
+            for unit in self._postings[term]:
+                sums[unit] += weight
+        nearby = {
+            near: _NEIGHBOUR_WEIGHT * max(sums.get(near - 1, 0), sums.get(near + 1, 0))
+            for unit in nlargest(
+                _CANDIDATES, (unit for unit in sums if unit not in barred), key=sums.__getitem__
+            )
+            for near in (unit, unit + 1, unit - 1)
+            if 0 <= near < count and near not in barred
+        }
+        held = {unit: [term for term in weights if self._has(term, range(unit, unit + 1))] for unit in nearby}
+
+        def gain(unit: int) -> float:
+            length = self.units.ends[unit] - self.units.starts[unit]
+            score = sum(weights[term] for term in held[unit]) + nearby[unit]
+            return score / (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * length / 120)
+
+        # Gains only fall, so a unit that still leads once its gain is brought up to date is the best.
+        queue = sorted((-gain(unit), unit) for unit in held)
+        while queue:
+            stale, unit = heappop(queue)
+            if (fresh := gain(unit)) < -stale:
+                heappush(queue, (-fresh, unit))
+                continue
+            yield unit, fresh
+            for term in held[unit]:
+                weights[term] *= _REPEAT_WEIGHT
+
+    def _filler(self, chosen: list[int]) -> Iterator[int]:
+        """What to show once the matches run out: their surroundings, or else a sample of the whole page."""
+        count = len(self.units)
+        if chosen:
+            for distance in range(1, 4):
+                yield from (unit + side for unit in chosen for side in (distance, -distance))
+        else:
+            starts = range(0, count, max(1, count // 6))
+            yield from (start + offset for offset in range(min(starts.step, 50)) for start in starts)
+        yield from range(count)
+
+    def _header(self, unit: int) -> int:
+        header, starts = self.units.headers[unit], self.units.starts
+        useful = header >= 0 and (self.text[starts[header]] == "|" or starts[unit] - starts[header] < _NEAR)
+        return header if useful else -1
+
+    def _overlapping(self, span: Span) -> range:
+        return range(bisect_right(self.units.ends, span[0]), bisect_left(self.units.starts, span[1]))
+
+    def _has(self, term: str, units: range) -> bool:
+        postings = self._postings[term]
+        at = bisect_left(postings, units.start)
+        return at < len(postings) and postings[at] < units.stop
+
+
+class _Choice:
+    """Units taken so far. Neighbours become one span, so the space between them counts too."""
+
+    def __init__(self, units: Units, room: int, barred: set[int]) -> None:
+        self.units, self.room, self.barred = units, room, barred
+        self._taken: set[int] = set()
+        self._misfits = 0
+
+    @property
+    def full(self) -> bool:
+        return self.room < _SHORTEST or self._misfits > _MOST_MISFITS
+
+    def take(self, unit: int) -> bool:
+        if not 0 <= unit < len(self.units) or unit in self._taken or unit in self.barred:
+            return False
+        start, end = self.units.span(unit)
+        if unit - 1 in self._taken and self._touches_next(unit - 1):
+            start = self.units.ends[unit - 1]
+        if unit + 1 in self._taken and self._touches_next(unit):
+            end = self.units.starts[unit + 1]
+        if end - start > self.room:
+            self._misfits += 1
+            return False
+        self.room -= end - start
+        self._taken.add(unit)
+        return True
+
+    def spans(self) -> list[Span]:
+        spans: list[Span] = []
+        for unit in sorted(self._taken):
+            start, end = self.units.span(unit)
+            if unit - 1 in self._taken and self._touches_next(unit - 1):
+                start = spans.pop()[0]
+            spans.append((start, end))
+        return spans
+
+    def _touches_next(self, unit: int) -> bool:
+        return self.units.starts[unit + 1] - self.units.ends[unit] <= 4

@@ -1,0 +1,86 @@
+"""The interface of a tool. The agent does the rest: saving, citing, not repeating, and the budget."""
+
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from research_core.api.profile import RunnerProfile
+from research_core.document import Document
+from research_runner.assignment import Assignment
+from research_runner.journal.entries import Hit
+from research_runner.journal.learned import Learned
+from research_runner.model.messages import ToolSpec
+from research_runner.tools.fetch import Fetcher
+
+Arguments = Mapping[str, str]
+Role = Literal["search", "read", "finish"]
+
+
+@dataclass(frozen=True)
+class Hits:
+    """Places to look. They cannot be cited."""
+
+    hits: Sequence[Hit]
+
+
+@dataclass(frozen=True)
+class Documents:
+    """Sources, which are saved and can be cited."""
+
+    documents: Sequence[Document]
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """The call was not made. `why` is for the model."""
+
+    why: str
+
+
+@dataclass(frozen=True)
+class Failure:
+    """The call was made, and the other side failed. `why` is for the model."""
+
+    why: str
+
+
+@dataclass(frozen=True)
+class Finish:
+    """The researcher is done."""
+
+
+Outcome = Hits | Documents | Refusal | Failure | Finish
+
+
+@dataclass(frozen=True)
+class ToolContext:
+    """What a tool is made with."""
+
+    assignment: Assignment
+    profile: RunnerProfile
+    fetcher: Fetcher
+    learned: Learned
+    has_seen: Callable[[str], Awaitable[bool]]
+    """Whether the run has met an address in a search result or a source."""
+
+
+class Tool(ABC):
+    spec: ToolSpec
+    role: Role
+    """A `search` gives hits, and a `read` gives documents."""
+
+    def __init__(self, context: ToolContext) -> None:
+        self.context = context
+
+    def subject(self, arguments: Arguments) -> str:
+        """What a call asks for. A second call with the same subject is answered from the journal."""
+        return f"{self.spec.name} {json.dumps(arguments, ensure_ascii=False, sort_keys=True)}"
+
+    async def aclose(self) -> None:  # noqa: B027  # most tools hold nothing
+        """Research is over: free what the tool holds."""
+
+    @abstractmethod
+    async def call(self, arguments: Arguments) -> Outcome:
+        """It is given every required argument. It raises RunFailed if no later call could work either."""
