@@ -1,7 +1,7 @@
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help demo test tools lint format test-unit test-integration test-e2e test-slow chaos test-model \
-	bench images push generate requirements
+.PHONY: help demo test tools lint format test-unit test-integration test-e2e test-upgrade test-slow chaos \
+	test-model bench images push generate requirements
 
 BIN := .venv/bin
 WORKERS ?= 2
@@ -48,6 +48,10 @@ test-integration: tools ## Run the tests on real PostgreSQL and a real API serve
 
 test-e2e: tools ## Run the tests through Helm and real pods (ARGS=)
 	hack/with-cluster $(PYTEST) -o testpaths=tests/e2e --timeout=900 $(ARGS)
+
+test-upgrade: tools ## Install the last release, and upgrade it while its tasks are at work (ARGS=)
+	RELEASED_COMMIT=$$(cat "$$(printf '%s\n' tests/fixtures/*/commit | sort -V | tail -n 1)") \
+		hack/with-cluster $(PYTEST) tests/e2e -m upgrade --timeout=900 $(ARGS)
 
 test-slow: tools ## Run the tests that are too long for `make test` (ARGS=)
 	$(PYTEST) $(PARALLEL) -m slow $(ARGS)

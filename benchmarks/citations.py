@@ -1,6 +1,6 @@
 """Measure the citation checks, without a judge, on claims in WiCE's format.
 
-Usage: python benchmarks/citations.py PATH, where PATH is a .jsonl or .jsonl.gz file or a folder of them.
+Usage: python -m benchmarks.citations PATH, where PATH is a .jsonl or .jsonl.gz file or a folder of them.
 """
 
 import gzip
@@ -8,14 +8,16 @@ import json
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import UTC, datetime
 from pathlib import Path
 from statistics import mean
 from typing import Any
 
 import click
 
-from research_runner.evidence import Checked, SavedPage, check, escape, parse, select
+from research_core.api.evidence import Claim
+from research_core.report.writers.escaping import escape
+from research_runner.passages import select
+from tests.support.reports import check, document, parse
 
 URL = "https://example.org/page"
 LIMIT = 1500
@@ -34,10 +36,9 @@ def examples(path: Path) -> Iterator[dict[str, Any]]:
             yield from map(json.loads, lines)
 
 
-def checked(claim: str, text: str) -> list[Checked]:
+def checked(claim: str, text: str) -> list[Claim]:
     """The claim as a model would write it, through the same steps as a report."""
-    page = SavedPage(1, URL, "", text, datetime.now(UTC), "")
-    return check(parse(f"{escape(claim).removesuffix('.')} [1].", {URL: 1}), lambda _: page)
+    return check(parse(f"{escape(claim).removesuffix('.')} [1].", {URL: 1}), {1: document(text, url=URL)})
 
 
 def held(example: dict[str, Any], pieces: list[str]) -> float:
@@ -54,7 +55,7 @@ def measure(path: Path) -> dict[str, list[float]]:
     figures: dict[str, list[float]] = defaultdict(list)
     for example in examples(path):
         text = "\n".join(example["evidence"])
-        claims = [result.claim for result in checked(example["claim"], text)]
+        claims = checked(example["claim"], text)
         figures[f"flagged: {example['label']}"].append(any(c.verdict == "unsupported" for c in claims))
         if example["label"] != "supported" or not any(example["supporting_sentences"]):
             continue

@@ -4,8 +4,9 @@
 model:
   baseURL: https://api.relax.ai/v1
   name: Nemotron-3-Super
+  stream: true
   contextTokens: 32000
-  parameters: {temperature: 0}
+  parameters: {temperature: 1.0, top_p: 0.95}
 search: {provider: ddgs}
 defaults:
   budget: {steps: 15}

@@ -18,3 +18,4 @@ docker_answers() { have docker && docker info >/dev/null 2>&1; }
 root_on_linux() { [[ $(uname -s) == Linux && $EUID == 0 ]]; }
 
 export OPERATOR_IMAGE=localhost/research-operator:dev RUNNER_IMAGE=localhost/research-runner:dev
+released_image() { echo "localhost/research-$1:released"; }

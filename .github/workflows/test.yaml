@@ -19,6 +19,8 @@ jobs:
     timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0  # the upgrade test builds the last release
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
@@ -29,5 +31,6 @@ jobs:
       - name: Allow user namespaces
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
+      - run: make test-upgrade
       - run: make test-slow
       - run: make demo MODEL=scripted

@@ -1,10 +1,11 @@
 """One Helm release, with Postgres outside the cluster."""
 
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from tests.e2e.servers import PATIENCE, Servers
-from tests.support.cluster import Cluster
+from tests.support.cluster import CHART, Cluster
 from tests.support.postgres import Postgres
 from tests.support.processes import eventually
 
@@ -37,11 +38,11 @@ class Release:
             "timing": {"nodeLoss": "1s", "drain": "2m"},
         }
 
-    def install(self, **changes: Any) -> None:
+    def install(self, chart: Path = CHART, **changes: Any) -> None:
         """Install or upgrade to the usual values plus `changes`, unless that is what runs already."""
         if (values := self._values | changes) != self._installed:
             self._installed = None
-            self.cluster.install_chart(values, namespace=NAMESPACE, release=NAME)
+            self.cluster.install_chart(values, namespace=NAMESPACE, release=NAME, chart=chart)
             eventually(lambda: len(self.pods()) == values.get("replicas", 1), PATIENCE, interval=0.5)
             self.leader()
             self._installed = values

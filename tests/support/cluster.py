@@ -38,10 +38,12 @@ class Cluster(Kubernetes):
         }
         return {**values, "pullPolicy": "IfNotPresent"}
 
-    def install_chart(self, values: Mapping[str, Any], *, namespace: str, release: str = "research") -> str:
+    def install_chart(
+        self, values: Mapping[str, Any], *, namespace: str, release: str = "research", chart: Path = CHART
+    ) -> str:
         """Install or upgrade the chart with the built images, wait for it, and return what Helm printed."""
         return self.helm(
-            *("upgrade", "--install", release, CHART, "--namespace", namespace, "--create-namespace"),
+            *("upgrade", "--install", release, chart, "--namespace", namespace, "--create-namespace"),
             *("--values", "-", "--wait", "--timeout", "5m"),
             input=json.dumps({"images": self.image_values, **values}),
         ).stdout

@@ -65,11 +65,11 @@ def _fields(schema: Schema | bool, root: Schema, path: str, skip: tuple[str, ...
     """Each field's path in a JSON schema, and each value of its enumerations."""
     if isinstance(schema, bool):
         return
-    if (reference := schema.get("$ref")) and reference.rpartition("/")[2] not in skip:
+    if (reference := schema.get("$ref")) and (model := reference.rpartition("/")[2]) not in skip:
         target = root
         for key in reference.split("/")[1:]:
             target = target[key]
-        yield from _fields(target, root, path, skip)
+        yield from _fields(target, root, path, (*skip, model))  # a model may hold itself
     for option in (*schema.get("anyOf", ()), *schema.get("oneOf", ()), *schema.get("allOf", ())):
         yield from _fields(option, root, path, skip)
     for value in [schema["const"]] if "const" in schema else schema.get("enum", ()):

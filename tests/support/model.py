@@ -9,7 +9,9 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from email.message import Message
 from typing import Any, Self
+from urllib.parse import urlsplit
 
+from tests.support import streams
 from tests.support.serving import Answer, StandInServer
 
 URL = re.compile(r"https?://[^\s<>\"]+")
@@ -20,12 +22,16 @@ PAGE = re.compile(r'<page source="(\d+)"[^>]*>\n(.*?)</page>', re.DOTALL)
 class Call:
     body: dict[str, Any]
     headers: Message
+    query: str = ""
+    """Of the request's URL."""
 
     @property
     def kind(self) -> str:
-        """plan, research, write or judge."""
+        """plan, research, write, judge or screen."""
         if self.body.get("tools"):
             return "research"
+        if len(self.body["messages"]) == 1:
+            return "screen"
         instructions = self.body["messages"][0]["content"]
         return (
             "judge" if '"verdicts"' in instructions else "plan" if '"questions"' in instructions else "write"
@@ -57,6 +63,15 @@ class Reply:
     body: Any
     status: int = 200
     headers: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def has_choices(self) -> bool:
+        return isinstance(self.body, dict) and bool(self.body.get("choices"))
+
+    @classmethod
+    def stream(cls, events: Iterable[Any]) -> Self:
+        pieces = streams.framed(events)
+        return cls(lambda: pieces, headers={"Content-Type": "text/event-stream"})
 
     @classmethod
     def message(cls, content: Any = None, *, finish: str = "stop", **fields: Any) -> Self:
@@ -98,18 +113,28 @@ class StandInModel(StandInServer):
         self.url += "/v1"
 
     def respond(self, method: str, target: str, headers: Message, body: bytes) -> Answer:
-        known = target == "/v1/chat/completions"
-        reply = self.answer(Call(json.loads(body), headers)) if known else Reply.error(404, "no such route")
+        path, _, query = target.partition("?")
+        reply = self.route(path, Call(json.loads(body), headers, query))
         content = (
             reply.body if isinstance(reply.body, str) or callable(reply.body) else json.dumps(reply.body)
         )
         return reply.status, {"Content-Type": "application/json", **reply.headers}, content
 
+    def route(self, path: str, call: Call) -> Reply:
+        if path != f"{urlsplit(self.url).path}/chat/completions":
+            return Reply.error(404, "no such route")
+        reply = self.answer(call)
+        if call.body.get("stream") and reply.has_choices:
+            with_usage = call.body.get("stream_options", {}).get("include_usage", False)
+            return Reply.stream(streams.chat_events(reply.body, with_usage=with_usage))
+        return reply
+
     def kinds(self) -> list[str]:
         return [call.kind for call in list(self.calls)]
 
     def script(self, call: Call) -> Reply:
-        return {"plan": _plan, "research": self._research, "write": _write, "judge": _judge}[call.kind](call)
+        scripts = {"plan": _plan, "research": self._research, "write": _write, "judge": _judge}
+        return scripts[call.kind](call) if call.kind in scripts else Reply.message("OK")
 
     def answer(self, call: Call) -> Reply:
         self.calls.append(call)
@@ -118,7 +143,7 @@ class StandInModel(StandInServer):
         reply = self.before(call) if self.before else None
         if not isinstance(reply, Reply):
             reply = self.script(call)
-        if isinstance(reply.body, dict) and reply.body.get("choices") and "usage" not in reply.body:
+        if reply.has_choices and "usage" not in reply.body:
             sent, written = (
                 len(json.dumps(part, ensure_ascii=False)) // 4 for part in (call.body, reply.body)
             )
@@ -127,16 +152,22 @@ class StandInModel(StandInServer):
         return reply
 
     def _research(self, call: Call) -> Reply:
-        searched = len(call.made("web_search"))
-        if "Pages already saved" in call.body["messages"][1]["content"]:
+        opening, *later = (message["content"] or "" for message in call.body["messages"][1:])
+        # Earlier turns may have been compacted into a summary.
+        queries = re.search(r"^You have searched for:((?:\n- .*)*)", opening, re.MULTILINE)
+        searched = len(call.made("web_search")) + (queries[1].count("\n") if queries else 0)
+        read = sum(map(int, re.findall(r"You have read (\d+) page", opening)))
+        read += len({source for source, _ in PAGE.findall("\n".join(later))})
+        if "Pages already saved" in opening:
             return Reply.calls(("write_report", {}))
         if searched < self.searches:
             query = call.question[:200] + " details" * searched
             return Reply.calls(("web_search", {"query": query}))
         results = "\n".join(re.findall(r"<results>(.*?)</results>", call.text, re.DOTALL))
         tried = [arguments.get("url") for arguments in call.made("fetch_url")]
+        tried += re.findall(r'<page source="\d+" url="([^"]*)"', opening)
         unread = [url for url in dict.fromkeys(URL.findall(results)) if url not in tried]
-        wanted = min(self.pages - len({source for source, _ in PAGE.findall(call.text)}), self.parallel)
+        wanted = min(self.pages - read, self.parallel)
         if wanted > 0 and unread:
             return Reply.calls(*(("fetch_url", {"url": url}) for url in unread[:wanted]))
         return Reply.calls(("write_report", {}))

@@ -16,7 +16,13 @@ from research_runner.journal.journal import Journal, Record
 from research_runner.journal.learned import server_id
 from research_runner.model.messages import Reply, ToolCall, ToolSpec
 from research_runner.model.model import Model
-from research_runner.model.text_calls import calls_in_text, looks_like_a_call, spec_named, without_calls
+from research_runner.model.text_calls import (
+    argument_in,
+    calls_in_text,
+    looks_like_a_call,
+    spec_named,
+    without_calls,
+)
 from research_runner.tools.registry import Toolbox
 
 _MOST_CALLS = 10
@@ -129,6 +135,6 @@ def _arguments(call: ToolCall, spec: ToolSpec) -> dict[str, str]:
         value = call.arguments.get(name)
         if isinstance(value, list) and value:
             value = value[0]
-        if isinstance(value, str | int | float) and (text := one_line(str(value), parameter.longest)):
-            kept[name] = text
-    return kept
+        if isinstance(value, str | int | float):
+            kept[name] = one_line(argument_in(str(value)), parameter.longest)
+    return {name: text for name, text in kept.items() if text}

@@ -20,6 +20,9 @@ _CALL_MARKUP = re.compile(
     re.IGNORECASE,
 )
 _END_OF_MARKUP = re.compile(r"\n\s*\n(?!\s*[<{\[])|\n(?=#)|\Z")
+_END_OF_ARGUMENT = re.compile(
+    r"</(?:[|｜]DSML[|｜]|\w{1,10}:)?(?:parameter|arg_value|function|invoke|tool_call)>|<[|｜][\w▁]{1,30}[|｜]>"
+)
 _JSON_START = re.compile(r"\s*(?:\{|\[\s*\{|```(?:json|tool))")
 _MOST_CALLS = 50
 
@@ -44,6 +47,12 @@ def spec_named(name: str, specs: Sequence[ToolSpec]) -> ToolSpec | None:
     """A name may come with markup, as in `functions.search:0` or `search<|channel|>commentary`."""
     words = re.findall(r"[\w-]+", name)
     return next((spec for word in words for spec in specs if spec.name == word), None)
+
+
+def argument_in(value: str) -> str:
+    """A server's parser may miss the tag that ends an argument, and leave it and the rest in the value."""
+    end = next((tag for tag in _END_OF_ARGUMENT.finditer(value) if not is_mention(tag)), None)
+    return value[: end.start()] if end else value
 
 
 def calls_in_text(text: str, specs: Sequence[ToolSpec]) -> list[ToolCall]:

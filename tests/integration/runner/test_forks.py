@@ -2,6 +2,7 @@
 
 import pytest
 
+from research_core.store.forks import COPIES
 from tests.support import threads
 
 
@@ -46,3 +47,28 @@ def test_a_follow_up_of_a_follow_up_reuses_the_first_pages(local):
         assert fork(local, f"follow-up-{n}", *checkpoints(local)[-1]).evidence["sources"] == sources
         assert earlier in local.model.calls[0].text
         assert local.web.calls == []
+
+
+def test_a_fork_names_every_column_of_the_tables_that_it_copies(local):
+    local.run_here()
+    query = "SELECT column_name FROM information_schema.columns WHERE (table_schema, table_name) = (%s, %s)"
+    for table, (columns, _) in COPIES.items():
+        assert {name for (name,) in local.sql(query, ("research", table))} == {
+            "thread_id",
+            *columns.split(", "),
+        }
+
+
+def test_a_fork_is_whole_after_a_migration_has_moved_a_column(local):
+    local.run_here()
+    local.sql(
+        """
+        ALTER TABLE research.pages RENAME title TO old_title;
+        ALTER TABLE research.pages ADD title text, ADD added_later integer;
+        UPDATE research.pages SET title = old_title;
+        ALTER TABLE research.pages DROP old_title
+        """
+    )
+    pages = local.rows("url, title, text", "pages", "ORDER BY url")
+    fork(local, "copy", *checkpoints(local)[-1])
+    assert local.rows("url, title, text", "pages", "ORDER BY url") == pages

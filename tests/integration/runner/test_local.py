@@ -180,3 +180,9 @@ def test_a_reader_that_closes_the_pipe_does_not_fail_the_run(local):
         runner.stdout.close()
     assert runner.returncode == 0
     assert (local.folder / local.name / "report.md").exists()
+
+
+def test_private_addresses_are_refused_unless_the_profile_allows_them(local):
+    del local.profile["fetch"]
+    assert local.run_here().status["reason"] == "NoEvidence"
+    assert {call.kind for call in local.web.calls} == {"search"}

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from research_runner.evidence import select
+from research_runner.passages import select
 
 FILLER = "Gardeners water their roses early in the morning.\n" * 100
 

@@ -1,15 +1,18 @@
 """What holds for any Markdown that a model may write."""
 
 import re
-from datetime import UTC, datetime
 
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from research_core.api.evidence import Evidence
 from research_core.report import render_report
+from research_core.report.publishing import publish
+from research_core.report.writers.escaping import escape
+from research_core.report.writers.markdown import write
 from research_core.text import clean
-from research_runner.evidence import SavedPage, check, escape, parse, publish
+from tests.support.reports import check, document, parse
 
 PIECES = [
     *[
@@ -83,7 +86,19 @@ PIECES = [
         "](x)",
         "\x00",
     ],
-    *["<a href='https://a.example/'>", "</a>", "\u00a0", "`a\\|<b>`"],
+    *[
+        "<a href='https://a.example/'>",
+        "</a>",
+        "\u00a0",
+        "`a\\|<b>`",
+        "$",
+        "$$",
+        "\\(",
+        "\\)",
+        "\\[",
+        "\\]",
+        "x^2",
+    ],
 ]
 texts = st.lists(st.sampled_from(PIECES), max_size=30).map("".join)
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=300)
@@ -95,9 +110,15 @@ def token_types(markdown):
 
 
 def published(markdown, text="Cats purr."):
-    page = SavedPage(1, "https://a.example/", "", text, datetime(2025, 1, 1, tzinfo=UTC), "")
-    draft = parse(markdown, {page.url: 1})
-    return publish(draft, [result.claim for result in check(draft, {1: page}.get)], [])
+    saved = document(text)
+    draft = parse(markdown, {saved.url: 1})
+    return publish(draft, check(draft, {1: saved}), [])
+
+
+def inlines(blocks):
+    for block in blocks:
+        yield from block.inlines
+        yield from inlines(block.children)
 
 
 @seeded
@@ -140,3 +161,16 @@ def test_escaped_text_reads_back_as_itself(text):
     children = [child for token in READER.parse(escape(text)) for child in token.children or []]
     assert "".join(child.content for child in children) == expected
     assert token_types(escape(text)) <= {"paragraph_open", "inline", "text", "paragraph_close"}
+
+
+@seeded
+@given(texts)
+def test_the_stored_tree_gives_the_report_and_names_each_claim_by_its_id(markdown):
+    report, evidence = published(markdown)
+    stored = Evidence.model_validate(evidence.wire())
+    assert write(stored.tree) + "\n" == report
+    ids = [claim.id for claim in stored.claims]
+    assert ids == list(range(1, len(ids) + 1))
+    marked = {inline.claim for inline in inlines(stored.tree.blocks()) if inline.kind == "mark"}
+    assert marked == {claim.id for claim in stored.claims if claim.verdict == "unsupported"}
+    assert {inline.claim for inline in inlines(stored.tree.blocks())} - {None} == set(ids)

@@ -1,16 +1,14 @@
-import json
-
 import pytest
 
 from research_core.api.profile import ModelSettings
+from research_runner.model.chat_api import error_in
 from research_runner.model.client import Response
 from research_runner.model.refusals import Busy, Overflow, classify
 
 
 def meaning(status, body, retry_after=None):
     settings = ModelSettings(base_url="http://127.0.0.1/v1", name="m", parameters={"max_tokens": 5})
-    text = body if isinstance(body, str) else json.dumps(body)
-    return classify(Response(status, text, retry_after), settings)
+    return classify(Response(status, body, retry_after, error=error_in(body)), settings)
 
 
 @pytest.mark.parametrize(

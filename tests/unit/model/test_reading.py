@@ -5,21 +5,25 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from research_core.text import clean_json
-from research_runner.agent.judging import read_verdicts
-from research_runner.agent.planning import read_plan
+from research_runner.agent.drafts import join
+from research_runner.agent.plan import read_plan
 from research_runner.agent.research import read_turn
-from research_runner.agent.writing import join
-from research_runner.model.replies import read_reply, read_usage
+from research_runner.checks.judge import read_verdicts
+from research_runner.journal.fold import Researcher
+from research_runner.model import chat_api, responses_api
+from research_runner.model.usage import Usage, read_usage
+from research_runner.tools.registry import TOOLS
+from tests.support.streams import chat_events
 
 CALL = '{"name": "web_search", "arguments": {"query": "x"}}'
 
 
 def reply(**message):
-    return read_reply({"choices": [{"message": message}]})
+    return chat_api.read({"choices": [{"message": message}]})
 
 
 def turn(**message):
-    return read_turn(reply(**message), branch=0, step=2, used_ids={"used"})
+    return read_turn(reply(**message), Researcher(0), step=2, specs=[tool.spec for tool in TOOLS])
 
 
 @pytest.mark.parametrize(
@@ -52,6 +56,11 @@ def test_arguments_are_repaired(arguments):
         '{"tool_calls": [{"function": {"name": "web_search", "arguments": "{\\"query\\": \\"x\\"}"}}]}',
         '<function=web_search>{"query": "x"}</function>',
         "<tool_call><function=web_search><parameter=query>\nx\n</parameter></function></tool_call>",
+        "<tool_call>web_search<arg_key>query</arg_key><arg_value>x</arg_value></tool_call>",
+        '<|tool_call>call:web_search{query:<|"|>x<|"|>}<tool_call|>',
+        '<|channel|>commentary to=functions.web_search <|constrain|>json<|message|>{"query": "x"}<|call|>',
+        '<minimax:tool_call><invoke name="web_search"><parameter name="query">x</parameter></invoke>',
+        '[web_search(query="x")]',
     ],
 )
 def test_a_call_in_the_text_is_the_call(content):
@@ -84,11 +93,22 @@ def test_thoughts_are_not_text(content, text):
     assert reply(content=content).text == text
 
 
-def test_reasoning_that_is_counted_only_in_the_total_is_output():
-    assert read_usage({"usage": {"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 115}}) == (
-        10,
-        105,
-    )
+@pytest.mark.parametrize(
+    ("usage", "expected"),
+    [
+        ({"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 115}, Usage(10, 105)),
+        ({"prompt_tokens": 10, "prompt_tokens_details": {"cached_tokens": 6}}, Usage(10, 0, 6)),
+        ({"input_tokens": 10, "input_tokens_details": {"cache_write_tokens": 4}}, Usage(10, 0, 0, 4)),
+        ({"prompt_tokens": 10, "prompt_cache_hit_tokens": 6}, Usage(10, 0, 6)),
+        (
+            {"input_tokens": 3, "cache_read_input_tokens": 90, "cache_creation_input_tokens": 7},
+            Usage(100, 0, 90, 7),
+        ),
+        ({"prompt_tokens": -1, "completion_tokens": "5", "prompt_tokens_details": None}, Usage()),
+    ],
+)
+def test_usage_is_read_under_each_servers_names(usage, expected):
+    assert read_usage({"usage": usage}) == expected
 
 
 KEYS = st.sampled_from(["content", "tool_calls", "function", "name", "arguments", "id", "query", "reasoning"])
@@ -112,9 +132,36 @@ JSON = st.recursive(
 )
 def test_any_message_gives_a_turn_that_can_be_stored_and_replayed(message):
     read = turn(**message)
-    ids = [call.id for call in read.calls]
-    assert len({*ids, "used", ""}) == len(ids) + 2
+    ids = [call.server_id or call.id for call in read.calls]
+    assert len({*ids, ""}) == len(ids) + 1
     assert clean_json(read.model_dump()) == read.model_dump()
+
+
+ITEM_TYPES = st.sampled_from(["message", "reasoning", "function_call", "output_text"])
+ITEMS = st.lists(
+    st.builds(lambda kind, rest: rest | {"type": kind}, ITEM_TYPES, st.dictionaries(KEYS, JSON, max_size=4)),
+    max_size=3,
+)
+
+
+@settings(derandomize=True, deadline=None)
+@given(ITEMS)
+def test_any_output_of_the_responses_api_is_read(items):
+    read = responses_api.read({"output": items})
+    assert len(read.calls) <= sum(item["type"] == "function_call" for item in items)
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.text(), st.text(min_size=1), st.lists(st.text(), max_size=3))
+def test_a_streamed_reply_reads_as_the_whole_one(text, reasoning, queries):
+    calls = [
+        {"id": f"c{n}", "function": {"name": "web_search", "arguments": json.dumps({"query": query})}}
+        for n, query in enumerate(queries)
+    ]
+    message = {"content": text, "reasoning_content": reasoning, "tool_calls": calls}
+    body = {"choices": [{"message": message, "finish_reason": "stop"}]}
+    *events, _ = chat_events(body, with_usage=True)
+    assert chat_api.read(chat_api.assemble(events, closed=True)) == chat_api.read(body)
 
 
 @pytest.mark.parametrize(

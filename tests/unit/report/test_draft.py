@@ -1,8 +1,13 @@
 import pytest
 
-from research_runner.evidence import parse
+from research_core.report.writers.markdown import write
+from tests.support.reports import parse
 
 URLS = {"https://a.example/docs": 1, "https://b.example/wiki/Cat_(animal)": 2, "https://c.example/": 3}
+
+
+def tidied(markdown):
+    return write(parse(markdown, URLS).tree())
 
 
 def claims(markdown):
@@ -42,8 +47,8 @@ def claims(markdown):
 )
 def test_every_form_of_citation_comes_out_as_a_number_in_brackets(citation):
     draft = parse(f"Cats purr {citation}.", URLS)
-    assert draft.markdown == "Cats purr [1]."
-    assert draft.cited == (1,)
+    assert write(draft.tree()) == "Cats purr [1]."
+    assert [claim.sources for claim in draft.claims] == [(1,)]
 
 
 @pytest.mark.parametrize(
@@ -51,7 +56,7 @@ def test_every_form_of_citation_comes_out_as_a_number_in_brackets(citation):
     ["[1, 2, 3]", "[1][2][3]", "[1-3]", "[1]–[3]", "[1], [2] and [3]", "【1、2、3】", "[Sources 1; 2-3]"],
 )
 def test_several_sources_make_one_claim(citation):
-    assert parse(f"Cats purr {citation}.", URLS).markdown == "Cats purr [1][2][3]."
+    assert tidied(f"Cats purr {citation}.") == "Cats purr [1][2][3]."
 
 
 @pytest.mark.parametrize(
@@ -77,7 +82,7 @@ def test_a_citation_goes_to_its_own_sentence_wherever_it_stands(markdown):
 
 
 def test_a_citation_before_its_paragraph_covers_all_of_it():
-    assert parse("[1] Cats purr. They also sleep.", URLS).markdown == "Cats purr [1]. They also sleep [1]."
+    assert tidied("[1] Cats purr. They also sleep.") == "Cats purr [1]. They also sleep [1]."
 
 
 def test_abbreviations_decimals_and_code_end_no_sentence():
@@ -94,7 +99,7 @@ def test_sentences_without_spaces_are_told_apart():
 def test_code_is_left_alone_and_cites_nothing():
     markdown = "Use `a[1]` or ``<b>`x`</b>``.\n\n```html\n<img src=x> a[2] https://a.example/docs\n```"
     draft = parse(markdown, URLS)
-    assert (draft.markdown, draft.claims) == (markdown, ())
+    assert (write(draft.tree()), draft.claims) == (markdown, [])
 
 
 def test_years_and_intervals_are_no_citations():
@@ -128,7 +133,7 @@ def test_only_prose_counts_as_uncited():
 
 def test_a_link_to_a_page_that_was_not_fetched_is_no_link():
     draft = parse("See [the study](https://no.example/a). Try https://no.example/b.", URLS)
-    assert draft.markdown == "See the study. Try `https://no.example/b`."
+    assert write(draft.tree()) == "See the study. Try `https://no.example/b`."
     assert [claim.unfetched for claim in draft.claims] == [("https://no.example/a",)]
 
 
@@ -146,7 +151,7 @@ def test_a_link_to_a_page_that_was_not_fetched_is_no_link():
     ],
 )
 def test_images_and_html_do_not_survive(markdown, expected):
-    assert parse(markdown, URLS).markdown == expected
+    assert tidied(markdown) == expected
 
 
 @pytest.mark.parametrize(
@@ -154,7 +159,7 @@ def test_images_and_html_do_not_survive(markdown, expected):
 )
 def test_a_fence_around_the_whole_report_is_taken_off(wrapper):
     report = "# Cats\n\n```sh\nls\n```\n\nCats purr [1]."
-    assert parse(wrapper.format(report), URLS).markdown == report
+    assert tidied(wrapper.format(report)) == report
 
 
 @pytest.mark.parametrize(
@@ -173,7 +178,7 @@ def test_a_fence_around_the_whole_report_is_taken_off(wrapper):
     ],
 )
 def test_the_models_own_list_of_sources_is_dropped(section):
-    assert parse(f"Cats purr [1].\n\n{section}", URLS).markdown == "Cats purr [1]."
+    assert tidied(f"Cats purr [1].\n\n{section}") == "Cats purr [1]."
 
 
 @pytest.mark.parametrize(
@@ -185,8 +190,8 @@ def test_the_models_own_list_of_sources_is_dropped(section):
     ],
 )
 def test_real_content_at_the_end_is_kept(section):
-    assert "Most power comes from wind" in parse(f"Cats purr [1].\n\n{section}", URLS).markdown
+    assert "Most power comes from wind" in tidied(f"Cats purr [1].\n\n{section}")
 
 
 def test_a_section_after_the_list_of_sources_is_kept():
-    assert parse("## Sources\n\n- A\n\n## Risks\n\nNone.", URLS).markdown == "## Risks\n\nNone."
+    assert tidied("## Sources\n\n- A\n\n## Risks\n\nNone.") == "## Risks\n\nNone."

@@ -1,31 +1,26 @@
 import weakref
-from datetime import UTC, datetime
 
 import pytest
 
-from research_runner.evidence import SavedPage, check, parse, publish
+from research_core.report import tree
+from research_core.report.publishing import publish
+from research_runner.checks.readings import gather
+from tests.support.clock import Clock
+from tests.support.reports import check, document, parse, source
 
-NOW = datetime(2025, 1, 1, tzinfo=UTC)
 FILLER = "".join(f"Unrelated remarks about gardening fill paragraph {'x' * n}.\n" for n in range(60))
 
 
-def page(text, id=1, title="", url=None):
-    return SavedPage(id, url or f"https://example.org/{id}", title, text, NOW, "0" * 64)
-
-
 def checked(markdown, *texts):
-    pages = {id: page(text, id) for id, text in enumerate(texts, 1)}
-    [result] = check(parse(markdown, {}), pages.get)
-    return result
+    [claim] = check(parse(markdown), dict(enumerate(map(document, texts), 1)))
+    return claim
 
 
 def test_a_claim_gets_the_passage_that_backs_it():
     fact = "The server terminates idle sessions after 30 seconds."
     result = checked("Idle sessions are terminated after 30 seconds [1].", FILLER + fact + "\n" + FILLER)
-    assert (result.claim.verdict, result.claim.focus, result.claim.passage_source) == ("matched", fact, 1)
-    assert fact in result.claim.passage
-    assert fact in result.context
-    assert result.for_judge
+    assert (result.verdict, result.focus, result.passage_source) == ("matched", fact, 1)
+    assert fact in result.passage
 
 
 @pytest.mark.parametrize(
@@ -41,8 +36,8 @@ def test_a_claim_gets_the_passage_that_backs_it():
 )
 def test_a_failed_claim_says_what_is_missing(claim, reason):
     result = checked(claim, "Idle sessions end after 30 seconds.")
-    assert (result.claim.verdict, result.for_judge) == ("unsupported", False)
-    assert reason in result.claim.reason
+    assert result.verdict == "unsupported"
+    assert reason in result.reason
 
 
 @pytest.mark.parametrize(
@@ -56,7 +51,7 @@ def test_a_failed_claim_says_what_is_missing(claim, reason):
     ],
 )
 def test_a_number_is_found_in_any_format(claimed, written):
-    assert checked(f"Total sales: {claimed} [1].", f"Total sales: {written}.").claim.verdict == "matched"
+    assert checked(f"Total sales: {claimed} [1].", f"Total sales: {written}.").verdict == "matched"
 
 
 @pytest.mark.parametrize(
@@ -67,29 +62,27 @@ def test_a_number_is_found_in_any_format(claimed, written):
     ],
 )
 def test_a_different_number_is_not_mistaken_for_it(claimed, written):
-    assert (
-        "Numbers missing" in checked(f"Total sales: {claimed} [1].", f"Total sales: {written}.").claim.reason
-    )
+    assert "Numbers missing" in checked(f"Total sales: {claimed} [1].", f"Total sales: {written}.").reason
 
 
 def test_names_that_the_page_lacks_weigh_more_than_other_words():
     text = "The prize went to a chemist in the spring."
-    assert checked("The prize went to a chemist, young and gifted [1].", text).claim.verdict == "matched"
-    assert checked("The prize went to a chemist, Ada Quill [1].", text).claim.verdict == "unsupported"
+    assert checked("The prize went to a chemist, young and gifted [1].", text).verdict == "matched"
+    assert checked("The prize went to a chemist, Ada Quill [1].", text).verdict == "unsupported"
 
 
 def test_a_quotation_may_differ_in_punctuation_and_leave_words_out():
     text = "She said: it’s a **very**\ngood, [cheap](https://x.example/) and fast tool."
-    assert checked('She said "It\'s a very good cheap ... tool" [1].', text).claim.verdict == "matched"
-    assert checked('She said "fast tool ... very good" [1].', text).claim.verdict == "unsupported"
+    assert checked('She said "It\'s a very good cheap ... tool" [1].', text).verdict == "matched"
+    assert checked('She said "fast tool ... very good" [1].', text).verdict == "unsupported"
 
 
 def test_several_sources_may_each_back_a_part():
     result = checked(
         "Cats sleep 16 hours, dogs bark 40 times [1][2].", "Cats nap 16 hours.", "Dogs bark 40 times."
     )
-    assert (result.claim.verdict, result.claim.passage_source) == ("matched", 2)
-    assert [(more.source, more.text) for more in result.claim.more_passages] == [(1, "Cats nap 16 hours.")]
+    assert (result.verdict, result.passage_source) == ("matched", 2)
+    assert [(more.source, more.text) for more in result.more_passages] == [(1, "Cats nap 16 hours.")]
 
 
 @pytest.mark.parametrize(
@@ -114,46 +107,44 @@ def test_several_sources_may_each_back_a_part():
     ],
 )
 def test_words_are_checked_in_any_script(text, true, false):
-    assert checked(f"{true} [1]", text).claim.verdict == "matched"
+    assert checked(f"{true} [1]", text).verdict == "matched"
     result = checked(f"{false} [1]", text)
-    assert (result.claim.verdict, result.cross_language) == ("unsupported", False)
+    assert (result.verdict, result.checked_by) == ("unsupported", "words")
 
 
 @pytest.mark.parametrize(
-    ("claim", "verdict", "for_judge"),
+    ("claim", "verdict", "checker"),
     [
-        ("Die Sitzung wird nach 30 Sekunden von der Datenbank beendet", "matched", True),
-        ("PostgreSQL 会终止空闲的会话", "matched", True),
-        ("La base de données ferme les connexions qui ne font rien", "unsupported", True),
-        ("数据库会在45秒后终止空闲的会话", "unsupported", False),
+        ("Die Sitzung wird nach 30 Sekunden von der Datenbank beendet", "matched", "words"),
+        ("PostgreSQL 会终止空闲的会话", "matched", "words"),
+        ("La base de données ferme les connexions qui ne font rien", "unsupported", "words"),
+        ("数据库会在45秒后终止空闲的会话", "unsupported", "numbers"),
     ],
 )
-def test_across_languages_only_numbers_and_names_count(claim, verdict, for_judge):
+def test_across_languages_only_numbers_and_names_count(claim, verdict, checker):
     result = checked(f"{claim} [1].", "PostgreSQL ends a session that has been idle for 30 seconds.")
-    assert (result.cross_language, result.claim.verdict, result.for_judge) == (True, verdict, for_judge)
-    assert "PostgreSQL ends" in result.context
+    assert (result.verdict, result.checked_by) == (verdict, checker)
+    assert "PostgreSQL ends" in result.passage
 
 
 def test_each_page_is_loaded_once_and_let_go_before_the_next():
     loaded = []
 
-    def load(id):
+    async def load(number):
         assert all(earlier() is None for earlier in loaded)
-        saved = page("Cats purr.", id)
+        saved = document("Cats purr.")
         loaded.append(weakref.ref(saved))
         return saved
 
-    check(parse("Cats purr [1][2]. Cats purr [2][3]. Cats purr [1].", {}), load)
+    Clock().run(gather(parse("Cats purr [1][2]. Cats purr [2][3]. Cats purr [1].").claims, load))
     assert len(loaded) == 3
 
 
 def test_publishing_marks_failed_claims_and_lists_the_sources():
-    saved = page("Cats purr. Weight 4.", title="*Cats* <b>\n[x](y)", url="https://example.org/a_b?c=<d>")
-    draft = parse(
-        "Cats purr [1]. Fish fly [1].\n\n| A | B |\n|-|-|\n| Weight [1] | 9 |\n\nThis is uncited.", {}
-    )
-    claims = [result.claim for result in check(draft, {1: saved}.get)]
-    report, evidence = publish(draft, claims, [saved.source()], notes="## Unanswered")
+    saved = document("Cats purr. Weight 4.", title="*Cats* <b>\n[x](y)", url="https://example.org/a_b?c=<d>")
+    draft = parse("Cats purr [1]. Fish fly [1].\n\n| A | B |\n|-|-|\n| Weight [1] | 9 |\n\nThis is uncited.")
+    claims, notices = check(draft, {1: saved}), [tree.heading("Unanswered")]
+    report, evidence = publish(draft, claims, [source(1, saved)], notices=notices)
     assert report == (
         "Cats purr [1]. Fish fly [1] [⚠ unsupported].\n\n"
         "| A | B |\n| --- | --- |\n| Weight [1] | 9 [⚠ unsupported] |\n\n"
@@ -162,4 +153,4 @@ def test_publishing_marks_failed_claims_and_lists_the_sources():
     )
     assert evidence.uncited == 1
     assert evidence.wire()["sources"][0]["fetchedAt"] == "2025-01-01T00:00:00Z"
-    assert publish(draft, claims, [saved.source()], notes="## Unanswered") == (report, evidence)
+    assert publish(draft, claims, [source(1, saved)], notices=notices) == (report, evidence)

@@ -1,0 +1,13 @@
+# In each namespace that runs tasks:
+#   kubectl create secret generic research-model --from-literal=api-key=…
+# Prices are dollars for a million tokens, as of December 2026.
+profiles:
+  default:
+    model:
+      baseURL: https://openrouter.ai/api/v1
+      name: anthropic/claude-sonnet-5.5
+      stream: true
+      apiKeySecret: {name: research-model, key: api-key}
+      contextTokens: 128000
+      parameters: {max_tokens: 16000}
+      price: {input: "2.00", output: "10.00", cachedInput: "0.10", cacheWrite: "2.50"}
