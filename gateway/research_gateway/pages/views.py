@@ -29,7 +29,10 @@ ROWS_A_PAGE = 50
 MOST_TASKS = 5000  # the API server sorts only by name, so finding the newest means reading them all
 _REGIONS = ("state", "plan", "work", "controls")
 
-Extension = Annotated[str, Path(pattern=f"^({'|'.join(format.extension for format in FORMATS)})$")]
+_EXTENSIONS = [format.extension for format in FORMATS]
+Extension = Annotated[
+    str, Path(pattern=f"^({'|'.join(_EXTENSIONS)})$", json_schema_extra={"enum": _EXTENSIONS})
+]
 
 router = APIRouter(prefix="/namespaces/{namespace}")
 

@@ -73,7 +73,8 @@ def test_a_run_can_be_rewound_and_followed_up_and_is_left_as_it_was(local, file)
         assert not copied & {local.web.url + path for path in local.web.targets("page")}
 
     local.name = name
-    assert copied == {url for (url,) in local.rows("url", "pages")}
+    last_step = max(step for (step,) in local.rows("metadata->'step'", "checkpoints"))
+    assert copied == {url for url, step in local.rows("url, step", "pages") if step <= last_step}
     assert local.rows("step, slot, body", "transcript", "ORDER BY 1, 2") == before
 
 
@@ -100,17 +101,15 @@ def test_a_run_that_awaits_approval_waits_until_it_is_approved(local, file):
 
 
 @each("quick-between-tool-calls")
-def test_a_models_reasoning_goes_back_to_it_as_it_came(local, file):
-    releases.open_run(local, file)
+def test_reasoning_that_was_signed_after_a_rewritten_history_is_kept_and_not_sent_back(local, file):
+    """Release 0.1.0 changed a history from turn to turn, so no request can repeat what a thought followed."""
+    dump = releases.open_run(local, file)
     releases.resume(local)
-    turns = [message for message in local.model.calls[0].body["messages"] if message["role"] == "assistant"]
-    assert [turn["reasoning_content"] for turn in turns] == ["I should search first.", "I should read these."]
-    assert [turn["reasoning_details"][0]["data"] for turn in turns] == [
-        "sealed-thought-0",
-        "sealed-thought-1",
-    ]
-    signatures = [call["extra_content"]["google"]["thought_signature"] for call in turns[1]["tool_calls"]]
-    assert signatures == [f"signature-1-{n}" for n in range(4)]
+    resumed = local.model.calls[0]
+    assert "sealed-thought" not in json.dumps(resumed.body)
+    assert all(entry["query"] in resumed.text for entry in entries(dump, "search"))
+    assert "PostgreSQL ends idle sessions" in resumed.text
+    assert "sealed-thought-1" in str(local.rows("body", "transcript"))
 
 
 def test_the_first_releases_runs_hold_every_kind_of_entry():

@@ -51,7 +51,11 @@ def test_newer_state_is_refused_and_left_untouched(local):
     local.sql("""UPDATE research.transcript SET body = '{"kind": "from the future"}'""")
 
     def saved():
-        return [local.rows("t::text", f"{table} t", "ORDER BY 1") for table in dumps.TABLES[2:]]
+        """In the columns that it had, since migrating the schema adds others."""
+        added = "'{version, key, published_at, truncated}'::text[]"
+        return [
+            local.rows(f"to_jsonb(t) - {added}", f"{table} t", "ORDER BY 1") for table in dumps.TABLES[2:]
+        ]
 
     before = saved()
     failed = local.run_here()

@@ -36,7 +36,7 @@ async def test_every_page_of_a_pdf_is_read(web, fetcher, content_type):
     file = pdf(line("High tide at 6"), line("See https://example.org/tides"))
     page = await fetcher.fetch(web.add_page("/file", file, content_type=content_type))
     assert (page.title, page.text) == ("Tide tables", "High tide at 6\n\nSee https://example.org/tides")
-    assert page.links == ("https://example.org/tides",)
+    assert page.links == ["https://example.org/tides"]
 
 
 @pytest.mark.parametrize(
