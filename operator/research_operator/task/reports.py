@@ -61,14 +61,15 @@ def trim(markdown: str, evidence: Evidence) -> Object:
 
 
 def _shorter(markdown: str, evidence: Evidence) -> Iterator[tuple[str, Evidence]]:
-    """Further passages go first, then all passages, the tree, claims and sources, and the report's end."""
+    """Further passages go first, then all passages, then claims and sources, and last the report's end."""
     claims, sources = evidence.claims, evidence.sources
     evidence = evidence.model_copy(update={"trimmed": True})
     for cut in ({"more_passages": None}, {"passage": "", "focus": None}):
         claims = [claim.model_copy(update=cut) for claim in claims]
         yield markdown, evidence.model_copy(update={"claims": claims})
+        # A reader can rebuild the tree from report.md, so it goes before anything else does.
+        yield markdown, evidence.model_copy(update={"claims": claims, "tree": None})
     evidence = evidence.model_copy(update={"tree": None})
-    yield markdown, evidence.model_copy(update={"claims": claims})
     while claims or sources:
         claims, sources = claims[: len(claims) // 4], sources if claims else sources[: len(sources) // 4]
         yield markdown, evidence.model_copy(update={"claims": claims, "sources": sources})

@@ -4,13 +4,14 @@ import random
 
 from research_core.api.evidence import Claim, Evidence
 from research_core.kube import artifacts
+from research_core.report import tree
 from research_operator.task.reports import trim
 
 noise = random.Random(0).randbytes
 
 
-def trimmed(markdown, claims):
-    content = trim(markdown, Evidence(claims=claims, uncited=7))
+def trimmed(markdown, claims, **fields):
+    content = trim(markdown, Evidence(claims=claims, uncited=7, **fields))
     evidence = Evidence.model_validate_json(artifacts.unpack(content, artifacts.EVIDENCE))
     assert (evidence.trimmed, evidence.uncited) == (True, 7)
     return artifacts.unpack(content, artifacts.REPORT), evidence.claims
@@ -21,6 +22,12 @@ def test_passages_go_before_any_verdict_does():
     markdown, kept = trimmed("Short.", claims)
     assert markdown == "Short."
     assert [(it.text, it.passage) for it in kept] == [(it.text, "") for it in claims]
+
+
+def test_the_tree_goes_before_any_passage_does():
+    claims = [Claim(text="Claim.", verdict="matched", passage=noise(600_000).hex())]
+    large = tree.Report(sections=tree.in_sections([tree.heading(noise(600_000).hex())]))
+    assert trimmed("Short.", claims, tree=large) == ("Short.", claims)
 
 
 def test_the_report_is_cut_last_and_says_so():
