@@ -65,6 +65,7 @@ def serve(choice: Choice, host: str) -> Iterator[dict[str, Any]]:
     """Start the choice's servers on `host`, and yield the profile that uses them."""
     if choice is Choice.ENDPOINT:
         model = {"baseURL": os.environ["OPENAI_BASE_URL"], "name": os.environ["OPENAI_MODEL"]}
+        model["api"] = os.environ.get("OPENAI_API") or "chat"
         yield {"model": {**model, "apiKeySecret": KEY_SECRET}, "search": {"provider": "ddgs"}}
         return
     with web.serve(manual.FOLDER, host) as site, _local_model(choice, host) as settings:
