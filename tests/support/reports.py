@@ -26,8 +26,10 @@ def source(number: int, saved: Document) -> Source:
     return Source(id=number, url=saved.url, title=saved.title, fetched_at=NOW, sha256=saved.sha256)
 
 
-def parse(markdown: str, urls: Mapping[str, int] | None = None) -> Draft:
-    return Draft(markdown, KnownSources(urls or {}, canonical))
+def parse(
+    markdown: str, urls: Mapping[str, int] | None = None, titles: Mapping[int, str] | None = None
+) -> Draft:
+    return Draft(markdown, KnownSources(urls or {}, canonical, titles))
 
 
 def check(draft: Draft, documents: Mapping[int, Document]) -> list[Claim]:

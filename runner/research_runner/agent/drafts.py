@@ -45,7 +45,7 @@ class Drafts:
     def parse(self, markdown: str) -> Draft:
         """For use once research is over, when the sources' numbers no longer change."""
         if markdown not in self._parsed:
-            self._parsed[markdown] = Draft(
-                markdown, KnownSources(self._journal.known.source_ids(), canonical)
-            )
+            known = self._journal.known
+            titles = {source.id: source.title for source in known.sources.values()}
+            self._parsed[markdown] = Draft(markdown, KnownSources(known.source_ids(), canonical, titles))
         return self._parsed[markdown]

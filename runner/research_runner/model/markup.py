@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from research_core.prose.scripts import is_unspaced
 from research_core.prose.sentences import STOPS
 
-_NAMES = r"(?:\w{1,10}:)?(?:think|thinking|thoughts?|reasoning|reflection|scratchpad)"
+_NAMES = r"(?:\w{1,10}:)?(?:think|thinking|thoughts?|reasoning|reflection|scratchpad|analysis)"
 _OPENS = (
     rf"<{_NAMES}>|\[THINK\]|◁think▷|<\|(?:begin_of_thought|START_THINKING)\|>|<\|channel>(?:thought)?"
     r"|<unused94>(?:thought)?|(?:<\|start\|>assistant)?<\|channel\|>analysis<\|message\|>"
@@ -19,18 +19,27 @@ _OPENS = (
 )
 _CLOSES = (
     rf"</{_NAMES}>|\[/THINK\]|◁/think▷|<\|(?:end_of_thought|END_THINKING)\|>|<channel\|>|<unused95>"
-    r"|<\|channel\|>final<\|message\|>|assistantfinal|^Here is my response:|\[BEGIN FINAL RESPONSE\]"
+    r"|<\|channel\|>final(?: ?<\|constrain\|>\w+)?<\|message\|>|assistantfinal"
+    r"|^Here is my response:|\[BEGIN FINAL RESPONSE\]"
     r"|<\|end\|>(?=<\|start\|>assistant(?!<\|channel\|>(?:final|analysis)))"
 )
 _THOUGHT_TAG = re.compile(rf"(?P<opens>{_OPENS})|{_CLOSES}", re.IGNORECASE | re.MULTILINE)
+_ANSWER = "answer|final|final_answer|response|output|report"
 _TOKEN = (
     r"<[|｜][\w▁\"]{1,30}[|｜]>|</?s>|<(?:bos|eos|(?:start|end)_of_turn|turn\||\|turn)>|<seed:[be]os>"
-    r"|</?(?:answer|final|final_answer|response|output|report)>|\[END FINAL RESPONSE\]"
+    rf"|</?(?:{_ANSWER})>|\[END FINAL RESPONSE\]"
 )
 _LEADING_TOKENS = re.compile(rf"\A\s*(?:(?:{_TOKEN})(?:(?:assistant|model)(?=[\n<]))?(?! [a-z])\s*)+")
-_TRAILING_TOKEN = re.compile(rf"(?:{_TOKEN})\Z")
+_TRAILING_TOKEN = re.compile(rf"(?:{_TOKEN}|</{_NAMES}>)\Z")
+_WRAPPED = re.compile(
+    rf"(?P<before>.{{0,300}}?)^<(?P<name>{_ANSWER})>$(?P<answer>.*)^</(?P=name)>$(?P<after>.{{0,300}})",
+    re.DOTALL | re.MULTILINE,
+)
 # A server that misses the end of the turn lets the model write the next one too.
-_NEXT_TURN = re.compile(r"(?:<\|(?:im_end|eot_id|end)\|>|<end_of_turn>)\s*<(?:\|(?:im_)?start|start_of_turn)")
+_NEXT_TURN = re.compile(
+    r"(?:<\|(?:im_end|eot_id|end)\|>|<end_of_turn>)\s*<(?:\|(?:im_)?start|start_of_turn)"
+    r"|(?<=\S)(?:<\|(?:user|endoftext|end_of_text)\|>|<｜(?:User|end▁of▁sentence)｜>)(?! )"
+)
 _OWN_CITATION = re.compile(
     r" ?(?:\ue200[^\ue201\n]{0,200}\ue201|:contentReference\[oaicite:\d+\]\{index=\d+\})"
 )
@@ -40,15 +49,20 @@ _CODE = re.compile(
 )
 _HEADING = re.compile(r"\s*(#{1,6}) ")
 _TITLE = re.compile(r"^#{1,2} ", re.MULTILINE)
+_CITED_SENTENCE = re.compile(rf"\[\d+\][{STOPS}]|[{STOPS}] ?\[\d+\]")
 
 
 def without_markup(text: str, *, cut_off: bool = False) -> str:
-    text = _without_thoughts(text, cut_off=cut_off)
-    if turn := next((found for found in outside_code(_NEXT_TURN, text) if not is_mention(found)), None):
+    text = _without_later_thoughts(_after_unopened_thought(_after_first_thought(text, cut_off=cut_off)))
+    if turn := next(filter(_is_in_use, outside_code(_NEXT_TURN, text)), None):
         text = text[: turn.start()]
+    if (wrapped := _WRAPPED.fullmatch(text)) and not re.search(
+        r"[#`\[]|~~~", wrapped["before"] + wrapped["after"]
+    ):
+        text = wrapped["answer"].strip()
     text = _LEADING_TOKENS.sub("", _OWN_CITATION.sub("", text))
     end = len(text.rstrip())
-    while (token := _TRAILING_TOKEN.search(text, max(end - 40, 0), end)) and not is_mention(token):
+    while (token := _TRAILING_TOKEN.search(text, max(end - 40, 0), end)) and _is_in_use(token):
         text = text[: token.start()].rstrip()
         end = len(text)
     return text
@@ -64,34 +78,41 @@ def outside_code(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]
 
 def is_mention(tag: re.Match[str]) -> bool:
     """Whether a tag stands in a sentence, as in "models write <think> first"."""
-    text = tag.string
-    before = text[max(tag.start() - 20, 0) : tag.start()].rpartition("\n")[2]
-    after = text[tag.end() : tag.end() + 2]
-    sentence_goes_on = re.match(r" [a-z(]|[,.;:)'\"’”、。，）」]", after) is not None
-    if not before.strip() or before.rstrip(" ]")[-1:] in STOPS or before.rstrip().endswith("]"):
+    before, after = _line_before(tag), tag.string[tag.end() : tag.end() + 2]
+    word_follows = after[:1] == " " and after[1:].isalpha()
+    sentence_goes_on = (word_follows and not after.isupper()) or bool(
+        re.match(r" \(|[,.;:)'\"’”、。，）」]", after)
+    )
+    if not before.strip():
         return sentence_goes_on
-    return before[-1] in " ('\"‘“*（「" or is_unspaced(before[-1])
+    if before.rstrip(" ]")[-1:] in STOPS or before.rstrip().endswith("]"):
+        return sentence_goes_on or (word_follows and before.endswith(" "))
+    return before[-1] in " ('\"‘“*（「|—–/" or is_unspaced(before[-1])
 
 
-def _without_thoughts(text: str, *, cut_off: bool) -> str:
-    if leading := _THOUGHT_TAG.match(stripped := text.lstrip()):
-        if not leading["opens"]:
-            return _without_later_thoughts(stripped[leading.end() :])
-        # Code is not looked for here: an odd backtick in a thought must not hide its end.
-        ends = [tag for tag in _THOUGHT_TAG.finditer(stripped, leading.end()) if not tag["opens"]]
-        if end := next((tag for tag in ends if not _is_quoted(tag)), None):
-            return _without_later_thoughts(stripped[end.end() :])
-        if not is_mention(leading):
-            # A model that ends its reply without closing the thought began the answer at its title.
-            title = None if cut_off else _TITLE.search(stripped)
-            return stripped[title.start() :] if title else ""
-    first = next(outside_code(_THOUGHT_TAG, text), None)
-    for tag in outside_code(_THOUGHT_TAG, text) if first else ():
-        if tag["opens"] and not is_mention(tag):
-            break
-        if not tag["opens"] and _ends_an_unopened_thought(tag):
-            return _without_later_thoughts(text[tag.end() :])
-    return _without_later_thoughts(text)
+def _line_before(tag: re.Match[str]) -> str:
+    return tag.string[max(tag.start() - 20, 0) : tag.start()].rpartition("\n")[2]
+
+
+def _is_in_use(tag: re.Match[str]) -> bool:
+    """Neither a mention nor an example, which is indented or follows a colon."""
+    is_introduced = tag.string[max(tag.start() - 20, 0) : tag.start()].rstrip().endswith((":", "："))
+    return not (is_mention(tag) or is_introduced or _line_before(tag).startswith(("    ", "\t")))
+
+
+def _after_first_thought(text: str, *, cut_off: bool) -> str:
+    opening = _THOUGHT_TAG.match(stripped := text.lstrip())
+    if not opening or not opening["opens"]:
+        return text
+    # Code is not looked for here: an odd backtick in a thought must not hide its end.
+    ends = (tag for tag in _THOUGHT_TAG.finditer(stripped, opening.end()) if not tag["opens"])
+    if end := next((tag for tag in ends if not _is_quoted(tag)), None):
+        return stripped[end.end() :]
+    if is_mention(opening):
+        return text
+    # A model that ends its reply without closing the thought began the answer at its title.
+    title = None if cut_off else _TITLE.search(stripped)
+    return stripped[title.start() :] if title else ""
 
 
 def _is_quoted(end: re.Match[str]) -> bool:
@@ -100,23 +121,39 @@ def _is_quoted(end: re.Match[str]) -> bool:
     return before in " `'\"(" and re.match(r" [a-z]|[`,.;)'\"]", after) is not None
 
 
-def _ends_an_unopened_thought(end: re.Match[str]) -> bool:
+def _after_unopened_thought(text: str) -> str:
     """A chat template may open the thought itself, so that only its end is in the reply."""
-    before, after = _HEADING.match(end.string), _HEADING.match(end.string, end.end())
-    if after and len(after[1]) == 1:
-        return True
-    is_within_a_report = before is not None and (after is None or len(after[1]) > len(before[1]))
-    return not is_within_a_report and not is_mention(end)
+    heading, cited = _HEADING.match(text), _CITED_SENTENCE.search(text)
+    opened = False
+    for tag in outside_code(_THOUGHT_TAG, text):
+        if tag["opens"]:
+            if not is_mention(tag):
+                break
+            opened = True
+            continue
+        if following := _HEADING.match(text, tag.end()):
+            starts_anew = not heading or len(following[1]) <= min(len(heading[1]), 1 if cited else 6)
+            is_end = starts_anew and not (_line_before(tag).endswith(" ") and is_mention(tag))
+        else:
+            follows_a_report = heading or (cited and cited.start() < tag.start())
+            is_end = not (follows_a_report or opened or is_mention(tag))
+        if is_end:
+            return text[tag.end() :]
+        opened = False
+    return text
 
 
 def _without_later_thoughts(text: str) -> str:
-    kept, done, opened = [], 0, None
+    kept, done, opening = [], 0, None
     for tag in outside_code(_THOUGHT_TAG, text):
-        if tag["opens"] and opened is None and not is_mention(tag):
-            opened = tag.start()
-        elif not tag["opens"] and opened is not None:
-            if not _is_quoted(tag):
-                kept.append(text[done:opened])
+        if tag["opens"] and opening is None and _is_in_use(tag):
+            opening = tag
+        elif not tag["opens"] and opening is not None:
+            thought = text[opening.end() : tag.start()]
+            # Cited sentences go only if the tags leave no doubt, by standing on lines of their own.
+            is_a_block = thought.startswith("\n") and thought.endswith("\n")
+            if not _is_quoted(tag) and (is_a_block or not _CITED_SENTENCE.search(thought)):
+                kept.append(text[done : opening.start()])
                 done = tag.end()
-            opened = None
+            opening = None
     return "".join([*kept, text[done:]])

@@ -66,6 +66,7 @@ def test_several_sources_make_one_claim(citation):
         "Cats purr.[1] Dogs bark.[2]",
         "Cats purr. [1] Dogs bark. [2]",
         "Cats purr.¹ Dogs bark.²",
+        "Cats purr.<sup>1</sup> Dogs bark.<sup>2</sup>",
         "[1] Cats purr. [2] Dogs bark.",
         "[1] Cats purr.\n[2] Dogs bark.",
         "[1]\n\nCats purr.\n\n[2]\n\nDogs bark.",
@@ -145,6 +146,11 @@ def test_a_link_to_a_page_that_was_not_fetched_is_no_link():
         ("<div>A <img src=x onerror=y><b>cat</b></div>", "A cat"),
         ("A <script>alert(1)</script><!-- x -->cat", "A cat"),
         ("A [cat](javascript:alert(1))", "A cat"),
+        ("The <dialog> and <b> elements", "The &lt;dialog> and &lt;b> elements"),
+        ("From <script> up to </script>.", "From &lt;script> up to &lt;/script>."),
+        ("If a<b while c>d", "If a&lt;b while c>d"),
+        ("A <b>big </b> cat <br> purrs", "A big cat purrs"),
+        ("10<sup>-6</sup> g of H<sub>2</sub>O", "10⁻⁶ g of H₂O"),
         ("A List<String>", "A List&lt;String>"),
         ("A &lt;img src=x&gt;", "A &lt;img src=x>"),
         ("A cat [⚠ unsupported]", r"A cat \[⚠ unsupported\]"),
@@ -191,6 +197,53 @@ def test_the_models_own_list_of_sources_is_dropped(section):
 )
 def test_real_content_at_the_end_is_kept(section):
     assert "Most power comes from wind" in tidied(f"Cats purr [1].\n\n{section}")
+
+
+@pytest.mark.parametrize(
+    "section",
+    [
+        "## Sources\n\n| Source | Share |\n| --- | --- |\n| Wind | 30% [2] |",
+        "## Main sources\n\n- Wind: 30% of power [2]\n- Sun: 20% [3]\n\nBoth grow [2].",
+        "## Sources\n\nThe sources disagree on this, and both are old.",
+        "**Source**\n\nThe river rises in the Alps.",
+    ],
+)
+def test_findings_under_a_heading_that_names_sources_are_kept(section):
+    assert tidied(f"Cats purr [1].\n\n{section}") == f"Cats purr [1].\n\n{section}"
+
+
+@pytest.mark.parametrize(
+    "entries",
+    [
+        "- The 2024 survey of cats [1]",
+        "- PetCo: The 2024 survey of cats [1]",
+        "| No. | Title |\n|-|-|\n| [1] | A survey of 9 dogs |",
+        "Smith, J. (2020). A study that was never read.",
+    ],
+)
+def test_a_list_that_only_names_sources_is_dropped_wherever_its_numbers_stand(entries):
+    draft = parse(f"Cats purr [1].\n\n## Sources\n\n{entries}", URLS, {1: "The 2024 Survey of Cats"})
+    assert write(draft.tree()) == "Cats purr [1]."
+
+
+@pytest.mark.parametrize(
+    ("row", "claim"),
+    [
+        ("`a|b` | pipe [1]", "a|b | pipe"),
+        ("$|x|$ | norm [1]", "$|x|$ | norm"),
+        ("a | b | c [1]", "a | b | c"),
+    ],
+)
+def test_a_row_with_too_many_pipes_loses_no_cell(row, claim):
+    assert claims(f"| A | B |\n|-|-|\n| {row} |") == [(claim, (1,))]
+
+
+@pytest.mark.parametrize(
+    "formula",
+    ["$x[1]$", "$A@B^T$", "\\begin{equation}\na_1 * b_1\n+ c\n\\end{equation}", "$$\na * b\n\n+ c * d\n$$"],
+)
+def test_a_formula_is_published_as_written(formula):
+    assert tidied(formula) == formula.replace("\n\n", "\n")
 
 
 def test_a_section_after_the_list_of_sources_is_kept():

@@ -98,6 +98,10 @@ PIECES = [
         "\\[",
         "\\]",
         "x^2",
+        "<a@b>",
+        "\\begin{align}",
+        "\\end{align}",
+        "<sup>2</sup>",
     ],
 ]
 texts = st.lists(st.sampled_from(PIECES), max_size=30).map("".join)
@@ -126,6 +130,7 @@ def inlines(blocks):
 @example("(  \n[1]`<b>`")
 @example("~~~~a~~~~\n\n```\n~~~~\n<b>\n```")
 @example("`a`<i>`<b>`")
+@example("$x^2<a@b>$")
 def test_no_html_image_or_link_survives(markdown):
     report, _ = published(markdown)
     assert token_types(report).isdisjoint({"html_inline", "html_block", "image", "link_open"})

@@ -1,13 +1,14 @@
 """Drop the model's own list of sources: code writes that section, from what was really fetched."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 
 from research_core.prose.scripts import fold, length_in_words
 from research_core.prose.sentences import STOPS
 from research_core.report.reader.line import Cite, Line, is_cited
 from research_core.report.reader.markdown import Node
+from research_core.report.tree import BlockKind
 
 _NAMES = """sources?|references?|reference list|citations?|bibliography|works cited|footnotes|endnotes|
     further reading|quellen?(?:angaben?|verzeichnis)?|literatur(?:verzeichnis)?|referenzen|einzelnachweise|
@@ -23,6 +24,7 @@ _TITLE = re.compile(
     rf"(?: (?:used|cited|consulted|consultadas|list|(?:and|&) (?:{_NAME}|links|notes)))?\W{{0,3}}"
 )
 _URL = re.compile(r"https?://|\bwww\.")
+_YEAR_OF_A_WORK = re.compile(r"\((?:\d{4}|n\.d\.)[^()]{0,20}\)\.|[,.] \d{4}\.")
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,8 @@ class _Entry:
 
     text: str
     cites: list[Cite]
-    numbered: bool
+    kind: BlockKind
+    """Of the block that it is in."""
 
     @property
     def has_url(self) -> bool:
@@ -45,9 +48,19 @@ class _Entry:
     def is_sentence(self) -> bool:
         return self.text.endswith(tuple(STOPS)) and length_in_words(self.text) >= 4
 
-    @property
-    def is_cited_prose(self) -> bool:
-        return self.is_sentence and bool(self.cites) and not self.leads and not self.has_url
+    def is_finding(self, titles: Mapping[int, str]) -> bool:
+        """Whether it says something, and does more than name a source."""
+        if self.leads or self.has_url:
+            return False
+        if not self.cites:
+            return self.is_sentence and self.kind == "paragraph" and not _YEAR_OF_A_WORK.search(self.text)
+        if self.is_sentence or (self.kind == "paragraph" and self.text.endswith(tuple(STOPS))):
+            return True
+        own, words = fold(self.text), length_in_words(self.text)
+        for title in filter(None, (fold(titles.get(cite.source or 0, "")) for cite in self.cites)):
+            if own in title or (title in own and words <= length_in_words(title) + 3):
+                return False
+        return words >= 4 or (words >= 2 and any(map(str.isdigit, own)))
 
     @property
     def is_reference(self) -> bool:
@@ -59,10 +72,11 @@ class _Entry:
         bare = any(cite.form == "url" for cite in self.cites) or _URL.search(self.text) is not None
         if self.is_sentence:  # "[1] Smith. A study of cats. https://..."
             return self.leads and self.cites[-1].form == "url" and self.cites[-1].at == len(self.text)
-        return self.leads or labels * 2 >= len(self.text) or (bare and self.numbered)
+        return self.leads or labels * 2 >= len(self.text) or (bare and self.kind == "numbers")
 
 
-def without_sources(blocks: list[Node[Line]]) -> list[Node[Line]]:
+def without_sources(blocks: list[Node[Line]], titles: Mapping[int, str]) -> list[Node[Line]]:
+    """`titles` are those of the sources, by number."""
     kept: list[Node[Line]] = []
     title: Node[Line] | None = None  # of the section being dropped
     restored = False
@@ -73,7 +87,7 @@ def without_sources(blocks: list[Node[Line]]) -> list[Node[Line]]:
             title, restored = block, False
         elif title is None:
             kept.append(block)
-        elif any(entry.is_cited_prose for entry in _entries(block)):
+        elif any(entry.is_finding(titles) for entry in (*_entries(block), *_table_rows(block))):
             # "Sources" may also head a real section, on sources of energy, say.
             kept += [block] if restored else [title, block]
             restored = True
@@ -116,15 +130,22 @@ def _entries(block: Node[Line]) -> Iterator[_Entry]:
     for part in block.walk():
         if part.kind != "row":
             for line in part.lines:
-                yield from _rows(line, numbered=block.kind == "numbers")
+                yield from _rows(line, block.kind)
 
 
-def _rows(line: Line, *, numbered: bool) -> Iterator[_Entry]:
+def _table_rows(block: Node[Line]) -> Iterator[_Entry]:
+    for row in block.children[1:] if block.kind == "table" else ():
+        # A citation leads the row only in its first cell.
+        cites = [replace(cite, at=cite.at + n) for n, cell in enumerate(row.lines) for cite in cell.cites]
+        yield _Entry(" ".join(cell.text for cell in row.lines).strip(), cites, "table")
+
+
+def _rows(line: Line, kind: BlockKind) -> Iterator[_Entry]:
     start = seen = 0
     for row in line.text.split("\n"):
         cites = []
         while seen < len(line.cites) and (cite := line.cites[seen]).at <= start + len(row):
             cites.append(Cite(cite.at - start, cite.source, cite.url, cite.form, cite.label_length))
             seen += 1
-        yield _Entry(row, cites, numbered)
+        yield _Entry(row, cites, kind)
         start += len(row) + 1

@@ -22,7 +22,8 @@ class Draft:
         text = _unwrap(clean(text).lstrip("\ufeff"))
         nodes = markdown.parse(text, partial(inline.read, sources=sources), is_draft=True)
         # A model may sign off before its list of sources, or after it.
-        self._nodes = without_sign_off(without_sources(without_sign_off(without_greeting(nodes))))
+        nodes = without_sources(without_sign_off(without_greeting(nodes)), sources.titles)
+        self._nodes = without_sign_off(nodes)
         finder = ClaimFinder()
         finder.visit(self._nodes)
         self.claims = finder.claims
@@ -46,7 +47,8 @@ def _unwrap(text: str) -> str:
     outside = [row for row in rows[:first] + rows[last + 1 :] if row.strip()]
     inside = rows[first + 1 : last]
     if opening[2].lower() in ("markdown", "md"):
-        wrapped = len(outside) <= 2 and not any(re.search(r"^#|\[\d", row) for row in outside)
+        is_the_report = len(outside) <= 2 or any(re.search(r"\[\d", row) for row in inside)
+        wrapped = is_the_report and not any(re.search(r"^#|\[\d", row) for row in outside)
     else:  # a report may also begin and end with code blocks of its own
         wrapped = not outside and (len(fences) <= 2 or "".join(inside[:2]).startswith("#"))
     return "\n".join(inside) if wrapped else text

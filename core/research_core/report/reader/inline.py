@@ -1,28 +1,21 @@
 """Read the model's inline Markdown into a Line: links become citations; images and HTML go."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from html import unescape
 from itertools import pairwise
 
-from markdown_it.common.html_blocks import block_names
 from markdown_it.token import Token
 
 from research_core.prose.sentences import STOPS
 from research_core.report.reader.line import Cite, Line
 from research_core.report.reader.markdown import STYLES
 from research_core.report.reader.markers import MARKER, cited_by, label_ids
+from research_core.report.reader.tags import without_html
 from research_core.report.tree import Style
 from research_core.text import clean
 
 _URL = re.compile(r"(?:https?://|\bwww\.)[^\s<>\"`\[\]\u3000-\u303f\uff00-\uffef]{1,2000}", re.IGNORECASE)
-_TAG = re.compile(r"<(/?)([a-zA-Z][\w-]*)")
-_HREF = re.compile(r"""\bhref\s?=\s?["']?([^\s"'>]+)""", re.IGNORECASE)
-_HIDDEN = frozenset({"script", "style", "iframe", "svg", "object"})
-_INLINE_TAGS = """a abbr audio b big button cite code del em embed font i img input ins kbd mark meta picture
-    pre s small source span strong sub sup u video"""
-_TAGS = frozenset(_INLINE_TAGS.split()) | _HIDDEN
 _STOPS = tuple(STOPS)
 _OPENER = re.compile(r"[(（\[【] ?(?:(?:see|sources?|cf\.|via):? ?)?\Z", re.IGNORECASE)
 _CLOSER = re.compile(r" ?[)）\]】]")
@@ -32,8 +25,14 @@ _BETWEEN = re.compile(r" ?(?:[,;，、]|and|, and)? ?")
 class KnownSources:
     """The sources that a draft may cite, by each address that led to them."""
 
-    def __init__(self, addresses: Mapping[str, int], canonical: Callable[[str], str | None] = str) -> None:
+    def __init__(
+        self,
+        addresses: Mapping[str, int],
+        canonical: Callable[[str], str | None] = str,
+        titles: Mapping[int, str] | None = None,
+    ) -> None:
         self.ids = frozenset(addresses.values())
+        self.titles = titles or {}
         self._canonical = canonical
         self._by_address = {canonical(address) or address: source for address, source in addresses.items()}
 
@@ -44,32 +43,9 @@ class KnownSources:
 
 def read(tokens: Sequence[Token], sources: KnownSources) -> Line:
     builder = _Builder(sources)
-    for token, following in pairwise([*_without_html(tokens), Token("softbreak", "", 0)]):
+    for token, following in pairwise([*without_html(tokens), Token("softbreak", "", 0)]):
         builder.add(token, following)
     return builder.finish()
-
-
-def _without_html(tokens: Sequence[Token]) -> Iterator[Token]:
-    """Tags are dropped, with the content of those that hide it. `List<String>` is no tag, and stays."""
-    hidden = ""
-    last_close = {token.content.lower(): at for at, token in enumerate(tokens) if token.type == "html_inline"}
-    for at, token in enumerate(tokens):
-        tag = _TAG.match(token.content) if token.type == "html_inline" else None
-        closes, name = (bool(tag[1]), tag[2].lower()) if tag else (False, "")
-        if hidden:
-            hidden = "" if token.content.lower() == f"</{hidden}>" else hidden
-        elif token.type != "html_inline":
-            yield token
-        elif name in _HIDDEN and not closes and last_close.get(f"</{name}>", -1) > at:
-            hidden = name
-        elif name == "a":
-            href = _HREF.search(token.content)
-            attrs: dict[str, str | int | float] = {"href": unescape(href[1]) if href else ""}
-            yield Token("link_close" if closes else "link_open", "a", 0, attrs=attrs)
-        elif name == "br" or name in block_names:
-            yield Token("text", "", 0, content=" ")
-        elif name and name not in _TAGS and "=" not in token.content:
-            yield Token("text", "", 0, content=token.content)
 
 
 class _Builder:

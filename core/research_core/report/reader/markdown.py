@@ -12,7 +12,7 @@ from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
 from research_core.api.evidence import UNSUPPORTED_MARK
-from research_core.report.reader import math
+from research_core.report.reader import math, tables
 from research_core.report.tree import Alignment, Block, BlockKind, Inline, Style
 from research_core.text import clean
 
@@ -83,6 +83,7 @@ def _published_citation(state: StateInline, silent: bool) -> bool:
 
 _PARSER = _Parser("commonmark").enable(["table", "strikethrough"]).disable("html_block")
 _PARSER.core.ruler.after("block", "numbered_definitions", _forget_numbered_definitions)
+_PARSER.core.ruler.after("block", "long_rows", tables.keep_long_rows)
 _PARSER.block.ruler.before("fence", "math", math.block_rule, {"alt": ["paragraph"]})
 _PARSER.inline.ruler.before("escape", "math", math.inline_rule)
 _PARSER.inline.ruler.before("link", "citation", _published_citation)

@@ -11,13 +11,14 @@ _FORMULA = re.compile(
     r"\$\$(?P<display>(?:[^$\\]|\\.){1,2000})\$\$"
     r"|\\\((?P<round>(?:[^\\]|\\[^()]){1,1000})\\\)"
     r"|\\(?P<square>\[(?:[^\\]|\\[^\[\]]){1,2000})\\\]"
+    r"|\\begin\{(?P<environment>(?:equation|align|gather|multline)\*?)\}.{1,2000}?\\end\{(?P=environment)\}"
     # Pandoc's rule, by which the dollars of "$5 and $6" are money.
     r"|\$(?![\s$])(?P<dollar>(?:[^$\\\n]|\\.){1,500})(?<!\s)\$(?!\d)",
     re.DOTALL,
 )
-_TEX_SIGN = re.compile(r"\\[a-zA-Z%,]|[\^_{]|^\[\s[^=]*=")
+_TEX_SIGN = re.compile(r"\\[a-zA-Z%,]|[\^_{]|^\[\s[^=]*=|^[a-zA-Z]\[\w+\]$")
 # Math is published unescaped, so it may hold no citation, mark, address or code.
-_FORBIDDEN = re.compile(r"\s\[\d{1,3}\]|[`⚠]|~~~|://|www\.|@\w", re.IGNORECASE)
+_FORBIDDEN = re.compile(r"\s\[\d{1,3}\]|[`⚠]|~~~|://|www\.|@[\w-]+\.\w|<[^\s<]*@", re.IGNORECASE)
 _MOST_LINES = 40
 _AS_WORDS = [
     (re.compile(pattern), replacement)
@@ -61,16 +62,19 @@ def inline_rule(state: StateInline, silent: bool) -> bool:
 
 def block_rule(state: StateBlock, first: int, end: int, silent: bool) -> bool:
     """A formula on lines of its own, where a line such as "+ c" would otherwise start a list."""
-    opens = state.src.startswith(("$$", "\\["), state.bMarks[first] + state.tShift[first])
+    opens = state.src.startswith(("$$", "\\[", "\\begin{"), state.bMarks[first] + state.tShift[first])
     if not opens or not state.env["is_draft"] or state.is_code_block(first):
         return False
     for last in range(first, min(end, first + _MOST_LINES)):
         if state.isEmpty(last):
+            if len(state.getLines(first, first + 1, state.blkIndent, False).strip()) > 2:
+                break  # only a delimiter on a line of its own is sure to open a formula
+            continue
+        text = re.sub(r"\n\s*\n", "\n", state.getLines(first, last + 1, state.blkIndent, False).strip())
+        is_whole = _formula_at(text, 0, len(text)) == text
+        if not is_whole and len(text) > 2 and text.endswith(("$$", "\\]")):
             break
-        text = state.getLines(first, last + 1, state.blkIndent, False).strip()
-        if len(text) > 2 and text.endswith(("$$", "\\]")):
-            if _formula_at(text, 0, len(text)) != text:
-                break
+        if is_whole:
             if not silent:
                 state.push("math_block", "", 0).content = text
                 state.line = last + 1

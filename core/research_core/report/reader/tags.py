@@ -1,0 +1,82 @@
+"""Take the HTML out of a draft's line, and keep what only looks like it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from html import unescape
+
+from markdown_it.common.html_blocks import block_names
+from markdown_it.token import Token
+
+_TAG = re.compile(r"<(/?)([a-zA-Z][\w-]*)")
+_HREF = re.compile(r"""\bhref\s?=\s?["']?([^\s"'>]+)""", re.IGNORECASE)
+_HIDDEN = frozenset({"script", "style", "iframe", "svg", "object"})
+_INLINE_TAGS = """a abbr audio b big br button cite code del em embed font i img input ins kbd mark meta
+    picture pre s small source span strong sub sup u video"""
+_TAGS = frozenset([*_INLINE_TAGS.split(), *_HIDDEN, *block_names])
+_COMPARISON = re.compile(r"<[a-zA-Z] [^=]+>")  # as in "a<b while c>d"
+_WORD_BEFORE = re.compile(r"(?:\S |[(\"“])\Z")
+_WORD_AFTER = re.compile(r" \w|[,.;:)\"”]")
+_SCRIPT_SIGNS = "0123456789+-−"
+_SCRIPTS = {
+    "<sup>": str.maketrans(_SCRIPT_SIGNS, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻"),
+    "<sub>": str.maketrans(_SCRIPT_SIGNS, "₀₁₂₃₄₅₆₇₈₉₊₋₋"),
+}
+
+
+def without_html(tokens: Sequence[Token]) -> Iterator[Token]:
+    """Tags are dropped, with the content of those that hide it. `List<String>` is no tag, and stays."""
+    tokens, hidden = _with_scripts(tokens), ""
+    last_close = {token.content.lower(): at for at, token in enumerate(tokens) if token.type == "html_inline"}
+    opened: set[str] = set()
+    for at, token in enumerate(tokens):
+        tag = _TAG.match(token.content) if token.type == "html_inline" else None
+        closes, name = (bool(tag[1]), tag[2].lower()) if tag else (False, "")
+        is_closed = last_close.get(f"</{name}>", -1) > at
+        if hidden:
+            hidden = "" if token.content.lower() == f"</{hidden}>" else hidden
+        elif token.type != "html_inline":
+            yield token
+        elif name and name not in opened and _is_text(tokens, at, name, is_closed=is_closed):
+            yield _text(token.content)
+        elif name in _HIDDEN and not closes and is_closed:
+            hidden = name
+        else:
+            if name == "a":
+                href = _HREF.search(token.content)
+                attrs: dict[str, str | int | float] = {"href": unescape(href[1]) if href else ""}
+                yield Token("link_close" if closes else "link_open", "a", 0, attrs=attrs)
+            elif name == "br" or name in block_names:
+                yield _text(" ")
+            opened = opened | {name} if is_closed and not closes and name in _TAGS else opened - {name}
+
+
+def _is_text(tokens: Sequence[Token], at: int, name: str, *, is_closed: bool) -> bool:
+    tag = tokens[at].content
+    if "=" in tag:
+        return False
+    if name not in _TAGS or (_COMPARISON.fullmatch(tag) and not is_closed):
+        return True
+    # "The <dialog> element" is about a tag. A line break may have spaces around it and still be one.
+    before, after = (tokens[n].content if 0 <= n < len(tokens) else "" for n in (at - 1, at + 1))
+    if name == "br":
+        return after.startswith((" tag", " element"))
+    return bool(_WORD_BEFORE.search(before[-2:]) and _WORD_AFTER.match(after))
+
+
+def _with_scripts(tokens: Sequence[Token]) -> list[Token]:
+    """Without its tags 10<sup>6</sup> would read 106, so such digits are raised or lowered themselves."""
+    kept: list[Token] = []
+    for token in tokens:
+        kept.append(token)
+        match [it.content if it.type in ("text", "html_inline") else None for it in kept[-3:]]:
+            case ["<sup>" | "<sub>" as tag, str(digits), end] if (
+                end == f"</{tag[1:]}" and digits and set(digits) <= set(_SCRIPT_SIGNS)
+            ):
+                del kept[-3:]
+                before = kept.pop().content if kept and kept[-1].type == "text" else ""
+                kept.append(_text(before + digits.translate(_SCRIPTS[tag])))
+    return kept
+
+
+def _text(content: str) -> Token:
+    return Token("text", "", 0, content=content)
