@@ -19,6 +19,8 @@ from research_runner.model.messages import Message, Purpose, Reply, Request
 from research_runner.model.model import Model
 from research_runner.model.size import tokens
 
+_MOST_TRIED_SINGLY = 8  # pages; each try may cost a whole request
+
 
 @dataclass(frozen=True)
 class Quote:
@@ -84,7 +86,9 @@ async def _guesses(
         return
     if refused := await _refused(task, model, quotes):
         yield list(dict.fromkeys(refused))
-    # A filter may object to a text only in its place, such as in a tool's result.
+    # A filter may object to a text only in its place, such as in a tool's result, or to what it leads to.
+    for url in urls[1:] if certain and len(urls) <= _MOST_TRIED_SINGLY else ():
+        yield list(dict.fromkeys([*refused, url]))
     for count in (2**power for power in range(1, len(urls).bit_length() + 1) if certain):
         yield list(dict.fromkeys([*refused, *urls[:count]]))
 

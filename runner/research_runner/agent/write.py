@@ -152,7 +152,7 @@ async def write(writer: Writer, tools: Toolbox) -> Stage:
             await writer.compose(lambda room: further, revision=False)
     except BudgetSpent as spent:
         await journal.add("budget", BudgetStop(resource=spent.resource, cause=spent.cause), str(spent))
-    except failures.NoReport:
+    except (failures.NoReport, Filtered):
         if not journal.in_step(Writing):  # otherwise what there is gets published, as cut off
             raise
     if not journal.in_step(Writing):

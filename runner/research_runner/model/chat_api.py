@@ -61,6 +61,10 @@ def _encode(message: Message) -> dict[str, Any]:
 def read(body: Any) -> Reply | None:
     """None if the body holds no message, or one that broke off in an error."""
     match body:
+        case {"choices": [{"finish_reason": str(reason)} as choice, *_]} if (
+            not choice.get("message") and _finish(reason.lower()) != "stop" and not error_in(body)
+        ):
+            return Reply("", finish=_finish(reason.lower()))  # Gemini leaves out the message that it stopped
         case {"choices": [{"message": dict(message)} as choice, *_]} if not error_in(body):
             finish = _finish(str(choice.get("finish_reason")).lower())
             listed = message.get("tool_calls") or message.get("function_call") or []

@@ -22,6 +22,7 @@ from pydantic import SecretStr
 from research_core.api.profile import ModelSettings
 from research_runner.model import chat_api, responses_api
 from research_runner.model.messages import Reply, Request
+from research_runner.model.size import tokens
 
 _FOR_TOOLS_ONLY = ("tool_choice", "parallel_tool_calls")
 _LARGEST_EVENT = 16 * 2**20
@@ -64,8 +65,16 @@ class Unreachable(Exception):
         self.was_sent = was_sent
 
 
-# LangChain runs a call in a task of its own, which inherits this list and adds the answer to it.
-_answers: ContextVar[list[Response]] = ContextVar("answers")
+@dataclass
+class Received:
+    """What has come of one call so far, which is of use even if the call then breaks."""
+
+    response: Response | None = None
+    streamed_tokens: int = 0
+
+
+# LangChain runs a call in a task of its own, which inherits this object and fills it in.
+_received: ContextVar[Received] = ContextVar("received")
 
 
 class _RecordingHttp(httpx2.AsyncClient):
@@ -83,23 +92,34 @@ class _RecordingHttp(httpx2.AsyncClient):
                 body = _json_or_text(response.text)
         reply = self.api.read(body) if response.status_code == 200 else None
         retry_after = response.headers.get("retry-after")
-        _answers.get().append(
-            Response(response.status_code, body, retry_after, reply, self.api.error_in(body))
+        _received.get().response = Response(
+            response.status_code, body, retry_after, reply, self.api.error_in(body)
         )
         headers = {"content-type": "application/json"}
         return httpx2.Response(response.status_code, headers=headers, text=json.dumps(body), request=request)
 
     async def _assemble(self, response: httpx2.Response) -> dict[str, Any]:
-        data, closed = [], False
+        events, closed, received = [], False, _received.get()
         with contextlib.suppress(httpx2.TransportError):  # what came before the cut says whether it is whole
             async for event in httpx2.EventSource(response, _LARGEST_EVENT):
                 if closed := event.data.strip() == "[DONE]":
                     break
-                data.append(event.data)
-        events = (event for event in map(_json_or_text, data) if isinstance(event, dict))
+                if isinstance(data := _json_or_text(event.data), dict):
+                    events.append(data)
+                    received.streamed_tokens += _tokens_in(data)
         if (body := self.api.assemble(events, closed=closed)) is None:
             raise httpx2.ReadError("its stream was cut before the reply's end")
         return body
+
+
+def _tokens_in(event: dict[str, Any]) -> int:
+    match event:
+        case {"delta": str(text)}:
+            return tokens(text)
+        case {"choices": [{"delta": dict(delta)}, *_]}:
+            texts = (text for name, text in delta.items() if name != "role" and isinstance(text, str))
+            return max(map(tokens, texts), default=0)  # some servers send the reasoning under two names
+    return 0
 
 
 def _json_or_text(text: str) -> Any:
@@ -134,11 +154,12 @@ class Client:
             max_retries=0,  # a retry must go through the ledger
             timeout=httpx2.Timeout(None, connect=10),  # the caller bounds the whole call
             disable_streaming=True,
+            openai_proxy=None,  # ChatOpenAI refuses OPENAI_PROXY beside a client; HTTPS_PROXY is what counts
             http_async_client=http,
         )
 
     async def send(
-        self, request: Request, parameters: Mapping[str, Any], *, without: Collection[str]
+        self, request: Request, parameters: Mapping[str, Any], received: Received, *, without: Collection[str]
     ) -> Response:
         """`without` names the optional fields that this server has refused."""
         fields = {name: value for name, value in self.optional_fields.items() if name not in without}
@@ -148,8 +169,7 @@ class Client:
         messages, options = self._api.invocation(request, fields | self._stream)
         if request.tools:
             options["tools"] = [{"type": "function", "function": tool.function()} for tool in request.tools]
-        answers: list[Response] = []
-        _answers.set(answers)
+        _received.set(received)
         try:
             await self._chat.ainvoke(messages, **options)
         except openai.APIConnectionError as error:
@@ -157,6 +177,7 @@ class Client:
             was_sent = not isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout)
             raise Unreachable(str(cause) or type(cause).__name__, was_sent=was_sent) from None
         except Exception:
-            if not answers:
+            if not received.response:
                 raise
-        return answers[0]
+        assert received.response
+        return received.response

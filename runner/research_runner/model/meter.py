@@ -102,9 +102,11 @@ class Meter:
         )
         await self._record(reservation.call, spend)
 
-    async def forfeit(self, reservation: Reservation) -> None:
+    async def forfeit(self, reservation: Reservation, *, streamed: int, is_a_turn: bool) -> None:
         """A server may bill a call whose reply never came, so that one costs all that it reserved."""
-        await self._record(reservation.call, reservation.spend + Spend(estimated=True))
+        reserved = reservation.spend
+        spend = _at_most(reservation.price, reserved.input_tokens, max(reserved.output_tokens, streamed))
+        await self._record(reservation.call, spend + Spend(steps=reserved.steps * is_a_turn, estimated=True))
 
     async def _record(self, call: int, spend: Spend) -> None:
         await self._storage.settle(call, spend)

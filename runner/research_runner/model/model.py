@@ -15,7 +15,7 @@ from research_core.logs import redact
 from research_core.text import one_line
 from research_runner.errors import BudgetSpent, Filtered, RunFailed
 from research_runner.journal.learned import Learned
-from research_runner.model.client import Client, Response, Unreachable
+from research_runner.model.client import Client, Received, Unreachable
 from research_runner.model.messages import Message, Purpose, Reply, Request, ToolSpec
 from research_runner.model.meter import Meter, Reservation
 from research_runner.model.quirks import Quirks
@@ -63,6 +63,7 @@ class Model:
         self._learned = learned
         self._quirks = Quirks(**{"window": settings.context_tokens, **learned.about(settings)})
         self._truncation = TruncationDetector()
+        self._retrying = asyncio.Lock()
         # To llama.cpp, -1 means no cap.
         caps = {
             k: v for k, v in settings.parameters.items() if k in _OUTPUT_CAPS and isinstance(v, int) and v > 0
@@ -87,7 +88,7 @@ class Model:
     async def complete_fitted(self, build: Builder, *, purpose: Purpose) -> Reply:
         """For a request that can shrink. It is built for each try, as the window or the budget may have."""
         too_long: list[int] = []
-        waits, failing_since, cause = 0, None, ""
+        waits, failing_since, cause, is_retrying = 0, None, "", False
         try:
             while True:
                 request = await build(self._room(purpose))
@@ -103,11 +104,24 @@ class Model:
                 if isinstance(outcome, Busy):
                     waits, failing_since = waits + 1, failing_since or time.monotonic()
                     cause = one_line(redact(outcome.cause), 600).rstrip(".")
-                    await self._wait(purpose, cause, outcome.retry_after, waits, failing_since)
+                    if outcome.was_billed and not is_retrying:
+                        is_retrying = await self._take_over_retrying()
+                        if not is_retrying:
+                            continue
+                    await self._wait(purpose, replace(outcome, cause=cause), waits, failing_since)
         except BudgetSpent as spent:
             raise BudgetSpent(spent.resource, cause) from None
         finally:
             self._ownership.waiting = None
+            if is_retrying:
+                self._retrying.release()
+
+    async def _take_over_retrying(self) -> bool:
+        """While each try is billed, one researcher retries and the others wait until its call is over."""
+        if self._retrying.locked():
+            async with self._retrying:
+                return False
+        return await self._retrying.acquire()
 
     def _room(self, purpose: Purpose) -> int:
         room = self._quirks.room(self._cap)
@@ -142,31 +156,36 @@ class Model:
             self._cap_names, reservation.spend.output_tokens
         )
         patience = min(seconds(self.settings.timeout), self._meter.seconds_left(purpose))
-        unwanted = list(self._quirks.unwanted)
+        unwanted, received = list(self._quirks.unwanted), Received()
         try:
             async with asyncio.timeout(patience):
-                response = await self._client.send(request, parameters, without=unwanted)
+                response = await self._client.send(request, parameters, received, without=unwanted)
         except TimeoutError:
-            await self._meter.forfeit(reservation)
+            await self._forfeit(purpose, reservation, received)
             return Busy(f"The model server gave no whole reply in {patience:.0f}s (see {path}.timeout)")
         except Unreachable as error:
             await (
-                self._meter.forfeit(reservation)
+                self._forfeit(purpose, reservation, received)
                 if error.was_sent
                 else self._meter.settle(reservation, Usage())
             )
             return Busy(f"The model server cannot be reached (see {path}.baseURL): {error}")
         if response.reply:
             return await self._accept(purpose, request, reservation, response.reply, response.body)
-        await self._settle_refused(reservation, response)
+        usage = read_usage(response.body)
+        if may_be_billed(response) and not (usage.input and usage.output):
+            # The server says that there was no turn, so an outage cannot use up the steps.
+            await self._forfeit(purpose, reservation, received, is_a_turn=False)
+        else:
+            await self._meter.settle(reservation, usage)
         outcome = classify(response, self.settings, path, self._client.optional_fields.keys() - unwanted)
         if isinstance(outcome, RunFailed):
             raise outcome
-        if isinstance(outcome, Busy) and response.status in (504, 524) and not self.settings.stream:
-            return replace(
-                outcome, cause=f"{outcome.cause} (a proxy may cut silent calls: see {path}.stream)"
-            )
-        return outcome
+        if not isinstance(outcome, Busy):
+            return outcome
+        may_be_cut = response.status in (504, 524) and not self.settings.stream
+        hint = f" (a proxy may cut silent calls: see {path}.stream)" if may_be_cut else ""
+        return replace(outcome, cause=outcome.cause + hint, was_billed=may_be_billed(response))
 
     async def _accept(
         self, purpose: Purpose, request: Request, reservation: Reservation, reply: Reply, body: dict[str, Any]
@@ -183,12 +202,14 @@ class Model:
             raise Filtered("The model service's content filter held the reply back.", certain=True)
         return replace(reply, tokens=usage.input + usage.output)
 
-    async def _settle_refused(self, reservation: Reservation, response: Response) -> None:
-        usage = read_usage(response.body)
-        if may_be_billed(response) and not (usage.input and usage.output):
-            await self._meter.forfeit(reservation)
-        else:
-            await self._meter.settle(reservation, usage)
+    async def _forfeit(
+        self, purpose: Purpose, reservation: Reservation, received: Received, *, is_a_turn: bool = True
+    ) -> None:
+        """With no output cap, a broken stream may have run far past what was reserved."""
+        streamed = 0 if self._cap else received.streamed_tokens
+        if streamed > reservation.spend.output_tokens:
+            self._quirks.note_reply(purpose, undercount=self._quirks.undercount, output=streamed)
+        await self._meter.forfeit(reservation, streamed=streamed, is_a_turn=is_a_turn)
 
     def _shrink(self, outcome: Overflow | _Truncated, too_long: list[int]) -> None:
         """`too_long` holds the sizes that this call has been sent at, the latest last."""
@@ -214,10 +235,10 @@ class Model:
             f"the profile's {self.path}.contextTokens.",
         )
 
-    async def _wait(
-        self, purpose: Purpose, cause: str, retry_after: float, waits: int, failing_since: float
-    ) -> None:
-        delay = max(retry_after, min(0.25 * 2 ** min(waits, 8), 20) * random.uniform(1, 1.5))
+    async def _wait(self, purpose: Purpose, busy: Busy, waits: int, failing_since: float) -> None:
+        growth, longest = (3, 40) if busy.was_billed else (2, 20)
+        backoff = min(0.5 * growth ** min(waits - 1, 8), longest) * random.uniform(1, 1.5)
+        cause, delay = busy.cause, max(busy.retry_after, backoff)
         if delay >= self._meter.seconds_left(purpose):
             raise BudgetSpent("time")
         if time.monotonic() + delay > failing_since + seconds(self.settings.retry_for):

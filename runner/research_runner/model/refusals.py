@@ -55,12 +55,20 @@ _FILTER = _pattern(
 _BAD_GENERATION = _pattern(r"tool_use_failed|failed_generation|failed to parse tool call")
 # A proxy gave up or broke, which says nothing of the model behind it.
 _GATEWAY_STATUSES = (408, 502, 504, 520, 524)
+# A stream has begun with 200, so its error has only a name where it would have had one of these statuses.
+_ERROR_KINDS = {
+    429: _pattern(r"rate_?limit|too_many_requests|insufficient_quota"),
+    503: _pattern(r"overloaded|slow_down|no_capacity"),
+    400: _pattern(r"context_length|invalid_(request|prompt)|content_filter"),
+}
 
 
 @dataclass(frozen=True)
 class Busy:
     cause: str
     retry_after: float = 0
+    was_billed: bool = False
+    """Whether the failed try cost its whole reservation."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +86,8 @@ class Unwanted:
 
 def may_be_billed(response: Response) -> bool:
     """Whether the model may have worked on a call that gave no reply."""
-    began = isinstance(response.body, dict) and bool(response.body.keys() & {"choices", "output"})
+    body = response.body if isinstance(response.body, dict) else {}
+    began = bool(body.get("choices") or body.get("output"))
     return _status(response) in _GATEWAY_STATUSES or (
         response.status == 200 and began and bool(response.error)
     )
@@ -106,7 +115,7 @@ def classify(
     if _is_overflow(status, text):
         stated = _WINDOW.search(text)
         return Overflow(int(stated[1]) if stated else None)
-    if status not in (429, 503) and _FILTER.search(text):
+    if status not in (404, 429, 503) and _FILTER.search(text):
         return Filtered(f"The model service's content filter refused the request. {answered}", certain=True)
     if status in (402, 408, 409, 425, 429) or status >= 500 or _BAD_GENERATION.search(text):
         return Busy(answered, _seconds(response.retry_after))
@@ -175,8 +184,11 @@ def _status(response: Response) -> int:
     """A gateway may pass on its upstream's error under a 200 of its own."""
     if response.status != 200 or not response.error:
         return response.status
-    code = response.error.get("code") if isinstance(response.error, dict) else None
-    return code if isinstance(code, int) and 400 <= code < 600 else 502
+    error = response.error if isinstance(response.error, dict) else {}
+    if re.fullmatch(r"[45][0-9]{2}", code := str(error.get("code"))):
+        return int(code)
+    kinds = f"{code} {error.get('type')}"
+    return next((status for status, kind in _ERROR_KINDS.items() if kind.search(kinds)), 502)
 
 
 def _message(response: Response) -> str:

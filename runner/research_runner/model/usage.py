@@ -43,4 +43,4 @@ def read_usage(body: Any) -> Usage:
 
 def estimate_output(body: dict[str, Any]) -> int:
     """From the reply as it came, since its thoughts are paid for too."""
-    return tokens(body["choices"][0]["message"] if "choices" in body else body["output"])
+    return tokens(body["choices"][0].get("message", "") if "choices" in body else body["output"])

@@ -26,6 +26,17 @@ def published(agent, text):
         "Gerne! Hier ist der Bericht:\n\n{}\n\nIch hoffe, das hilft.",
         "好的，以下是报告：\n\n{}\n\n如需更多信息，请告诉我。",
         "Okay, the user wants a report. I should cite [1].\n\n{}",
+        "Below is a report on sessions. Every fact is cited.\n\n{}",
+        "You're right, I apologize. I removed the claim about [2].\n\n{}\n\n(Word count: 512)",
+        "好的，我将根据资料撰写报告。\n\n{}\n\n希望对您有帮助。",
+        "thought\nIt is about sessions.\n\n{}\n\nNote: I removed one claim.",
+        '{}\n\nIf helpful, I can add a table. Let me know if you want more under "Units".',
+        "<think>Hm.</think>More musing.\n</think>\n{}\n\n</think>",
+        "<analysis>Hm.</analysis>{}<|user|>\nThanks",
+        "<|channel|>analysis<|message|>Hm.<|end|><|channel|>final <|constrain|>markdown<|message|>{}",
+        "Sure!\n<report>\n{}\n</report>\nDone.",
+        "```markdown\n{}\n```\n\nChanges:\n- one\n- two",
+        "{}\n\n<think>\nDoes it say 9999 [2]?\n</think>",
         "{}\n\nWould you like me to:\n\n- add a table\n- go deeper",
     ],
 )
@@ -44,11 +55,20 @@ def test_markup_thoughts_and_chatter_are_not_published(agent, stream, wrapping):
         "<think> is the tag that opens a thought.",
         "A thought ends at </think>.",
         "模型先输出<think>标签，最后输出</think>标签。",
+        "The format is <think>reasoning</think>answer.",
+        "They use <think></think> blocks.",
+        "Thoughts end. </think> Marks that, as [TOOL_CALLS] Marks a call.",
+        "Qwen writes—<think>—first and—</think>—last.",
+        "The token is\n</think>\nand nothing else.",
+        "<think> открывает мысль.\n\n</think> закрывает её.",
+        "It opens with:\n\n<think>\n\nIt ends with:\n\n</think>",
+        "Turns are parted by:\n\n<|im_end|>\n<|im_start|>user",
     ],
 )
 @pytest.mark.parametrize("thought", ["", "<think>Hm.</think>"], ids=["plain", "after a thought"])
-def test_a_report_that_mentions_a_tag_loses_nothing(agent, thought, sentence):
-    report = f"# Idle sessions\n\n{GOOD}\n\n{sentence}\n\n{OTHER}"
+@pytest.mark.parametrize("title", ["", "# Idle sessions\n\n"], ids=["untitled", "titled"])
+def test_a_report_that_mentions_a_tag_loses_nothing(agent, thought, title, sentence):
+    report = f"{title}{GOOD}\n\n{sentence}\n\n{OTHER}"
     assert published(agent, thought + report).replace("&lt;", "<").replace("\\", "") == report
 
 
@@ -56,6 +76,13 @@ def test_a_report_that_mentions_a_tag_loses_nothing(agent, thought, sentence):
     "report",
     [
         f"Here are the settings that matter:\n\n- {GOOD}",
+        f"Here are the settings that the vendor's report names:\n\n- {GOOD}",
+        f"Sessions end in two ways:\n\n## By a timeout\n\n{GOOD}",
+        f"Absolutely.\n\n{GOOD}",
+        f"{GOOD}\n\nThe maintainers hope this helps adoption.",
+        f"{GOOD}\n\nDo not hesitate to reach out to your vendor.",
+        f"{GOOD}\n\n希望这项设置能帮助小企业。",
+        f"{GOOD}\n\n故障の際は管理者にお知らせください。",
         f"# Idle sessions\n\n{GOOD}\n\nIf you run a pooler, test this first.",
         f"# Idle sessions\n\n{GOOD}\n\nI cannot tell from these sources what the best value is.",
         f"# Idle sessions\n\n{GOOD}\n\n```\n<think>\nan example\n</think>\n```\n\n{OTHER}",
@@ -124,6 +151,34 @@ def test_a_report_that_the_filter_stops_halfway_is_not_called_ready(agent):
     done = agent.run()
     assert (done.phase, done.reason) == ("Partial", "ReportTruncated")
     assert "filter" in done.message
+
+
+def test_a_report_whose_rest_the_filter_holds_back_is_published_as_far_as_it_came(agent):
+    held_back = Reply.message(finish="content_filter")
+    first(agent.model, "write", Reply.message(f"{GOOD} And", finish="length"), *[held_back] * 20)
+    done = agent.run()
+    assert (done.phase, done.reason) == ("Partial", "ReportTruncated")
+    assert done.report.count(GOOD) == 1
+
+
+@pytest.mark.parametrize("touchy", range(4))
+def test_a_page_that_makes_the_filter_hold_back_the_report_is_the_only_one_left_out(agent, touchy):
+    urls = [
+        agent.web.add_page(f"/{n}", f"<title>Idle</title><p>PostgreSQL ends idle sessions in way {n}.</p>")
+        for n in range(4)
+    ]
+    agent.spec["sources"] = {"urls": urls}
+
+    def output_filter(call):
+        is_a_trial = call.body["messages"][0]["role"] != "system"
+        if call.kind == "write" and not is_a_trial and f"way {touchy}" in call.text:
+            return Reply({"choices": [{"finish_reason": "content_filter: PROHIBITED_CONTENT"}]})
+        return None
+
+    agent.model.before = output_filter
+    done = agent.succeeds()
+    assert "leaves out 1 page" in done.message
+    assert f"left out {urls[touchy]}" in done.log
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Today's model services, each as a stand-in that holds the runner to its contract."""
 
+import time
 from decimal import Decimal
 from pathlib import Path
 
@@ -168,6 +169,54 @@ def test_a_call_that_may_have_been_billed_keeps_its_reservation(speaking, api, f
     lost, answered = (spend for purpose, spend in agent.storage.ledger.values() if purpose == "write")
     assert (lost.output_tokens, lost.estimated, answered.estimated) == (2000, True, False)
     assert lost.input_tokens >= answered.input_tokens
+
+
+@BOTH_APIS
+def test_a_broken_stream_with_no_cap_costs_what_it_streamed(speaking, api):
+    agent, piece = speaking(api, stream=True), "thinking. " * 10
+    events = {"chat": {"choices": [{"delta": {"reasoning": piece}}]}, "responses": {"delta": piece}}
+    always(agent.model, "research", Reply.stream([events[api]] * 300))
+    agent.spec["budget"] = {"tokens": 20_000}
+    failed = agent.run()
+    assert len(agent.model.calls) * 300 * len(piece) // 4 <= failed.spent.tokens <= 20_000
+
+
+def test_an_outage_behind_a_proxy_uses_up_no_steps(agent):
+    agent.spec["budget"] = {"steps": 5}
+    first(agent.model, "research", *[Reply("Bad gateway", 502)] * 6)
+    assert agent.succeeds().spent.steps == 4
+
+
+def test_a_deep_task_with_a_large_cap_outlasts_90_seconds_of_502s_on_the_default_budget(agent):
+    def outage(call):
+        if call.kind == "research":
+            began.append(time.monotonic())
+            return began[-1] < began[0] + 90 and Reply("Bad gateway", 502)
+        return None
+
+    agent.profile["model"] |= {"parameters": {"max_tokens": 16_000}, "contextTokens": 128_000}
+    agent.spec["depth"], agent.model.before, began = "deep", outage, []
+    assert "read no page" not in agent.succeeds().report
+
+
+@pytest.mark.parametrize(
+    ("api", "event"),
+    [
+        ("chat", {"error": {"code": "429", "message": "Too many tokens, please wait"}}),
+        ("responses", {"type": "response.failed", "response": {"error": {"code": "rate_limit_exceeded"}}}),
+        ("responses", {"type": "error", "error": {"type": "overloaded_error"}}),
+    ],
+)
+def test_a_rate_limit_inside_a_stream_is_waited_for_and_costs_nothing(speaking, api, event):
+    agent = speaking(api, stream=True)
+    first(agent.model, "research", *[Reply.stream([event])] * 5)
+    done = agent.succeeds()
+    assert (done.spent.estimated, done.log.count("Trying again")) == (False, 5)
+
+
+def test_a_proxy_variable_of_langchains_does_not_stop_the_run(agent):
+    agent.env["OPENAI_PROXY"] = "http://127.0.0.1:9"
+    assert set(agent.succeeds().verdicts) == {"supported"}
 
 
 def test_a_proxy_that_cuts_every_report_cannot_make_a_run_outspend_its_budget(agent_on):

@@ -60,6 +60,7 @@ def test_retry_after_is_seconds_or_a_date():
         (403, "Forbidden", "API key"),
         (400, {"error": "llama2 does not support tools"}, "call tools"),
         (500, {"error": {"message": "tools param requires --jinja flag"}}, "call tools"),
+        (404, {"error": "No endpoints match your guardrail restrictions"}, "model.name"),
         (404, "404 page not found", "model.baseURL"),
     ],
 )
