@@ -24,6 +24,8 @@ _CLOSES = (
     r"|<\|end\|>(?=<\|start\|>assistant(?!<\|channel\|>(?:final|analysis)))"
 )
 _THOUGHT_TAG = re.compile(rf"(?P<opens>{_OPENS})|{_CLOSES}", re.IGNORECASE | re.MULTILINE)
+# Open WebUI and proxies built for it fold the thought away. Other <details> are the report's own.
+_FOLDED_THOUGHT = re.compile(r"\A\s*<details type=\"reasoning\"[^>]*>.*?</details>", re.DOTALL)
 _ANSWER = "answer|final|final_answer|response|output|report"
 _TOKEN = (
     r"<[|｜][\w▁\"]{1,30}[|｜]>|</?s>|<(?:bos|eos|(?:start|end)_of_turn|turn\||\|turn)>|<seed:[be]os>"
@@ -53,6 +55,7 @@ _CITED_SENTENCE = re.compile(rf"\[\d+\][{STOPS}]|[{STOPS}] ?\[\d+\]")
 
 
 def without_markup(text: str, *, cut_off: bool = False) -> str:
+    text = _FOLDED_THOUGHT.sub("", text)
     text = _without_later_thoughts(_after_unopened_thought(_after_first_thought(text, cut_off=cut_off)))
     if turn := next(filter(_is_in_use, outside_code(_NEXT_TURN, text)), None):
         text = text[: turn.start()]

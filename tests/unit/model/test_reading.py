@@ -84,6 +84,8 @@ def test_a_broken_call_in_the_text_is_not_taken_for_an_answer(content):
         ("opened by the template</think>b", "b"),
         ("<think>never closed", ""),
         ("[THINK]a[/THINK]b", "b"),
+        ('<details type="reasoning" done="true">\n<summary>Thought</summary>\n> a\n</details>\nb', "b"),
+        ("<details>a</details>b", "<details>a</details>b"),
         ("Models write `<think>` and `</think>` tags.", "Models write `<think>` and `</think>` tags."),
         ([{"type": "thinking", "thinking": "a"}, {"type": "text", "text": "b"}], "b"),
         (None, ""),
