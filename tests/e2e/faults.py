@@ -45,6 +45,7 @@ def force_delete(cluster: Cluster, pod: Pod) -> bool:
 def kill(cluster: Cluster, pod: Pod, signal: str = "KILL") -> bool:
     """Signal the processes of the pod's container from the node. From inside, its first one is immune."""
     container = pod["status"]["containerStatuses"][0]["containerID"].rpartition("/")[2]
+    assert container, "an empty id would match every process of the node"
     node = ("docker", "exec", os.environ["KIND_NODE"]) if cluster.kind == "kind" else ()
     return run(*node, "sh", "-c", _SIGNAL, "sh", signal, container, check=False).returncode == 0
 
