@@ -25,7 +25,7 @@ _CLOSES = (
 )
 _THOUGHT_TAG = re.compile(rf"(?P<opens>{_OPENS})|{_CLOSES}", re.IGNORECASE | re.MULTILINE)
 # Open WebUI and proxies built for it fold the thought away. Other <details> are the report's own.
-_FOLDED_THOUGHT = re.compile(r"\A\s*<details type=\"reasoning\"[^>]*>.*?</details>", re.DOTALL)
+_FOLDED_THOUGHT = re.compile(r"\A\s*<details type=\"reasoning\"[^>]*>.*?</details>\s*", re.DOTALL)
 _ANSWER = "answer|final|final_answer|response|output|report"
 _TOKEN = (
     r"<[|｜][\w▁\"]{1,30}[|｜]>|</?s>|<(?:bos|eos|(?:start|end)_of_turn|turn\||\|turn)>|<seed:[be]os>"
