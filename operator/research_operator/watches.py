@@ -76,9 +76,11 @@ class Watches:
                 done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
                 raise CannotWatch(f"the watches stopped: {done.pop()!r}")
             finally:
-                for task in tasks:
+                # kopf closes the session as it stops, under discovery requests that it never cancels.
+                running = {*tasks, *filter(_runs_kopf, asyncio.all_tasks())}
+                for task in running:
                     task.cancel()
-                await asyncio.wait(tasks, timeout=3)
+                await asyncio.wait(running, timeout=3)
 
     async def relist(self, *, every: float) -> None:
         while True:
@@ -123,6 +125,10 @@ class Watches:
         if "limit" in request.url.query:
             self._gap.set()
         return response
+
+
+def _runs_kopf(task: asyncio.Task[Any]) -> bool:
+    return any(frame.f_globals["__name__"].startswith("kopf.") for frame in task.get_stack(limit=1))
 
 
 def _register(watched: Watched, registry: kopf.OperatorRegistry, settings: kopf.OperatorSettings) -> None:
