@@ -76,7 +76,7 @@ class Watches:
                 done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
                 raise CannotWatch(f"the watches stopped: {done.pop()!r}")
             finally:
-                # kopf closes the session as it stops, under discovery requests that it never cancels.
+                # kopf never cancels its discovery requests, which would fail once it closes the session.
                 running = {*tasks, *filter(_runs_kopf, asyncio.all_tasks())}
                 for task in running:
                     task.cancel()

@@ -3,6 +3,8 @@ from contextlib import ExitStack, closing
 import pytest
 
 from tests.support.memory import InMemory
+from tests.support.model import StandInModel
+from tests.support.services import StandInOpenAI
 
 
 @pytest.fixture
@@ -15,3 +17,15 @@ def agent_on():
 @pytest.fixture
 def agent(agent_on):
     return agent_on()
+
+
+@pytest.fixture
+def speaking(agent_on):
+    """Makes an agent on the given model API, with a stand-in that serves it."""
+
+    def make(api, **settings):
+        agent = agent_on(StandInOpenAI() if api == "responses" else StandInModel())
+        agent.profile["model"] |= {"api": api, **settings}
+        return agent
+
+    return make
