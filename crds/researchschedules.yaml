@@ -138,14 +138,40 @@ spec:
                         type: string
                       outline:
                         default: []
-                        description: 'The report''s section headings. By default: executive summary, recent developments,
-                          key features, real-world applications, limitations, future direction.'
+                        description: The report's section headings. By default, the model chooses ones that fit
+                          the question.
                         items:
                           maxLength: 200
                           minLength: 1
                           type: string
                         maxItems: 30
                         type: array
+                      words:
+                        maximum: 20000
+                        minimum: 50
+                        type: integer
+                        description: About how long the report should be. By default, a length that the prompt asks
+                          for, if any.
+                        format: int64
+                      plan:
+                        description: Your own sub-questions, or guidance for the model's.
+                        properties:
+                          questions:
+                            default: []
+                            description: The sub-questions to research, in place of the model's.
+                            items:
+                              maxLength: 500
+                              minLength: 1
+                              type: string
+                            maxItems: 10
+                            type: array
+                          guidance:
+                            default: ''
+                            description: What to stress or leave out. Without questions, it asks the model for a
+                              new plan.
+                            maxLength: 4000
+                            type: string
+                        type: object
                       sources:
                         description: Pages to read first, and rules for domains and age.
                         properties:

@@ -87,14 +87,38 @@ spec:
                 type: string
               outline:
                 default: []
-                description: 'The report''s section headings. By default: executive summary, recent developments,
-                  key features, real-world applications, limitations, future direction.'
+                description: The report's section headings. By default, the model chooses ones that fit the question.
                 items:
                   maxLength: 200
                   minLength: 1
                   type: string
                 maxItems: 30
                 type: array
+              words:
+                maximum: 20000
+                minimum: 50
+                type: integer
+                description: About how long the report should be. By default, a length that the prompt asks for,
+                  if any.
+                format: int64
+              plan:
+                description: Your own sub-questions, or guidance for the model's.
+                properties:
+                  questions:
+                    default: []
+                    description: The sub-questions to research, in place of the model's.
+                    items:
+                      maxLength: 500
+                      minLength: 1
+                      type: string
+                    maxItems: 10
+                    type: array
+                  guidance:
+                    default: ''
+                    description: What to stress or leave out. Without questions, it asks the model for a new plan.
+                    maxLength: 4000
+                    type: string
+                type: object
               sources:
                 description: Pages to read first, and rules for domains and age.
                 properties:
@@ -241,6 +265,16 @@ spec:
                 its spec.from can start it from this one
               fieldPath: .outline
               reason: FieldValueForbidden
+            - rule: 'has(self.words) ? has(oldSelf.words) && self.words == oldSelf.words : !has(oldSelf.words)'
+              message: words cannot be changed, because the research so far depends on it. Create a new task; its
+                spec.from can start it from this one
+              fieldPath: .words
+              reason: FieldValueForbidden
+            - rule: 'has(self.plan) ? has(oldSelf.plan) && self.plan == oldSelf.plan : !has(oldSelf.plan)'
+              message: plan cannot be changed, because the research so far depends on it. Create a new task; its
+                spec.from can start it from this one
+              fieldPath: .plan
+              reason: FieldValueForbidden
             - rule: 'has(self.sources) ? has(oldSelf.sources) && self.sources == oldSelf.sources : !has(oldSelf.sources)'
               message: sources cannot be changed, because the research so far depends on it. Create a new task;
                 its spec.from can start it from this one
@@ -328,6 +362,7 @@ spec:
                     - plan
                     - approval
                     - research
+                    - review
                     - write
                     - check
                     - revise
@@ -430,6 +465,16 @@ spec:
                   type: string
                 type: array
                 description: The sub-questions, for a deep task or one that asks for approval.
+              assumptions:
+                items:
+                  type: string
+                type: array
+                description: What the plan takes for granted where the question is open.
+              outline:
+                items:
+                  type: string
+                type: array
+                description: The report's section headings, as proposed with the plan or set in the spec.
               history:
                 description: Where the steps so far are published.
                 properties:

@@ -7,7 +7,7 @@ from typing import Literal
 from research_core.api.base import Model
 from research_core.api.budget import Budget
 
-Stage = Literal["plan", "approval", "research", "write", "check", "revise", "publish", "done"]
+Stage = Literal["plan", "approval", "research", "review", "write", "check", "revise", "publish", "done"]
 
 
 class Phase(StrEnum):
@@ -166,6 +166,10 @@ class TaskStatus(Model):
     """The report's cited claims, by verdict."""
     plan: list[str] | None = None
     """The sub-questions, for a deep task or one that asks for approval."""
+    assumptions: list[str] | None = None
+    """What the plan takes for granted where the question is open."""
+    outline: list[str] | None = None
+    """The report's section headings, as proposed with the plan or set in the spec."""
     history: HistoryRef | None = None
     """Where the steps so far are published."""
     report: ReportRef | None = None

@@ -10,12 +10,14 @@ from research_core.api.budget import Budget
 from research_core.api.status import TaskStatus
 
 MAX_PROMPT = 16_000
+MAX_QUESTIONS = 10
 MUTABLE_FIELDS = ("suspend", "approval", "priority", "budget", "ttlSecondsAfterFinished")
 
 Name = Annotated[str, Field(max_length=253, pattern=r"^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$")]
 Url = Annotated[str, Field(max_length=2000, pattern=r"^[hH][tT][tT][pP][sS]?://[^ ]+$")]
 Domain = Annotated[str, Field(min_length=1, max_length=253)]
 Heading = Annotated[str, Field(min_length=1, max_length=200)]
+SubQuestion = Annotated[str, Field(min_length=1, max_length=500)]
 Depth = Literal["quick", "deep"]
 Approval = Literal["NotRequired", "Required", "Approved"]
 DeletionPolicy = Literal["Delete", "Retain"]
@@ -49,6 +51,15 @@ class Origin(Model):
     """A checkpoint id from that task's history. By default, its last."""
 
 
+class PlanEdit(Model):
+    """The user's say in the plan."""
+
+    questions: list[SubQuestion] = Field(default=[], max_length=MAX_QUESTIONS)
+    """The sub-questions to research, in place of the model's."""
+    guidance: Annotated[str, Field(max_length=4000)] = ""
+    """What to stress or leave out. Without questions, it asks the model for a new plan."""
+
+
 class Brief(Model):
     """The question and the rules for answering it."""
 
@@ -57,8 +68,11 @@ class Brief(Model):
     depth: Depth = "quick"
     """quick: one researcher. deep: a plan of sub-questions, then researchers in parallel."""
     outline: list[Heading] = Field(default=[], max_length=30)
-    """The report's section headings. By default: executive summary, recent developments, key features,
-    real-world applications, limitations, future direction."""
+    """The report's section headings. By default, the model chooses ones that fit the question."""
+    words: Annotated[int, Field(ge=50, le=20_000, strict=True)] | None = None
+    """About how long the report should be. By default, a length that the prompt asks for, if any."""
+    plan: PlanEdit | None = None
+    """Your own sub-questions, or guidance for the model's."""
     sources: Sources | None = None
     """Pages to read first, and rules for domains and age."""
 
