@@ -1,10 +1,11 @@
-"""What a run was asked to do. It stays the same over all attempts."""
+"""What a run was asked to do. It stays the same once research has begun."""
 
 import re
 from dataclasses import dataclass
 from datetime import date
+from hashlib import sha256
 
-from research_core.api.task import Brief, Sources
+from research_core.api.task import Brief, PlanEdit, Sources
 from research_runner.tools.urls import DomainRules, canonical
 
 _URL = re.compile(r"https?://[^\s<>\"。，、]+", re.IGNORECASE)
@@ -28,6 +29,19 @@ class Assignment:
     @property
     def domains(self) -> DomainRules:
         return DomainRules(self.sources.include_domains, self.sources.exclude_domains)
+
+    @property
+    def plan_edit(self) -> PlanEdit:
+        return self.brief.plan or PlanEdit()
+
+    @property
+    def fingerprint(self) -> str:
+        """It changes when the user edits the task."""
+        return sha256(self.brief.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:16]
+
+    def allows(self, address: str) -> bool:
+        """Whether a saved document may be cited. Domain rules say nothing of other schemes."""
+        return not _URL.match(address) or self.domains.allows(address)
 
     def urls(self, *, in_prompt: bool) -> list[str]:
         urls = list(self.sources.urls)

@@ -7,14 +7,14 @@ from urllib.parse import quote
 
 from research_core.api.evidence import SOURCES_HEADING, Claim, Evidence, Source
 from research_core.report import tree
-from research_core.report.reader.draft import Draft
+from research_core.report.reader.draft import DraftLike
 from research_core.report.tree import Block, Inline, Report, Section
 from research_core.report.writers import markdown
 from research_core.text import clean, one_line
 
 
 def publish(
-    draft: Draft, claims: Sequence[Claim], sources: Sequence[Source], *, notices: Sequence[Block] = ()
+    draft: DraftLike, claims: Sequence[Claim], sources: Sequence[Source], *, notices: Sequence[Block] = ()
 ) -> tuple[str, Evidence]:
     """`claims` has a verdict for each of the draft's. `notices` go between the text and the sources."""
     body = draft.tree(unsupported={claim.id for claim in claims if claim.verdict == "unsupported"})

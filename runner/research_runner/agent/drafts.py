@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from research_core.report.reader.draft import Draft
 from research_core.report.reader.inline import KnownSources
+from research_core.report.writers.markdown import write
 from research_runner.journal.entries import Writing
 from research_runner.journal.journal import Journal
 from research_runner.tools.urls import canonical
@@ -20,11 +21,15 @@ class Manuscript:
 
 
 def manuscript(writings: Sequence[Writing], *, revision: bool) -> Manuscript | None:
-    parts = [writing for writing in writings if writing.revision == revision]
+    parts = [writing for writing in writings if writing.revision == revision and not writing.piece]
+    return joined([part for part in parts if part.is_assembled] or parts) if parts else None
+
+
+def joined(parts: Sequence[Writing]) -> Manuscript:
     markdown = ""
     for part in parts:
         markdown = join(markdown, part.text)
-    return Manuscript(markdown, parts[-1]) if parts else None
+    return Manuscript(markdown, parts[-1])
 
 
 def join(start: str, rest: str) -> str:
@@ -45,7 +50,17 @@ class Drafts:
     def parse(self, markdown: str) -> Draft:
         """For use once research is over, when the sources' numbers no longer change."""
         if markdown not in self._parsed:
-            known = self._journal.known
-            titles = {source.id: source.title for source in known.sources.values()}
-            self._parsed[markdown] = Draft(markdown, KnownSources(known.source_ids(), canonical, titles))
+            self._parsed[markdown] = Draft(markdown, self.sources())
         return self._parsed[markdown]
+
+    def sources(self) -> KnownSources:
+        known = self._journal.known
+        titles = {source.id: source.title for source in known.sources.values()}
+        return KnownSources(known.source_ids(), canonical, titles)
+
+    def tidy(self, piece: Manuscript) -> str:
+        """Fit to be joined to others: with no chatter or list of sources, and no unfinished paragraph."""
+        text = piece.markdown
+        draft = self.parse(text.rpartition("\n\n")[0] or text if piece.last_part.cut_off else text)
+        # Writing the tree would drop a link to a page that was never read, and so hide it from the checks.
+        return text if any(claim.unfetched for claim in draft.claims) else write(draft.tree())

@@ -51,30 +51,37 @@ async def drive(
         "configurable": {"thread_id": task.thread_id},
         "run_name": name,
         "recursion_limit": 10**6,  # the budget ends a run
-        "max_concurrency": 10,
     }
     saved = await checkpoints.aget_tuple(config)
     values = saved.checkpoint["channel_values"] if saved else {}
     values = values | values.get(START, {})  # an input that was saved and not yet applied
     # Any input starts at `begin`; only None resumes without repeating a call.
     start: Any = None
-    if values.get("thread") != task.thread_id or (reopen and await _deserves_more(seams, values)):
-        start = state.GraphState(
-            version=state.VERSION, thread=task.thread_id, stage="research", steps=0, searches=0, pages=0
-        )
+    is_another_task = values.get("thread") != task.thread_id or _was_edited(task, values)
+    if is_another_task or (reopen and await _deserves_more(seams, values)):
+        start = state.GraphState(version=state.VERSION, thread=task.thread_id, brief=task.fingerprint)
+        start["stage"], start["steps"] = "research", 0
+        start["searches"], start["pages"] = values.get("searches", 0), values.get("pages", 0)
     elif values["stage"] != "done":
         log.info("resuming at the %s stage, after %s", values["stage"], counted(values["steps"], "turn"))
     control = RunControl()
     stopping = asyncio.create_task(seams.ownership.stopping.wait())
     stopping.add_done_callback(lambda _: control.request_drain())
-    try:
-        compiled = graph.build(task, seams).compile(checkpointer=checkpoints)
-        ended = await compiled.ainvoke(start, config, durability="sync", control=control)
-    except GraphDrained:
-        raise Draining from None
-    finally:
-        stopping.cancel()
+    async with graph.build(task, seams) as built:
+        try:
+            compiled = built.compile(checkpointer=checkpoints)
+            ended = await compiled.ainvoke(start, config, durability="sync", control=control)
+        except GraphDrained:
+            raise Draining from None
+        finally:
+            stopping.cancel()
     return await seams.journal.report() if ended["stage"] == "done" else None
+
+
+def _was_edited(task: Assignment, values: dict[str, Any]) -> bool:
+    if "brief" not in values:  # release 0.1.0 kept none, so a task that it left waiting may have been
+        return bool(values["stage"] == "approval")
+    return bool(values["stage"] != "done" and values["brief"] != task.fingerprint)
 
 
 async def _deserves_more(seams: Seams, values: dict[str, Any]) -> bool:

@@ -1,81 +1,86 @@
 """The agent's whole flow. Each stage is given the seams that it uses, does its work and names the next.
 
-begin ─▶ [plan ─▶ approval] ─▶ research ⇄ tool ─▶ write ─▶ check ─▶ [revise ─▶ check] ─▶ publish
+begin ─▶ [plan ─▶ approval] ─▶ research ─▶ [review] ─▶ write ─▶ check ─▶ [revise ─▶ check] ─▶ publish
+                                  ▲── gaps ───┘
 
 The names of the nodes are in saved checkpoints, so they cannot change.
 """
 
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from functools import partial
-from typing import Any, TypedDict
+from typing import Any
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.graph import END, START, StateGraph
-from langgraph.types import Send
 
 from research_core.api.status import Stage
-from research_runner.agent import check, mend, plan, publish, research, write
+from research_runner.agent import begin, check, mend, plan, publish, review, write
 from research_runner.agent.drafts import Drafts
+from research_runner.agent.excerpts import Excerpts
+from research_runner.agent.research import Research
 from research_runner.agent.seams import Seams
-from research_runner.agent.state import GraphState, counts
+from research_runner.agent.state import GraphState
 from research_runner.agent.tool_calls import ToolCalls
+from research_runner.agent.turns import Turns
+from research_runner.agent.writer import Writer
 from research_runner.assignment import Assignment
+from research_runner.journal.journal import Journal
 
 Node = Callable[[], Awaitable[Stage]]
 
 
-class ToolTask(TypedDict):
-    call: str
-
-
-def build(task: Assignment, seams: Seams) -> StateGraph[GraphState]:
-    journal, models, tools, ownership = seams.journal, seams.models, seams.tools, seams.ownership
-    drafts = Drafts(journal)
+@asynccontextmanager
+async def build(task: Assignment, seams: Seams) -> AsyncIterator[StateGraph[GraphState]]:
+    journal, models, tools, meter = seams.journal, seams.models, seams.tools, seams.meter
+    ownership, drafts, excerpts = seams.ownership, Drafts(journal), Excerpts(journal)
     checks = check.Checks(journal, drafts)
-    writer = write.Writer(task, journal, models.write, drafts, tools.specs())
-    calls = ToolCalls(task, journal, tools, seams.meter, ownership, models.research)
+    writer = Writer(task, journal, models.write, drafts, tools.specs())
+    turns = Turns(task, journal, models.research, meter, tools, excerpts)
+    calls = ToolCalls(task, journal, tools, meter, ownership, models.research, excerpts)
+    research = Research(journal, turns, calls, ownership.stopping)
 
     # Each node, and the nodes that may follow it.
     nodes: dict[str, tuple[Node, list[str]]] = {
-        "begin": (partial(plan.begin, task, journal, ownership), ["plan", "approval", "research"]),
+        "begin": (partial(begin.begin, task, journal, ownership), ["plan", "approval", "research"]),
         "plan": (partial(plan.plan, task, journal, ownership, models.research), ["approval", "research"]),
         "approval": (partial(plan.approval, journal, ownership), ["research"]),
-        "research": (
-            partial(research.take_turns, task, journal, models.research, tools),
-            ["tool", "research", "write"],
-        ),
+        "research": (research.step, ["research", "review", "write"]),
+        "review": (partial(review.review, task, journal, models.research, meter), ["research", "write"]),
         "write": (partial(write.write, writer, tools), ["check"]),
         "check": (partial(check.check, journal, checks, models.judge), ["revise", "publish"]),
-        "revise": (partial(mend.mend, journal, checks, writer), ["check"]),
+        "revise": (partial(mend.mend, checks, writer), ["check"]),
         "publish": (partial(publish.publish, task, journal, checks, ownership), [END]),
     }
 
-    def step(node: Node) -> Any:
-        async def take(state: GraphState, config: RunnableConfig) -> GraphState:
-            number = config["metadata"]["langgraph_step"]
-            journal.advance(number)
-            stage = await node()
-            journal.advance(number + 1)
-            return {"stage": stage, "steps": journal.known.turns, **counts(journal)}
-
-        return take
-
-    async def tool(state: ToolTask, config: RunnableConfig) -> GraphState:
-        journal.advance(config["metadata"]["langgraph_step"])
-        await calls.answer(state["call"])
-        return counts(journal)
-
-    async def route(state: GraphState) -> str | list[Send]:
-        if state["stage"] == "research" and journal.known.open_calls:
-            # One Send a call makes each call durable by itself.
-            return [Send("tool", ToolTask(call=call)) for call in journal.known.open_calls]
+    async def route(state: GraphState) -> str:
         return END if state["stage"] == "done" else state["stage"]
+
+    async def tool(state: GraphState) -> GraphState:
+        """A checkpoint of release 0.1.0 may send tool calls here. Research answers those still open."""
+        return {}
 
     graph = StateGraph(GraphState)
     graph.add_edge(START, "begin")
     for name, (node, successors) in nodes.items():
-        graph.add_node(name, step(node))
+        graph.add_node(name, _step(node, journal))
         graph.add_conditional_edges(name, route, successors)
-    graph.add_node("tool", tool, input_schema=ToolTask)
-    graph.add_edge("tool", "research")
-    return graph
+    graph.add_node("tool", tool).add_edge("tool", "research")
+    async with research:
+        yield graph
+
+
+def _step(node: Node, journal: Journal) -> Any:
+    async def take(state: GraphState, config: RunnableConfig) -> GraphState:
+        number, known = config["metadata"]["langgraph_step"], journal.known
+        await journal.advance(number)
+        stage = await node()
+        await journal.advance(number + 1)
+        return {
+            "stage": stage,
+            "steps": known.turns,
+            "searches": len(known.queries),
+            "pages": len(known.titles),
+        }
+
+    return take

@@ -1,79 +1,85 @@
 """A researcher's request: the question, then its turns and their results.
 
 The history only grows: each request is the one before plus one exchange. So a server can cache it, and
-signed reasoning, which holds only after the very messages that it followed, stays valid. When it no
-longer fits, or costs more to resend than it is worth, it is compacted: the earlier turns give way to a
-summary, and it grows again from there.
+signed reasoning, which holds only after the very messages that it followed, stays valid. When it nears the
+window's edge, or costs more to resend than it is worth, the researcher is asked for notes. The earlier turns
+then give way to those, and it grows again from there.
 """
 
 import json
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import date
 from hashlib import sha256
 
 from research_core.text import one_line
-from research_runner.agent import prompts
+from research_runner.agent import compaction
+from research_runner.agent.allowance import Allowance
+from research_runner.agent.answers import Answers
 from research_runner.agent.screening import Quote, QuotingRequest
 from research_runner.journal import entries
-from research_runner.journal.entries import Excerpt, Hit
-from research_runner.journal.fold import Exchange, Knowledge, Researcher
+from research_runner.journal.entries import Excerpt, Reminder
+from research_runner.journal.fold import Knowledge
+from research_runner.journal.researcher import Exchange
 from research_runner.model.messages import Message, Request, ToolCall, ToolSpec, size_of
 from research_runner.model.size import shorten, tokens
+from research_runner.prompts import quoting
+from research_runner.prompts import research as prompts
 
-# All in tokens.
-_WORTH_RESENDING = 12_000  # or a quarter of a large window
-_MOST_SAVED_PAGES = 5000
-_MOST_SUMMARY = 3000
-_ABRIDGED = 120  # an earlier page's excerpt; the writer gets it whole again
+_NEAR_THE_EDGE = 0.65  # of the room, which leaves enough for one more turn's pages
+# In tokens.
+_WORTH_RESENDING = 32_000
+_LEAST_SAVED_PAGE = 120
 _LEAST_SPARE = 400  # beside a long question, without which the model would see no result
 
 
 @dataclass(frozen=True, kw_only=True)
 class TurnRequest(QuotingRequest):
     history_from: int
+    reminder: Reminder
     hash: str
 
 
 @dataclass
 class History:
     known: Knowledge
-    researcher: Researcher
+    answers: Answers
+    question: str
     today: date
     tools: Sequence[ToolSpec]
     """All of them, even when fewer are offered, so that the room for the messages stays the same."""
-    withheld: Collection[str]
-    room: int
+    allowance: Allowance
 
     def __post_init__(self) -> None:
-        known = self.known
-        self._system = Message("system", prompts.researcher(self.today))
-        self._question = prompts.question(
-            known.prompt or "",
-            earlier=known.earlier_prompt,
-            part=self.researcher.question,
-            plan=known.plan.questions if known.plan else (),
-        )
-        fixed = Request([self._system, Message("user", self._question)], self.tools).tokens
-        self._spare = max(self.room - fixed, _LEAST_SPARE)
+        allowance, self._exchanges = self.allowance, self.answers.researcher.exchanges
+        self._system = Message("system", prompts.researcher(self.today, is_roomy=allowance.is_roomy))
+        fixed = Request([self._system, Message("user", self.question)], self.tools).tokens
+        reminder = tokens(prompts.REMINDERS["notes" if allowance.is_roomy else "finish"]) + 2
+        self._room = allowance.room - reminder
+        self._spare = max(self._room - fixed, _LEAST_SPARE)
 
     def request(self, offered: Sequence[ToolSpec], *, server: str) -> TurnRequest:
-        exchanges = self.researcher.exchanges
+        exchanges = self._exchanges
         start = exchanges[-1].turn.history_from if exchanges else 0
         messages = self._messages(start)
         if exchanges and not self._may_grow(start, messages, offered, server):
+            last = exchanges[-1].turn
             # A turn's reasoning cannot follow a summary, so such a turn goes into the summary too.
-            start = len(exchanges) if exchanges[-1].turn.has_reasoning else len(exchanges) - 1
+            is_summarised = last.has_reasoning or (last.reminder == "notes" and not last.calls)
+            start = len(exchanges) - (not is_summarised)
             messages = self._messages(start)
-        hashed = _hash(messages, offered, server)
-        return TurnRequest(messages, offered, quotes=list(self._quotes()), history_from=start, hash=hashed)
+        reminder = self._reminder(messages, has_turns=start < len(exchanges))
+        _remind(messages, reminder)
+        hashed, quotes = _hash(messages, offered, server), list(self._quotes())
+        return TurnRequest(
+            messages, offered, quotes=quotes, history_from=start, reminder=reminder, hash=hashed
+        )
 
     def _may_grow(
         self, start: int, messages: list[Message], offered: Sequence[ToolSpec], server: str
     ) -> bool:
-        shown = self.researcher.exchanges[start:]
-        limit = self.room if len(shown) == 1 else min(self.room, max(_WORTH_RESENDING, self.room // 4))
-        if Request(messages, self.tools).tokens > limit:
+        shown = self._exchanges[start:]
+        if shown[-1].turn.reminder == "notes" or Request(messages, self.tools).tokens > self._room:
             return False
         if not any(exchange.turn.has_reasoning for exchange in shown):
             return True
@@ -81,60 +87,59 @@ class History:
         last_turn = max(at for at, message in enumerate(messages) if message.role == "assistant")
         return _hash(messages[:last_turn], offered, server) == shown[-1].turn.request_hash
 
+    def _reminder(self, messages: Sequence[Message], *, has_turns: bool) -> Reminder:
+        size, allowance = Request(messages, self.tools).tokens, self.allowance
+        if self.known.has_read(self.answers.researcher) and allowance.is_last_turn(size):
+            return "finish"
+        is_long = size > _NEAR_THE_EDGE * allowance.room or size_of(messages[2:]) > _WORTH_RESENDING
+        # In a small window there is no room for notes, and the list of what was done must serve.
+        return "notes" if is_long and has_turns and allowance.is_roomy else ""
+
     def _messages(self, start: int) -> list[Message]:
         """With the turns before `start` summarised. What is shown of a turn never depends on later ones."""
-        earlier, shown = self.researcher.exchanges[:start], self.researcher.exchanges[start:]
-        spare, opening = self._spare, [self._question]
-        if saved := self._saved_pages(min(spare // (4 if earlier else 2), _MOST_SAVED_PAGES)):
+        spare, opening = self._spare, [self.question]
+        if self.known.earlier_report:
+            limit = min(spare // 5, self.allowance.first_reads)
+            opening.append(quoting.earlier_report(shorten(self.known.earlier_report, limit)))
+        if saved := self._saved_pages(min(spare // (5 if start else 2), self.allowance.first_reads)):
             opening.append(saved)
-        if earlier and (summary := self._summary(earlier, min(spare // 4, _MOST_SUMMARY))):
-            opening.append(summary)
+        if start:
+            opening.append(compaction.summary(self.answers, start, spare // 4))
         spare -= sum(tokens(part) + 2 for part in opening[1:])
-        if earlier and earlier[-1].turn.has_reasoning and (last := self._retold(earlier[-1], spare)):
-            opening.append(last)
-        messages = [self._system, Message("user", "\n\n".join(opening))]
-        for exchange in shown:
-            is_squeezed = exchange is shown[0] and not exchange.turn.has_reasoning
+        if start and (last := self._exchanges[start - 1]).turn.has_reasoning and last.turn.calls:
+            opening.append(self._retold(last, spare))
+        messages = [self._system, Message("user", "\n\n".join(filter(None, opening)))]
+        for at, exchange in enumerate(self._exchanges[start:]):
+            if exchange.turn.history_from == start:
+                _remind(messages, exchange.turn.reminder)
+            is_squeezed = at == 0 and not exchange.turn.has_reasoning
             messages += self._squeezed(exchange, spare) if is_squeezed else self._exchange(exchange, None)
         return messages
 
     def _saved_pages(self, room: int) -> str | None:
-        excerpts = [it for it in self.known.first_reads if it.url not in self.withheld][: room // _ABRIDGED]
+        excerpts = [it for it in self.known.first_reads if it.url not in self.answers.withheld]
+        if (
+            excerpts
+            and tokens(whole := prompts.saved_pages([self.answers.page(it, None) for it in excerpts])) < room
+        ):
+            return whole
+        excerpts = excerpts[: room // _LEAST_SAVED_PAGE]
         while excerpts:
             share = (room - 20) // len(excerpts)
-            text = prompts.saved_pages([self._page(excerpt, share) for excerpt in excerpts])
+            text = prompts.saved_pages([self.answers.page(excerpt, share) for excerpt in excerpts])
             if tokens(text) + 2 <= room:
                 return text
             excerpts = excerpts[: len(excerpts) // 2]
         return None
 
-    def _summary(self, exchanges: Sequence[Exchange], room: int) -> str:
-        """The latest searches, pages and unopened results, as many of each as fit."""
-        results = [result for exchange in exchanges for result in exchange.results.values()]
-        searches = [
-            result for result in results if isinstance(result, entries.Searched) and not result.outage
-        ]
-        pages = {it.url: it for it in _excerpts(results) if it.spans and it.url not in self.withheld}
-        closed = {it.requested for it in results if isinstance(it, entries.Read | entries.Unreadable)}
-        leads = {
-            hit.url: hit for found in reversed(searches) for hit in self._hits(found) if hit.url not in closed
-        }
-        room -= tokens(prompts.so_far(queries=[""], pages_read=len(pages), pages=[], leads=[""]))
-        return prompts.so_far(
-            queries=_within((found.query for found in reversed(searches)), room // 6),
-            leads=_within(map(_short_hit, leads.values()), room // 3),
-            pages=_within((self._page(it, _ABRIDGED) for it in reversed(pages.values())), room // 2),
-            pages_read=len(pages),
-        )
-
     def _retold(self, exchange: Exchange, room: int) -> str:
         """An exchange as text, with its results cut to fit."""
+        calls = [
+            one_line(" ".join([it.name, *sorted(it.arguments.values())]), 100) for it in exchange.turn.calls
+        ]
         for share in _shares(room, exchange):
-            answers = [
-                (one_line(" ".join([call.name, *sorted(call.arguments.values())]), 100), answer)
-                for call, answer in zip(exchange.turn.calls, self._answers(exchange, share), strict=True)
-            ]
-            if tokens(text := prompts.last_turn(answers) or prompts.CALL_A_TOOL) + 2 <= room:
+            text = prompts.last_turn(list(zip(calls, self.answers.to(exchange, share), strict=True)))
+            if tokens(text) + 2 <= room:
                 break
         return shorten(text, room - 2)
 
@@ -142,8 +147,14 @@ class History:
         """An exchange with its results cut to fit, and at last with only what pairs them."""
         for share in _shares(room, exchange):
             if size_of(messages := self._exchange(exchange, share)) <= room:
-                break
-        return messages
+                return messages
+        turn = exchange.turn  # its own notes may be too long for a window that has shrunk since
+        calls = [
+            it.model_copy(update={"arguments": {name: text[:400] for name, text in it.arguments.items()}})
+            for it in turn.calls
+        ]
+        shortened = turn.model_copy(update={"text": turn.text[:400], "calls": calls})
+        return self._exchange(replace(exchange, turn=shortened), 0)
 
     def _exchange(self, exchange: Exchange, limit: int | None) -> list[Message]:
         turn = exchange.turn
@@ -153,58 +164,30 @@ class History:
         calls = [
             ToolCall(it.name, it.arguments, it.server_id or it.id, it.provider_fields) for it in turn.calls
         ]
-        answers = zip(calls, self._answers(exchange, limit), strict=True)
+        answers = zip(calls, self.answers.to(exchange, limit), strict=True)
         return [
             Message("assistant", turn.text, calls, provider_fields=turn.provider_fields),
             *(Message("tool", answer, call_id=call.id) for call, answer in answers),
         ]
 
-    def _answers(self, exchange: Exchange, limit: int | None) -> list[str]:
-        return [self._answer(exchange.results[call.id], limit) for call in exchange.turn.calls]
-
-    def _answer(self, result: entries.ToolResult, limit: int | None) -> str:
-        match result:
-            case entries.Searched(outage=None):
-                return _results(hits, limit) if (hits := self._hits(result)) else prompts.NO_RESULTS
-            case entries.Searched():
-                return prompts.SEARCH_OUTAGE
-            case entries.Read(excerpts=excerpts):
-                share = limit and limit // max(len(excerpts), 1)
-                return "\n".join(self._page(excerpt, share) for excerpt in excerpts) or prompts.NO_RESULTS
-            case entries.Unreadable():
-                return result.error
-            case entries.Refused():
-                return result.why
-        return prompts.REOPENED  # only then is a finished researcher asked again
-
-    def _hits(self, found: entries.Searched) -> list[Hit]:
-        return [hit for hit in found.hits if hit.url not in self.withheld]
-
-    def _page(self, excerpt: Excerpt, limit: int | None) -> str:
-        if excerpt.url in self.withheld:
-            return prompts.WITHHELD
-        if not excerpt.spans:
-            return prompts.NOTHING_MORE
-        source = self.known.sources[excerpt.url].id
-        whole = prompts.page(source, excerpt.url, excerpt.title, excerpt.text, excerpt.links)
-        whole += f"\n{prompts.MORE_ON_PAGE}" if excerpt.more else ""
-        if limit is None or tokens(whole) <= limit:
-            return whole
-        spare = limit - tokens(prompts.page(source, excerpt.url, excerpt.title, ""))
-        return prompts.page(source, excerpt.url, excerpt.title, shorten(excerpt.text, spare) + "…")
-
     def _quotes(self) -> Iterator[Quote]:
         """All the outside text that the researcher has been shown, oldest first."""
-        results = [result for exchange in self.researcher.exchanges for result in exchange.results.values()]
-        for shown in [*self.known.first_reads, *results]:
-            if isinstance(shown, entries.Searched):
-                yield from (Quote(hit.url, hit.title, hit.snippet) for hit in shown.hits)
-            for excerpt in [shown] if isinstance(shown, Excerpt) else _excerpts([shown]):
-                yield Quote(excerpt.url, excerpt.title, excerpt.text)
+
+        def quote(excerpt: Excerpt) -> Quote:
+            return Quote(excerpt.url, excerpt.title, self.answers.excerpts[excerpt].text)
+
+        yield from map(quote, self.known.first_reads)
+        for result in (result for exchange in self._exchanges for result in exchange.results.values()):
+            if isinstance(result, entries.Searched):
+                yield from (Quote(hit.url, hit.title, hit.snippet) for hit in result.hits)
+            elif isinstance(result, entries.Read):
+                yield from map(quote, result.excerpts)
 
 
-def _excerpts(results: Iterable[entries.ToolResult]) -> Iterator[Excerpt]:
-    return (excerpt for result in results if isinstance(result, entries.Read) for excerpt in result.excerpts)
+def _remind(messages: list[Message], reminder: Reminder) -> None:
+    """Within the last message, because Mistral accepts no user message after a tool's."""
+    if reminder:
+        messages[-1] = replace(messages[-1], text=f"{messages[-1].text}\n\n{prompts.REMINDERS[reminder]}")
 
 
 def _shares(room: int, exchange: Exchange) -> Iterator[int | None]:
@@ -217,29 +200,6 @@ def _shares(room: int, exchange: Exchange) -> Iterator[int | None]:
     yield 0
 
 
-def _within(texts: Iterable[str], room: int) -> list[str]:
-    kept = []
-    for text in texts:
-        if (room := room - tokens(text) - 2) < 0:
-            break
-        kept.append(text)
-    return kept
-
-
-def _results(hits: Sequence[Hit], limit: int | None) -> str:
-    lines = [f"- {hit.title}\n  {hit.url}\n  {hit.snippet}" for hit in hits]
-    if limit is not None and tokens(lines) > limit:
-        # The URLs are what the model still needs, so they may take more than their share.
-        lines = list(map(_short_hit, hits))
-        lines = _within(lines, 4 * limit) or lines[:1]
-    return prompts.results(lines)
-
-
-def _short_hit(hit: Hit) -> str:
-    return f"- {one_line(hit.title, 60)}\n  {hit.url}"
-
-
 def _hash(messages: Sequence[Message], tools: Sequence[ToolSpec], server: str) -> str:
-    return sha256(json.dumps([server, tools, messages], default=vars, sort_keys=True).encode()).hexdigest()[
-        :16
-    ]
+    whole = json.dumps([server, tools, messages], default=vars, sort_keys=True)
+    return sha256(whole.encode()).hexdigest()[:16]

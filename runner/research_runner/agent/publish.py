@@ -8,10 +8,11 @@ from research_core.api.reasons import Reason
 from research_core.api.status import Stage
 from research_core.report import publishing, tree
 from research_core.report.tree import Block
+from research_core.report.writers.markdown import write
 from research_core.store.thread.report import Report
 from research_core.text import one_line
+from research_runner.agent import length
 from research_runner.agent.check import CheckedDraft, Checks
-from research_runner.agent.mend import better_draft
 from research_runner.assignment import Assignment
 from research_runner.journal.fold import Knowledge, SavedSource
 from research_runner.journal.journal import Journal
@@ -24,13 +25,14 @@ _CUT_BY = {
     "length": "The model's output limit cut the report off; raise it.",
     "filter": "The model service's content filter cut the report off.",
     "loop": "The model began to repeat itself, which cut the report off; retry, or raise its temperature.",
+    "silence": "The model gave no text for a section, which cut the report off; retry, or use another model.",
 }
 
 
 async def publish(task: Assignment, journal: Journal, checks: Checks, ownership: Ownership) -> Stage:
-    known, final = journal.known, await better_draft(checks)
-    reason, message = _outcome(known, final)
-    # Pages that were read and not cited are listed too, so the numbers have no gaps.
+    known, final = journal.known, await checks.final()
+    reason, message = _outcome(task, known, final)
+    # Pages that were read and not cited are listed too, so only an excluded page leaves a gap.
     sources = [await _source(journal, saved) for saved in known.sources.values()]
     notices = list(_notices(task, known, final))
     markdown, evidence = publishing.publish(final.draft, final.claims, sources, notices=notices)
@@ -58,13 +60,16 @@ async def _source(journal: Journal, saved: SavedSource) -> Source:
     )
 
 
-def _outcome(known: Knowledge, final: CheckedDraft) -> tuple[Reason, str]:
+def _outcome(task: Assignment, known: Knowledge, final: CheckedDraft) -> tuple[Reason, str]:
     cited = counted(len(final.claims), "cited claim")
     details = f"{len(final.failed)} of its {cited} {'is' if len(final.failed) == 1 else 'are'} unsupported."
     if not final.claims:
         details = "It cites no source, so nothing in it was checked."
     elif not final.failed:
         details = f"Its {cited} passed the checks."
+    words = length.count(write(final.draft.tree()))
+    if (wanted := length.of(task)) and not wanted.holds(words, slack=True):
+        details += f" It has {counted(words, 'word')}, where about {wanted.aim} were asked for."
     if known.withheld:
         details += (
             f" It leaves out {counted(len(known.withheld), 'page')} that the model's content filter refused."
@@ -91,8 +96,8 @@ def _notices(task: Assignment, known: Knowledge, final: CheckedDraft) -> Iterato
         yield tree.bullets(
             tree.paragraph(tree.Inline(kind="code", text=one_line(url, 2000))) for url in known.withheld
         )
-    active = known.active()
-    finished = [researcher for researcher in known.researchers if researcher not in active]
+    active = [researcher for researcher in known.active() if researcher.round == 0]
+    finished = [it for it in known.researchers if it.round == 0 and it not in active]
     if barren := [it.question for it in finished if it.question and not known.has_read(it)]:
         yield _warning("The research on these parts of the question read no page:")
         yield _listed(barren)

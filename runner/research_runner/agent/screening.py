@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from research_core.text import one_line
-from research_runner.agent import prompts
 from research_runner.assignment import Assignment
 from research_runner.errors import Filtered
 from research_runner.journal.entries import Withheld
@@ -18,6 +17,7 @@ from research_runner.journal.journal import Journal
 from research_runner.model.messages import Message, Purpose, Reply, Request
 from research_runner.model.model import Model
 from research_runner.model.size import tokens
+from research_runner.prompts import research as prompts
 
 _MOST_TRIED_SINGLY = 8  # pages; each try may cost a whole request
 
@@ -53,7 +53,7 @@ async def complete(
 
     async def ask(without: Sequence[str]) -> tuple[R, Reply]:
         async def build_one(room: int) -> Request:
-            requests[:] = [await build(room, {*journal.withheld(), *without})]
+            requests[:] = [await build(room, {*journal.unquotable(), *without})]
             return requests[0]
 
         reply = await model.complete_fitted(build_one, purpose=purpose)
@@ -67,7 +67,7 @@ async def complete(
     except Filtered as error:
         refusal = error
     quotes = [
-        quote for quote in (requests[0].quotes if requests else ()) if quote.url not in journal.withheld()
+        quote for quote in (requests[0].quotes if requests else ()) if quote.url not in journal.unquotable()
     ]
     async for suspects in _guesses(task, model, quotes, certain=refusal.certain):
         with contextlib.suppress(Filtered):

@@ -43,7 +43,7 @@ class Seams:
             ownership,
             await storage.spent(),
             writer=profile.models.write or profile.model,
-            has_pages=lambda: bool(journal.known.sources),
+            has_pages=lambda: journal.known.pages > 0,
         )
         tools = Toolbox(ToolContext(task, profile, fetcher, learned, journal.has_seen))
         return cls(journal, Models.of(profile, meter, ownership, learned, transport), tools, meter, ownership)

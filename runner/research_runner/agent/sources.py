@@ -1,68 +1,94 @@
-"""Which saved pages, and which of their passages, bear on a question."""
+"""Which saved pages, and which of their passages, the writer is shown."""
 
 import asyncio
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
 
 from research_core.prose.sentences import Span
-from research_runner.agent import prompts
-from research_runner.assignment import Assignment
+from research_runner.agent.allowance import WHOLE_PAGE
+from research_runner.agent.excerpts import text_of
+from research_runner.agent.notes import Note
 from research_runner.journal.fold import Knowledge, SavedSource
 from research_runner.journal.journal import Journal
-from research_runner.model.size import BYTES_PER_TOKEN, tokens
-from research_runner.passages import select, terms
+from research_runner.model.size import BYTES_PER_TOKEN, characters, tokens
+from research_runner.passages import Index, select, terms
+from research_runner.passages.sections import merged
+from research_runner.prompts import quoting
 
-# What the writer is shown of one source, in tokens, unless the researchers asked for more.
-_LEAST, _ENOUGH = 200, 1200
-
-
-def by_relevance(known: Knowledge, query: str) -> list[SavedSource]:
-    wanted = terms(query)
-    return sorted(known.sources.values(), key=lambda s: -len(wanted & terms(f"{s.title}\n{s.excerpt}")))
-
-
-def excerpt(text: str, spans: Iterable[Span]) -> str:
-    return "\n…\n".join(text[start:end].strip() for start, end in spans)
+# What the writer is shown of one source, in tokens, unless the researchers saw more.
+LEAST, _ENOUGH = 200, 1200
+_BEHIND_A_NOTE = 700  # characters
+_SAMPLE = 30_000  # characters of a page, by which it is ranked
 
 
-def characters(text: str, limit: int) -> int:
-    """How many characters of a text like this make `limit` tokens."""
-    sample = text[:: max(1, len(text) // 2000)]
-    return min(limit * BYTES_PER_TOKEN, limit * len(sample) // tokens(sample) + 1)
+@dataclass(frozen=True)
+class Passages:
+    source: SavedSource
+    text: str
+    published: date | None
+
+    @property
+    def quoted(self) -> str:
+        source = self.source
+        return quoting.page(source.id, source.url, source.title, self.text, published=self.published)
 
 
-def topic(task: Assignment, known: Knowledge) -> str:
-    return "\n".join([task.prompt, *(known.plan.questions if known.plan else []), *task.brief.outline])
+async def by_relevance(journal: Journal, urls: Iterable[str], query: str) -> list[str]:
+    wanted, shared = terms(query), {}
+    for url in urls:
+        page = await journal.document(url)
+        sample = text_of(page.text, _shown(journal.known, url)) or page.text
+        shared[url] = len(wanted & await asyncio.to_thread(terms, f"{page.title}\n{sample[:_SAMPLE]}"))
+    return sorted(shared, key=lambda url: -shared[url])
 
 
 async def passages(
-    journal: Journal, query: str, room: int, *, without: Collection[str] = ()
-) -> list[tuple[SavedSource, str]]:
-    """The best of the saved pages in about `room` tokens. However small the room, there is one."""
+    journal: Journal, query: str, room: int, *, notes: Sequence[Note] = (), without: Collection[str] = ()
+) -> list[Passages]:
+    """The best of the saved pages in about `room` tokens. However small the room, there is one.
+
+    All that the researchers saw, if it fits. Otherwise each source gets room by how many notes cite it, and
+    the passages behind those notes come first.
+    """
     known = journal.known
-    chosen = [source for source in by_relevance(known, query) if source.url not in without][
-        : max(1, room // _LEAST)
-    ]
-    found = []
-    for left, source in zip(range(len(chosen), 0, -1), chosen, strict=True):
-        frame = tokens(prompts.page(source.id, source.url, source.title, ""))
-        limit = max(room // left - frame, _LEAST // 4)
-        shown = [span for it in (known.shared, *known.researchers) for span in it.shown.get(source.url, [])]
-        page = await journal.document(source.url)
-        text = await asyncio.to_thread(_best, page.text, query, shown, limit)
-        found.append((source, text))
-        room -= frame + tokens(text)
-    return sorted(found, key=lambda pair: pair[0].id)
+    sources = {url: source for url, source in known.sources.items() if url not in without}
+    citing = {url: [note.text for note in notes if url in note.urls] for url in sources}
+    if len(sources) > (most := max(1, room // LEAST)):
+        ranked = sorted(await by_relevance(journal, sources, query), key=lambda url: -len(citing[url]))
+        sources = {url: sources[url] for url in ranked[:most]}
+    shown = {url: _shown(known, url) for url in sources}
+    weights = {url: 1 + len(citing[url]) for url in sources}
+
+    def need(url: str) -> float:
+        return sum(end - start for start, end in shown[url]) / BYTES_PER_TOKEN / weights[url]
+
+    found, weight_left = list[Passages](), sum(weights.values())
+    for url in sorted(sources, key=need):  # what a short page leaves goes to the longer ones
+        source, page = sources[url], await journal.document(url)
+        frame = tokens(Passages(source, "", page.published_at).quoted)
+        spare = room - LEAST * (len(sources) - len(found))
+        limit = max(LEAST + spare * weights[url] // weight_left - frame, LEAST // 4)
+        # Researchers share the room for the pages that are read first, and the writer need not.
+        enough = WHOLE_PAGE if url in known.shared.shown else _ENOUGH
+        text = await asyncio.to_thread(_best, page.text, query, citing[url], shown[url], limit, enough)
+        found.append(Passages(source, text, page.published_at))
+        room, weight_left = room - frame - tokens(text), weight_left - weights[url]
+    return sorted(found, key=lambda it: it.source.id)
 
 
-def _best(text: str, query: str, shown: list[Span], limit: int) -> str:
-    """What the researchers saw comes first, since they may have asked for it."""
-    seen = _merge(shown)
-    limit = min(limit, max(_ENOUGH, tokens(excerpt(text, seen))))
+def _shown(known: Knowledge, url: str) -> list[Span]:
+    return merged(span for it in (known.shared, *known.researchers) for span in it.shown.get(url, []))
+
+
+def _best(text: str, query: str, notes: list[str], seen: list[Span], limit: int, enough: int) -> str:
+    shown = text_of(text, seen)
+    limit = min(limit, max(enough, tokens(shown)))
+    if tokens(shown) > limit:
+        text, seen = shown, _behind(shown, notes, characters(shown, limit) * 9 // 10)
     spare = characters(text, limit) - sum(end - start for start, end in seen)
-    if spare < 0:
-        text, seen, spare = excerpt(text, seen), [], characters(text, limit)
     while True:
-        best = excerpt(text, _merge([*seen, *select(text, query, limit=spare, skip=seen)]))
+        best = text_of(text, merged([*seen, *select(text, query, limit=spare, skip=seen)]))
         if tokens(best) <= limit:
             return best
         if spare <= 0:
@@ -70,11 +96,14 @@ def _best(text: str, query: str, shown: list[Span], limit: int) -> str:
         spare = min(spare * 9 // 10, spare - (tokens(best) - limit) * len(best) // tokens(best))
 
 
-def _merge(spans: list[Span]) -> list[Span]:
-    merged: list[Span] = []
-    for start, end in sorted(spans):
-        if merged and start <= merged[-1][1] + 2:
-            merged[-1] = (merged[-1][0], max(merged[-1][1], end))
-        else:
-            merged.append((start, end))
-    return merged
+def _behind(text: str, notes: list[str], limit: int) -> list[Span]:
+    """The stretch that each note rests on, in whole paragraphs where those are short."""
+    wanted = [terms(note) for note in notes]
+    index, spans = Index(text, frozenset().union(*wanted)), list[Span]()
+    size = min(_BEHIND_A_NOTE, max(limit // max(len(notes), 1), _BEHIND_A_NOTE // 3))
+    for (start, end), _ in filter(None, (index.window(it, limit=size) for it in wanted)):
+        paragraphs = text.rfind("\n", 0, start) + 1, (text.find("\n", end) + 1 or len(text))
+        more = merged([*spans, paragraphs if paragraphs[1] - paragraphs[0] <= 2 * size else (start, end)])
+        if sum(last - first for first, last in more) <= limit:
+            spans = more
+    return spans

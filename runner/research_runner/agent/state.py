@@ -5,8 +5,6 @@ from typing import Annotated, Any, TypedDict
 
 from research_core.api.status import Stage
 from research_runner.errors import too_new
-from research_runner.journal.entries import Read, Searched
-from research_runner.journal.journal import Journal
 
 VERSION = 1
 """The format of the state. The journal's entries have their own, in `journal.upgrades`."""
@@ -15,32 +13,23 @@ MIGRATIONS: dict[int, Callable[[dict[str, Any]], dict[str, Any]]] = {}
 """For each earlier version, what turns its state into the next version's."""
 
 
-def _larger(old: int, new: int) -> int:
-    return max(old, new)
+def _latest(old: int, new: int) -> int:
+    return new
 
 
 class GraphState(TypedDict, total=False):
     version: int
     thread: str
     """Whose state this is. A fork's copied checkpoints name their source."""
+    brief: str
+    """The fingerprint of the task that it was made under."""
     stage: Stage
     """What comes next."""
     steps: int
     """The research turns so far, which is what status and the budget call steps."""
-    # Parallel tool calls each report the count as they see it.
-    searches: Annotated[int, _larger]
-    pages: Annotated[int, _larger]
-
-
-def counts(journal: Journal) -> GraphState:
-    """The searches and pages so far, this step's included."""
-    known = journal.known
-    queries = {found.query for found in journal.in_step(Searched) if not found.outage}
-    pages = {excerpt.url for read in journal.in_step(Read) for excerpt in read.excerpts}
-    return {
-        "searches": len(known.queries) + len(queries - known.queries),
-        "pages": len(known.sources) + sum(url not in known.sources for url in pages),
-    }
+    # A checkpoint of release 0.1.0 may hold a count from each of several parallel tool calls.
+    searches: Annotated[int, _latest]
+    pages: Annotated[int, _latest]
 
 
 def upgrade(values: dict[str, Any]) -> dict[str, Any]:

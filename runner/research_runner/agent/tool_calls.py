@@ -1,4 +1,4 @@
-"""Answer one tool call, whichever tool it is for: from the journal if it can be, or else by the tool."""
+"""Answer a turn's tool calls, whichever tools they are for: from the journal where it can, or else by the tool."""
 
 import asyncio
 from collections import defaultdict
@@ -8,8 +8,11 @@ from typing import TypedDict
 
 from research_core.document import Document
 from research_core.logs import redact
+from research_core.prose.scripts import length_in_words
 from research_core.text import one_line
-from research_runner.agent import prompts, sources
+from research_runner.agent import excerpts, question
+from research_runner.agent.allowance import allowance_of
+from research_runner.agent.excerpts import Excerpts
 from research_runner.assignment import Assignment
 from research_runner.journal.entries import (
     Call,
@@ -22,19 +25,21 @@ from research_runner.journal.entries import (
     ToolResult,
     Unreadable,
 )
-from research_runner.journal.fold import Researcher
 from research_runner.journal.journal import Journal, Record
+from research_runner.journal.researcher import Researcher
 from research_runner.model.meter import Meter
 from research_runner.model.model import Model
 from research_runner.ownership import Ownership
-from research_runner.passages import select, terms
+from research_runner.passages.sections import merged
+from research_runner.prompts import research as prompts
 from research_runner.tools.registry import Toolbox
 from research_runner.tools.tool import Documents, Failure, Finish, Hits, Outcome, Refusal, Tool
 from research_runner.wording import counted
 
-_EXCERPT_TOKENS = 800
-_LINKS_SHOWN = 6
+_MOST_AT_ONCE = 10
+_MOST_READS = 4  # of one page; asking for more of it for ever is a loop too
 _SNIPPET = 200
+_RESULTS = 900  # tokens that a search's results take
 
 
 class _Whose(TypedDict):
@@ -46,6 +51,8 @@ class _Whose(TypedDict):
 class _Job:
     researcher: Researcher
     call: Call
+    limit: int
+    """The most tokens to show of what it reads."""
     held: AsyncExitStack
     """Locks that last until the result is committed."""
 
@@ -67,18 +74,42 @@ class ToolCalls:
     ownership: Ownership
     reader: Model
     """The model that is shown the results."""
+    excerpts: Excerpts
     _asking: defaultdict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
     """By subject, so that researchers who want the same thing share a call."""
     _saving: asyncio.Lock = field(default_factory=asyncio.Lock)
 
-    async def answer(self, call_id: str) -> None:
+    async def answer(self, researcher: Researcher) -> None:
+        """Each result is committed as it comes, so a crash repeats only the calls in flight."""
+        known, slots = self.journal.known, asyncio.Semaphore(_MOST_AT_ONCE)
+        limit = self._read_limit(researcher)
+
+        async def answer_one(call: Call) -> None:
+            async with slots, AsyncExitStack() as held:
+                job = _Job(researcher, call, limit, held)
+                await self.journal.once(f"call/{call.id}", lambda: self._answer(job))
+
+        calls = [asyncio.create_task(answer_one(call)) for call in known.calls_of(researcher)]
+        try:
+            await asyncio.gather(*calls)
+        finally:
+            for call in calls:
+                call.cancel()
+
+    def _read_limit(self, researcher: Researcher) -> int:
         known = self.journal.known
-        researcher, call = known.open_calls[call_id]
-        async with AsyncExitStack() as held:
-            job = _Job(known.researcher(researcher), call, held)
-            await self.journal.once(
-                f"call/{list(known.open_calls).index(call_id)}", lambda: self._answer(job)
-            )
+        if researcher is known.shared:
+            allowance = allowance_of(known.researchers[0], known, self.meter, self.reader)
+            return allowance.first_read_limit(known.batch_size(researcher))
+        allowance, turn = (
+            allowance_of(researcher, known, self.meter, self.reader),
+            researcher.exchanges[-1].turn,
+        )
+        reads = sum(tool.role == "read" for call in turn.calls if (tool := self.tools.get(call.name)))
+        # A history that is compacted first takes at most half of the room.
+        will_compact = turn.reminder == "notes" or not allowance.is_roomy
+        held = min(turn.request_size, allowance.room // 2) if will_compact else turn.request_size
+        return allowance.read_limit(reads, beside=held + _RESULTS * (len(turn.calls) - reads))
 
     async def _answer(self, job: _Job) -> Record[ToolResult]:
         known, arguments = self.journal.known, job.call.arguments
@@ -88,6 +119,8 @@ class ToolCalls:
             )
         if missing := [name for name in tool.spec.required if name not in arguments]:
             return job.refused(prompts.MISSING_ARGUMENT.format(name=missing[0]))
+        if _is_repeated(job):
+            return job.refused(prompts.REPEATED_CALL)
         subject = tool.subject(arguments)
         folded = subject.casefold()
         if tool.role == "search" and folded in job.researcher.tried and folded in known.answered:
@@ -97,6 +130,8 @@ class ToolCalls:
             case Hits(hits):
                 shown = [hit.model_copy(update={"snippet": one_line(hit.snippet, _SNIPPET)}) for hit in hits]
                 return _searched(job, subject, shown, None)
+            case Documents(documents) if documents and not any(self.task.allows(it.url) for it in documents):
+                return job.refused(prompts.EXCLUDED)  # it was saved under an earlier task's rules
             case Documents(documents):
                 return await self._read(job, subject, list(documents))
             case Failure(why) if tool.role == "search":
@@ -107,8 +142,9 @@ class ToolCalls:
                 return Record(failed, f"could not read {one_line(subject, 150)}: {error}")
             case Refusal(why):
                 return job.refused(why)
-            case Finish() if known.has_read(job.researcher):
-                return Record(Finished(**job.whose), "finished the research")
+            case Finish(notes) if known.has_read(job.researcher):
+                done = f"finished the research, with {counted(length_in_words(notes), 'word')} of notes"
+                return Record(Finished(**job.whose, notes=notes), done if notes else "finished the research")
         return job.refused(prompts.NOTHING_READ)
 
     async def _recall(self, tool: Tool, subject: str) -> Outcome | None:
@@ -147,7 +183,7 @@ class ToolCalls:
     async def _read(self, job: _Job, subject: str, documents: list[Document]) -> Record[ToolResult]:
         # Two subjects may lead to one address, whose first saved text is the only one that can be cited.
         await job.held.enter_async_context(self._saving)
-        new, excerpts, lines, is_new = [], [], [], False
+        new, shown, lines, is_new = [], [], [], False
         for document in {document.url: document for document in documents}.values():
             if self._leads_to(document.url) != [document.url]:
                 new.append(document)
@@ -155,34 +191,39 @@ class ToolCalls:
             else:
                 document = await self.journal.document(document.url)
                 verb = "read more of" if document.url in job.researcher.shown else "reread the saved"
-            excerpt, shows_more = await asyncio.to_thread(self._excerpt, job, document)
-            excerpts.append(excerpt)
+            excerpt, shows_more = await self._excerpt(job, document, job.limit // len(documents))
+            shown.append(excerpt)
             is_new |= shows_more
             lines.append(f"{verb} {one_line(document.url, 180)} ({document.title})")
-        read = Read(**job.whose, is_new=is_new, requested=subject, excerpts=excerpts)
+        read = Read(**job.whose, is_new=is_new, requested=subject, excerpts=shown)
         return Record(read, "; ".join(lines) or f"found nothing for {subject}", documents=new)
 
-    def _excerpt(self, job: _Job, document: Document) -> tuple[Excerpt, bool]:
+    async def _excerpt(self, job: _Job, document: Document, limit: int) -> tuple[Excerpt, bool]:
         """What to show of a document, and whether that counts as something new."""
-        known, text = self.journal.known, document.text
-        shown = [*known.shared.shown.get(document.url, []), *job.researcher.shown.get(document.url, [])]
-        query = job.call.arguments.get("focus") or job.researcher.question or sources.topic(self.task, known)
-        limit = sources.characters(text, min(_EXCERPT_TOKENS, self.reader.settings.context_tokens // 8))
-        spans = select(text, query, limit=limit, skip=shown)
-        wanted = terms(query)
-        links = [link for link in document.links if link not in known.leads_to and len(link) <= 200]
-        links.sort(key=lambda link: -len(wanted & terms(link)))
-        seen = sum(end - start for start, end in shown)
-        excerpt = Excerpt(
-            url=document.url,
-            title=document.title,
-            spans=spans,
-            text=sources.excerpt(text, spans),
-            more=seen + sum(end - start for start, end in spans) < 0.9 * len(text),
-            links=[] if shown else links[:_LINKS_SHOWN],
+        known, researcher, url = self.journal.known, job.researcher, document.url
+        focus, exchanges = job.call.arguments.get("focus", ""), researcher.exchanges
+        seen = [*known.shared.shown.get(url, []), *researcher.shown.get(url, [])]
+        # With a focus, it may ask again for what has left its history.
+        in_view = exchanges[exchanges[-1].turn.history_from :] if exchanges else []
+        skip = (
+            [span for e in in_view for it in e.excerpts if it.url == url for span in it.spans]
+            if focus
+            else seen
         )
-        # Asking for more of one page for ever is a loop too.
-        return excerpt, bool(spans) and seen < 3 * limit and document.url not in known.withheld
+        query = researcher.question or question.topic(self.task, known)
+        excerpt = await asyncio.to_thread(
+            excerpts.choose, document, query, focus, limit=limit, skip=skip, opened=set(researcher.labels)
+        )
+        self.excerpts.keep(excerpt, document)
+        reads = sum(it.url == url for exchange in exchanges for it in exchange.excerpts)
+        is_unseen = merged([*seen, *excerpt.spans]) != merged(seen)
+        return excerpt, is_unseen and reads < _MOST_READS and url not in known.withheld
+
+
+def _is_repeated(job: _Job) -> bool:
+    calls = job.researcher.exchanges[-1].turn.calls if job.researcher.exchanges else [job.call]
+    first = next(it for it in calls if (it.name, it.arguments) == (job.call.name, job.call.arguments))
+    return first.id != job.call.id
 
 
 def _searched(job: _Job, query: str, hits: list[Hit], outage: str | None) -> Record[ToolResult]:

@@ -3,22 +3,21 @@
 import hashlib
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 from research_core.api import evidence
 from research_core.text import one_line
-from research_runner.agent import prompts
 from research_runner.checks.checker import Checker, Verdict
 from research_runner.checks.readings import Case, Documents
 from research_runner.errors import BudgetSpent, Filtered, RunFailed
 from research_runner.journal.entries import Judged, Judgement
 from research_runner.journal.journal import Record
-from research_runner.model.json_repair import json_in
+from research_runner.model.json_repair import json_in, objects_in
 from research_runner.model.messages import Message, Request
 from research_runner.model.model import Model
 from research_runner.model.size import shorten, tokens
+from research_runner.prompts import checking as prompts
 from research_runner.wording import counted
 
 log = logging.getLogger(__name__)
@@ -109,7 +108,7 @@ async def _judge(model: Model, waiting: Sequence[Case]) -> Record[Judged]:
 def read_verdicts(text: str) -> dict[int, Judgement]:
     """By claim number. Anything but a plain yes or no is no verdict."""
     found = {}
-    items = list(_objects(list(json_in(text)))) or [m.groupdict() for m in _PLAIN_VERDICT.finditer(text)]
+    items = list(objects_in(list(json_in(text)))) or [m.groupdict() for m in _PLAIN_VERDICT.finditer(text)]
     for item in items:
         number = str(item.get("claim", item.get("id")))
         said = str(item.get("supported", item.get("verdict"))).strip().lower()
@@ -119,12 +118,3 @@ def read_verdicts(text: str) -> dict[int, Judgement]:
             )
     # A judge that counts from zero would give each claim its neighbour's verdict.
     return {} if 0 in found else found
-
-
-def _objects(value: Any) -> Iterator[dict[str, Any]]:
-    if isinstance(value, dict):
-        yield value
-        value = list(value.values())
-    if isinstance(value, list):
-        for item in value:
-            yield from _objects(item)

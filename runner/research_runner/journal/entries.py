@@ -9,17 +9,19 @@ from pydantic import Field, TypeAdapter
 
 from research_core.api.base import Model
 from research_core.api.budget import Resource
+from research_core.api.task import PlanEdit
 
 SHARED = -1
 """In a researcher's place, for the pages that are read before research begins and shown to all."""
 
 ResearcherId = Annotated[int, Field(alias="branch")]
+Reminder = Literal["", "notes", "finish"]
 ProviderFields = Annotated[dict[str, Any], Field(alias="echo")]
 
 
 class Call(Model):
     id: str
-    """Unique in the thread."""
+    """Unique among the open calls, and in its researcher's history."""
     name: str
     arguments: dict[str, str]
     server_id: str | None = None
@@ -35,14 +37,21 @@ class Question(Model):
     prompt: str
     calls: list[Call] = []
     """Fetches of the pages to read first."""
+    excluded: list[str] = []
+    """The saved pages that this task's rules forbid."""
+    earlier_report: str = ""
+    """What a follow-up follows up on."""
 
 
 class Reopening(Model):
-    """Takes the same question back into research, after a fork or with a larger budget."""
+    """Takes the same question back into research, after a fork, an edit or a rise of the budget."""
 
     kind: Literal["reopening"] = "reopening"
     thread: str
     calls: list[Call] = []
+    dropped: list[str] = []
+    """The ids of open fetches that the task no longer asks for."""
+    excluded: list[str] = []
 
 
 class Plan(Model):
@@ -50,6 +59,19 @@ class Plan(Model):
     questions: list[str]
     parallel: bool
     """Whether each question has a researcher of its own."""
+    assumptions: list[str] = []
+    outline: list[str] = []
+    edit: PlanEdit = PlanEdit()
+    """The task's `spec.plan` that this answers. The operator compares the two."""
+    refusal: str = ""
+    """Why the edit could not be used, so that this is the earlier plan again."""
+
+
+class Review(Model):
+    """The end of a round of research. Each gap gets a researcher in the next."""
+
+    kind: Literal["review"] = "review"
+    gaps: list[str] = []
 
 
 class Turn(Model):
@@ -64,6 +86,12 @@ class Turn(Model):
     """The first of the researcher's turns that the request showed. Earlier ones were summarised."""
     request_hash: str = ""
     """Of the request that it answers, which is the only one that its reasoning may follow."""
+    reminder: Reminder = ""
+    """What the end of that request asked for."""
+    request_size: int = 0
+    """Our estimate of that request, in tokens."""
+    input_tokens: int = 0
+    output_tokens: int = 0
     refusal: str = ""
     cut_off: bool = False
 
@@ -101,8 +129,10 @@ class Excerpt(Model):
     """After redirects: the document's key in `pages`."""
     title: str
     spans: list[tuple[int, int]]
-    text: str
+    """Offsets into the saved text, which is not stored a second time."""
     more: bool
+    other_sections: list[str] = []
+    """The headings of what has not been shown."""
     links: list[str] = []
 
 
@@ -110,6 +140,8 @@ class Read(Result):
     kind: Literal["read"] = "read"
     requested: str
     excerpts: list[Excerpt]
+    is_numbered: bool = False
+    """Its documents took the next source numbers as they were read, as they did up to version 2."""
 
 
 class Unreadable(Result):
@@ -125,6 +157,7 @@ class Refused(Result):
 
 class Finished(Result):
     kind: Literal["finished"] = "finished"
+    notes: str = ""
 
 
 class Withheld(Model):
@@ -142,6 +175,21 @@ class BudgetStop(Model):
     cause: str = ""
 
 
+class PlannedSection(Model):
+    heading: str
+    covers: str = ""
+    share: int = 1
+    """Of the report's length, against the other sections' shares."""
+
+
+class Outlined(Model):
+    """The report is written section by section, unless there are none."""
+
+    kind: Literal["outline"] = "outline"
+    title: str = ""
+    sections: list[PlannedSection] = []
+
+
 class Writing(Model):
     """One reply's part of a draft."""
 
@@ -149,8 +197,18 @@ class Writing(Model):
     revision: bool
     text: str
     cut_off: bool = False
-    cut_by: Literal["length", "filter", "loop"] = "length"
+    cut_by: Literal["length", "filter", "loop", "silence"] = "length"
     by_model: bool = True
+    piece: int = 0
+    """Above 0, which of the requests for a section or a change of length it answers."""
+    is_assembled: bool = False
+    """It is the whole draft, put together from the pieces."""
+
+
+class Mended(Model):
+    kind: Literal["mended"] = "mended"
+    claims: dict[int, str | None] = {}
+    """By a failed claim's id, the text that replaces it: empty to remove it, None to leave it."""
 
 
 class Judgement(Model):
@@ -165,6 +223,7 @@ class Judged(Model):
 
 
 ToolResult = Searched | Read | Unreadable | Refused | Finished
-Entry = Question | Reopening | Plan | Turn | ToolResult | Withheld | BudgetStop | Writing | Judged
+_Research = Question | Reopening | Plan | Turn | ToolResult | Review | Withheld | BudgetStop
+Entry = _Research | Outlined | Writing | Judged | Mended
 
 ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="kind")])

@@ -1,45 +1,24 @@
-"""What a run knows, folded from its journal. Pure, so every attempt arrives at the same knowledge."""
+"""What a run knows, folded from its journal. Pure, so every attempt arrives at the same knowledge.
 
-from dataclasses import dataclass, field
+Researchers and calls finish in any order, so nothing that reaches a request or the report depends on it.
+"""
+
+from dataclasses import dataclass
 
 from research_runner.journal import entries
 from research_runner.journal.entries import SHARED, Call, Entry, Excerpt, ToolResult
+from research_runner.journal.researcher import Researcher
 
 # Turns in a row with nothing new, after which a researcher is stopped.
 _PATIENCE = 3
 _PATIENCE_WITHOUT_PAGES = 6
 
 
-@dataclass
-class Exchange:
-    """A turn, and the results of its calls by their ids."""
-
-    turn: entries.Turn
-    results: dict[str, ToolResult] = field(default_factory=dict)
-
-
-@dataclass
-class Researcher:
-    id: int
-    question: str | None = None
-    """Its part of the prompt, in a deep task."""
-    exchanges: list[Exchange] = field(default_factory=list)
-    shown: dict[str, list[tuple[int, int]]] = field(default_factory=dict)
-    """By document, the spans that it has seen."""
-    tried: set[str] = field(default_factory=set)
-    """The queries and URLs that it has asked for."""
-    leads: dict[str, None] = field(default_factory=dict)
-    """The search results that it has not opened."""
-    idle_turns: int = 0
-    finished: bool = False
-
-
-@dataclass
+@dataclass(frozen=True)
 class SavedSource:
     id: int
     url: str
     title: str
-    excerpt: str
 
 
 class Knowledge:
@@ -47,6 +26,7 @@ class Knowledge:
         self.thread = ""
         self.prompt: str | None = None
         self.earlier_prompt: str | None = None
+        self.earlier_report = ""
         self.plan: entries.Plan | None = None
         self.researchers = [Researcher(0)]
         self.shared = Researcher(SHARED)
@@ -57,12 +37,19 @@ class Knowledge:
         self.queries: set[str] = set()
         self.offered: set[str] = set()
         """The URLs of all search results."""
-        self.sources: dict[str, SavedSource] = {}
+        self.titles: dict[str, str] = {}
+        """Of all saved documents, by address."""
+        self.excluded: set[str] = set()
+        """The saved documents that this task's rules forbid."""
         self.leads_to: dict[str, list[str]] = {}
         """From each thing that was asked for, to the documents that it gave."""
-        self._begin_round()
+        self._numbered: dict[str, None] = {}
+        """The documents whose source numbers are final, in their order."""
+        self._batches: dict[int, dict[str, ToolResult | None]] = {}
+        """By researcher, the results of the calls that it is waiting for, in the order of the calls."""
+        self._reopen()
 
-    def _begin_round(self) -> None:
+    def _reopen(self) -> None:
         self.answered: dict[str, entries.Searched] = {}
         self.outage: str | None = None
         self.unreadable: dict[str, str] = {}
@@ -71,17 +58,47 @@ class Knowledge:
         self.budget_stop: entries.BudgetStop | None = None
         self.writings: list[entries.Writing] = []
         self.judgements: dict[str, entries.Judgement | None] = {}
+        self.mended: dict[int, str | None] | None = None
+
+    @property
+    def sources(self) -> dict[str, SavedSource]:
+        """What may be cited, numbered researcher by researcher. The numbers hold once research is over."""
+        numbered = enumerate(self._in_order(), 1)
+        return {url: SavedSource(n, url, self.titles[url]) for n, url in numbered if url not in self.excluded}
+
+    @property
+    def pages(self) -> int:
+        return len(self.titles) - len(self.excluded)
+
+    @property
+    def has_begun(self) -> bool:
+        """Whether any call has been made for this question."""
+        answered = [*self.shared.tried, *filter(None, self._batches.get(SHARED, {}).values())]
+        return bool(answered) or any(researcher.exchanges for researcher in self.researchers)
+
+    @property
+    def round(self) -> int:
+        return self.researchers[-1].round
 
     def researcher(self, number: int) -> Researcher:
         return self.shared if number == SHARED else self.researchers[number]
 
+    def calls_of(self, researcher: Researcher) -> list[Call]:
+        """Those that await their results."""
+        return [call for whose, call in self.open_calls.values() if whose == researcher.id]
+
+    def batch_size(self, researcher: Researcher) -> int:
+        """How many calls it made together, those that have been answered included."""
+        return len(self._batches[researcher.id])
+
     def source_ids(self) -> dict[str, int]:
-        """By each address that led to one saved document."""
-        return {asked: self.sources[urls[0]].id for asked, urls in self.leads_to.items() if len(urls) == 1}
+        """By each address that led to one source."""
+        ids = {url: source.id for url, source in self.sources.items()}
+        return {asked: ids[to[0]] for asked, to in self.leads_to.items() if len(to) == 1 and to[0] in ids}
 
     def has_read(self, researcher: Researcher) -> bool:
         urls = (*researcher.shown, *(excerpt.url for excerpt in self.first_reads))
-        return any(url not in self.withheld for url in urls)
+        return any(url not in self.withheld and url not in self.excluded for url in urls)
 
     def active(self) -> list[Researcher]:
         def patience(researcher: Researcher) -> int:
@@ -92,87 +109,113 @@ class Knowledge:
     def add(self, entry: Entry) -> None:
         match entry:
             case entries.Question():
+                self._numbered = self._in_order()
                 self.earlier_prompt, self.prompt = self.prompt, entry.prompt
-                self.plan, self.researchers, self.shared = None, [Researcher(0)], Researcher(SHARED)
-                self.first_reads, self.open_calls = [], {}
+                self.earlier_report, self.plan = entry.earlier_report, None
+                self.shared = Researcher(SHARED, labels={url: n for n, url in enumerate(self._numbered, 1)})
+                self.researchers = [Researcher(0, labels=dict(self.shared.labels))]
+                self.first_reads, self.open_calls, self._batches = [], {}, {}
                 self._resume(entry)
             case entries.Reopening():
-                for researcher in self.active() or self.researchers:
-                    researcher.finished, researcher.idle_turns = False, 0
-                    researcher.tried.clear()
-                self._resume(entry)
+                self._add_reopening(entry)
             case entries.Plan():
-                self.plan = entry
-                if entry.parallel:
-                    self.researchers = [Researcher(n, question) for n, question in enumerate(entry.questions)]
-                    self.open_calls = {
-                        key: call for key, call in self.open_calls.items() if call[0] == SHARED
-                    }
+                self._add_plan(entry)
+            case entries.Review():
+                self._add_researchers(entry.gaps, self.round + 1)
             case entries.Turn():
-                self._add_turn(entry)
+                researcher = self.researchers[entry.researcher]
+                researcher.add_turn(entry, has_read=self.has_read(researcher))
+                self.turns, self.last_turn = self.turns + 1, entry
+                self._open(entry.researcher, entry.calls)
             case entries.Withheld():
-                self.withheld.append(entry.url)
+                self.withheld = sorted({*self.withheld, entry.url})
             case entries.BudgetStop():
                 self.budget_stop = self.budget_stop or entry
             case entries.Writing():
                 self.writings.append(entry)
             case entries.Judged():
                 self.judgements |= entry.claims
+            case entries.Mended():
+                self.mended = (self.mended or {}) | entry.claims
+            case entries.Outlined():
+                pass  # only its own step needs it
             case _:
                 self._add_result(entry)
+
+    def _in_order(self) -> dict[str, None]:
+        read = (url for researcher in (self.shared, *self.researchers) for url in researcher.labels)
+        return dict.fromkeys([*self._numbered, *read, *self.titles])
+
+    def _add_reopening(self, entry: entries.Reopening) -> None:
+        if self.writings:  # a report has cited them
+            self._numbered = self._in_order()
+        for researcher in self.active() or [it for it in self.researchers if it.round == 0]:
+            researcher.finished, researcher.idle_turns = False, 0
+            researcher.tried.clear()
+        for call in entry.dropped:
+            del self.open_calls[call], self._batches[SHARED][call]
+        self._resume(entry)
 
     def _resume(self, entry: entries.Question | entries.Reopening) -> None:
         if entry.thread != self.thread:
             self.thread, self.turns = entry.thread, 0
-        self._begin_round()
+            for researcher in self.researchers:
+                researcher.paid_from = len(researcher.exchanges)
+        self.excluded = set(entry.excluded)
+        self._reopen()
         self._open(SHARED, entry.calls)
+        self._close_if_answered(self.shared)
+
+    def _add_plan(self, plan: entries.Plan) -> None:
+        is_the_same = plan.refusal and self.plan and self.plan.parallel == plan.parallel
+        self.plan = plan
+        if plan.parallel and not is_the_same:
+            self._numbered, self.researchers = self._in_order(), []
+            self._add_researchers(plan.questions, 0)
+            self.open_calls = {key: call for key, call in self.open_calls.items() if call[0] == SHARED}
+            self._batches = {whose: batch for whose, batch in self._batches.items() if whose == SHARED}
+
+    def _add_researchers(self, questions: list[str], round: int) -> None:
+        for question in questions:
+            self.researchers.append(
+                Researcher(len(self.researchers), question, dict(self.shared.labels), round)
+            )
 
     def _open(self, researcher: int, calls: list[Call]) -> None:
         self.open_calls |= {call.id: (researcher, call) for call in calls}
-
-    def _add_turn(self, turn: entries.Turn) -> None:
-        researcher = self.researchers[turn.researcher]
-        researcher.exchanges.append(Exchange(turn))
-        researcher.idle_turns += 1
-        # Having read, a model that answers in prose thinks that it is done.
-        researcher.finished = bool(turn.text and not turn.calls and self.has_read(researcher))
-        self.turns += 1
-        self.last_turn = turn
-        self._open(turn.researcher, turn.calls)
+        self._batches.setdefault(researcher, {}).update(dict.fromkeys(call.id for call in calls))
 
     def _add_result(self, result: ToolResult) -> None:
         del self.open_calls[result.call]
-        researcher = self.researcher(result.researcher)
-        if researcher is not self.shared:
-            researcher.exchanges[-1].results[result.call] = result
-        if result.is_new:
-            researcher.idle_turns = 0
         match result:
             case entries.Searched(outage=None):
                 self.queries.add(result.query)
                 self.answered[result.query.casefold()] = result
                 self.offered.update(hit.url for hit in result.hits)
-                researcher.tried.add(result.query.casefold())
-                researcher.leads |= {hit.url: None for hit in result.hits if hit.url not in researcher.tried}
             case entries.Searched():
                 self.outage = result.outage
             case entries.Read():
                 self.leads_to[result.requested] = [excerpt.url for excerpt in result.excerpts]
                 for excerpt in result.excerpts:
-                    self._add_excerpt(researcher, excerpt)
+                    self.titles.setdefault(excerpt.url, excerpt.title)
+                    self.leads_to[excerpt.url] = [excerpt.url]
+                    if result.is_numbered:
+                        self._numbered[excerpt.url] = None
             case entries.Unreadable():
                 self.unreadable[result.requested] = result.error
-            case entries.Finished():
-                researcher.finished = True
-        if isinstance(result, entries.Read | entries.Unreadable):
-            researcher.tried.add(result.requested)
-            researcher.leads.pop(result.requested, None)
+        self._batches[result.researcher][result.call] = result
+        self._close_if_answered(self.researcher(result.researcher))
 
-    def _add_excerpt(self, researcher: Researcher, excerpt: Excerpt) -> None:
-        # Sources are numbered in the order of the calls, never of their answers, which is a race.
-        source = SavedSource(len(self.sources) + 1, excerpt.url, excerpt.title, excerpt.text)
-        self.sources.setdefault(excerpt.url, source)
-        self.leads_to[excerpt.url] = [excerpt.url]
-        researcher.shown.setdefault(excerpt.url, []).extend(excerpt.spans)
-        if researcher is self.shared and excerpt.spans:
-            self.first_reads.append(excerpt)
+    def _close_if_answered(self, researcher: Researcher) -> None:
+        """A researcher gets its results together, in the order of its calls."""
+        if self.calls_of(researcher):
+            return
+        for result in filter(None, self._batches.pop(researcher.id, {}).values()):
+            researcher.add_result(result)
+            if researcher is not self.shared:
+                researcher.exchanges[-1].results[result.call] = result
+            elif isinstance(result, entries.Read):
+                self.first_reads += [excerpt for excerpt in result.excerpts if excerpt.spans]
+                for excerpt in result.excerpts:
+                    for other in self.researchers:
+                        other.label(excerpt.url)

@@ -2,7 +2,8 @@
 
 A result is committed before its step ends. After a crash LangGraph runs the step anew, and `once` hands
 back what was committed in place of calling anything. Parallel work commits in any order, so a step's
-entries join `known` only when the step is over, and in the order of their keys.
+entries join `known` only when the step is over, and in the order of their keys. Work may outlast the step
+that began it: its entry then belongs to the step in which it is committed.
 """
 
 import asyncio
@@ -27,6 +28,7 @@ log = logging.getLogger(__name__)
 
 E = TypeVar("E", bound=Entry, covariant=True)
 K = TypeVar("K", bound=Entry)
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ class Journal:
         self._entries: dict[str, Entry] = {}
         self._next_slot = 0
         self._locks: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._committing = asyncio.Lock()
         self._report: Report | None = None
         self.step = -1
         self.known = Knowledge()
@@ -62,9 +65,11 @@ class Journal:
     async def once(self, key: str, work: Callable[[], Awaitable[Record[K]]]) -> K:
         """This step's entry under `key`. If there is none, `work` is run and its record committed."""
         async with self._locks[key]:
-            if key not in self._entries:
-                await self._commit(key, await work())
-            return cast(K, self._entries[key])
+            if key in self._entries:
+                return cast(K, self._entries[key])
+            record = await work()
+            async with self._committing:
+                return cast(K, await self._commit(key, record))
 
     async def add(self, key: str, entry: K, summary: str) -> K:
         """`once`, for an entry that takes no work."""
@@ -74,22 +79,28 @@ class Journal:
 
         return await self.once(key, work)
 
-    def in_step(self, kind: type[K]) -> list[K]:
+    def in_step(self, kind: type[T]) -> list[T]:
         """What this step has committed so far, in the order of the keys."""
         return [entry for entry in self._in_order() if isinstance(entry, kind)]
 
-    def withheld(self) -> list[str]:
+    def unquotable(self) -> set[str]:
         """The addresses that no request may quote, this step's included."""
-        return list(dict.fromkeys([*self.known.withheld, *(entry.url for entry in self.in_step(Withheld))]))
+        return {*self.known.withheld, *self.known.excluded, *(it.url for it in self.in_step(Withheld))}
 
-    def advance(self, step: int) -> None:
+    @property
+    def is_behind(self) -> bool:
+        """Whether an earlier attempt committed entries to steps after this one."""
+        return bool(self._unread)
+
+    async def advance(self, step: int) -> None:
         """Fold all earlier steps into `known`, and take up what `step` committed in an earlier attempt."""
-        while self._unread and self._unread[0].step <= step:
-            row = upgrades.upgrade(self._unread.popleft())
-            self._begin(row.step)
-            self._entries[row.key or ""] = ENTRY.validate_python(row.body)
-            self._next_slot = row.slot + 1
-        self._begin(step)
+        async with self._committing:  # a row on its way to Postgres already names its step
+            while self._unread and self._unread[0].step <= step:
+                row = upgrades.upgrade(self._unread.popleft())
+                self._begin(row.step)
+                self._entries[row.key or ""] = ENTRY.validate_python(row.body)
+                self._next_slot = row.slot + 1
+            self._begin(step)
 
     async def document(self, url: str) -> Document:
         return await self._storage.document(url)
@@ -120,7 +131,7 @@ class Journal:
         keys = sorted(self._entries, key=lambda key: (key.partition("/")[0], len(key), key))
         return [self._entries[key] for key in keys]
 
-    async def _commit(self, key: str, record: Record[Entry]) -> None:
+    async def _commit(self, key: str, record: Record[Entry]) -> Entry:
         slot, self._next_slot = self._next_slot, self._next_slot + 1
         row = TranscriptRow(
             step=self.step,
@@ -136,3 +147,4 @@ class Journal:
         # Read back from its stored form, so that this attempt sees just what a later one would.
         self._entries[key] = ENTRY.validate_python(row.body)
         log.info("step %d: %s", self.step, row.summary)
+        return self._entries[key]

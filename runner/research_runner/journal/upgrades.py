@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from research_core.store.thread.records import TranscriptRow
 
-VERSION = 2
+VERSION = 3
 
 
 def _from_1(row: TranscriptRow) -> TranscriptRow:
@@ -31,7 +31,15 @@ def _from_1(row: TranscriptRow) -> TranscriptRow:
     return replace(row, key=keys.get(row.kind, f"call/{row.slot}"), body=body)
 
 
-UPGRADES: dict[int, Callable[[TranscriptRow], TranscriptRow]] = {1: _from_1}
+def _from_2(row: TranscriptRow) -> TranscriptRow:
+    """Version 2 kept a copy of each excerpt's text, and numbered a source as soon as it was read."""
+    if row.kind != "read":
+        return row
+    excerpts = [{name: it[name] for name in it if name != "text"} for it in row.body["excerpts"]]
+    return replace(row, body=row.body | {"excerpts": excerpts, "isNumbered": True})
+
+
+UPGRADES: dict[int, Callable[[TranscriptRow], TranscriptRow]] = {1: _from_1, 2: _from_2}
 """For each earlier version, what turns its row into the next version's."""
 
 

@@ -26,6 +26,15 @@ def json_in(text: str) -> Iterator[Any]:
             position = start.end()
 
 
+def objects_in(value: Any) -> Iterator[dict[str, Any]]:
+    if isinstance(value, dict):
+        yield value
+        value = list(value.values())
+    if isinstance(value, list):
+        for item in value:
+            yield from objects_in(item)
+
+
 def read_arguments(value: Any) -> dict[str, Any]:
     """A tool call's arguments; empty if they cannot be read."""
     for _ in range(2):  # some servers encode them twice

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from research_runner.model.size import tokens
 
-Purpose = Literal["plan", "research", "write", "judge", "screen"]
+Purpose = Literal["plan", "research", "review", "write", "judge", "screen"]
 """Why a call is made, as the ledger records it. `screen` finds the page that a content filter refuses."""
 
 Finish = Literal["stop", "length", "filter"]
@@ -24,6 +24,7 @@ class Parameter:
     required: bool = True
     longest: int = 400
     """In characters; the rest is cut."""
+    multiline: bool = False
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,8 @@ def size_of(messages: Iterable[Message]) -> int:
 class Request:
     messages: Sequence[Message]
     tools: Sequence[ToolSpec] = ()
+    reply_tokens: int = 0
+    """About how long a reply it asks for, if it asks for a length."""
 
     @property
     def tokens(self) -> int:
@@ -101,8 +104,12 @@ class Reply:
     refusal: str = ""
     """What the model said in declining, where the server marks that as such."""
     provider_fields: Mapping[str, Any] = field(default_factory=dict)
-    tokens: int = 0
-    """What the call cost, in and out."""
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
 
     @property
     def cut_off(self) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 
-from research_core.api.budget import Resource, seconds
+from research_core.api.budget import Budget, Resource, seconds
 from research_core.api.profile import ModelSettings, Price
 from research_core.store.thread.ledger import Spend
 from research_runner.errors import BudgetSpent
@@ -18,7 +18,7 @@ from research_runner.ownership import Ownership
 # Planning and research leave these shares for writing and checking.
 _TOKEN_RESERVE = Decimal("0.35")
 _TIME_RESERVE = 0.25
-_EARLY_TURN = 2500  # tokens that a turn before the first page takes, with some to spare
+_BEFORE_WRITING = ("plan", "research", "review")
 _WRITE_GRACE = 10  # seconds by which a report that is being written may pass the time budget
 
 
@@ -53,23 +53,29 @@ class Meter:
         self._calls = 0
         self._changed = asyncio.Condition()
 
-    def turns_left(self, price: Price | None) -> int:
-        """About how many short research turns the budget still pays for."""
-        turns = (self._ownership.spec.budget.steps or 0) - self._committed().steps
-        return min(turns, self.input_room("research", price, output=0) // _EARLY_TURN)
+    @property
+    def budget(self) -> Budget:
+        return self._ownership.spec.budget
+
+    def steps_left(self) -> int:
+        return (self.budget.steps or 0) - self._committed().steps
+
+    def research_tokens(self, price: Price | None) -> int:
+        """How many input tokens the whole budget gives to research."""
+        return self._room(Spend(), _at_most(price, 1, 0), keeps_reserve=True)[0]
 
     def seconds_left(self, purpose: Purpose) -> float:
         """How long a call for this purpose may still run."""
-        limit = float(self._ownership.spec.budget.amount("time") or 0)
+        limit = float(self.budget.amount("time") or 0)
         if purpose == "write":
             limit += _WRITE_GRACE
-        elif purpose in ("plan", "research"):
+        elif purpose in _BEFORE_WRITING:
             limit -= min(limit * _TIME_RESERVE, 2 * seconds(self._writer.timeout))
         return limit - self._ownership.seconds
 
     def input_room(self, purpose: Purpose, price: Price | None, *, output: int) -> int:
         """How many input tokens the budget leaves beside `output` tokens of reply."""
-        return self._room(purpose, _at_most(price, 0, output), _at_most(price, 1, 0))[0]
+        return self._room_left(purpose, _at_most(price, 0, output), _at_most(price, 1, 0))[0]
 
     async def reserve(
         self, purpose: Purpose, price: Price | None, *, input_tokens: int, least: int, most: int
@@ -117,20 +123,23 @@ class Meter:
 
     def _fit(self, purpose: Purpose, price: Price | None, input_tokens: int, least: int, most: int) -> Spend:
         turns = int(purpose == "research")
-        if turns and self._committed().steps >= (self._ownership.spec.budget.steps or 0):
+        if turns and self.steps_left() <= 0:
             raise BudgetSpent("steps")
         if self.seconds_left(purpose) <= 0:
             raise BudgetSpent("time")
-        output, resource = self._room(purpose, _at_most(price, input_tokens, 0), _at_most(price, 0, 1))
+        output, resource = self._room_left(purpose, _at_most(price, input_tokens, 0), _at_most(price, 0, 1))
         if output < least:
             raise BudgetSpent(resource)
         return _at_most(price, input_tokens, min(output, most)) + Spend(steps=turns)
 
-    def _room(self, purpose: Purpose, fixed: Spend, unit: Spend) -> tuple[int, Resource]:
-        """How many more of `unit` fit beside `fixed`, and the resource that says so."""
-        budget, used, writer = self._ownership.spec.budget, self._committed() + fixed, self._writer
-        enough = Spend()
-        if purpose in ("plan", "research") and self._has_pages():  # without a page, nothing is written
+    def _room_left(self, purpose: Purpose, fixed: Spend, unit: Spend) -> tuple[int, Resource]:
+        will_write = purpose in _BEFORE_WRITING and self._has_pages()  # without a page, nothing is written
+        return self._room(self._committed() + fixed, unit, keeps_reserve=will_write)
+
+    def _room(self, used: Spend, unit: Spend, *, keeps_reserve: bool) -> tuple[int, Resource]:
+        """How many of `unit` fit beside `used`, and the resource that says so."""
+        budget, writer, enough = self.budget, self._writer, Spend()
+        if keeps_reserve:
             enough = _at_most(writer.price, 2 * writer.context_tokens, writer.context_tokens)
 
         def left(limit: Decimal, spent: Decimal | int, most_reserved: Decimal | int) -> Decimal:

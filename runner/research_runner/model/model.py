@@ -74,8 +74,18 @@ class Model:
     def window(self) -> int:
         return self._quirks.window
 
-    def turns_left(self) -> int:
-        return self._meter.turns_left(self.settings.price)
+    @property
+    def room(self) -> int:
+        """The largest request that leaves room for a reply."""
+        return self._quirks.room(self._cap)
+
+    @property
+    def longest_reply(self) -> int:
+        return self.window - self.room
+
+    def affordable(self, purpose: Purpose) -> int:
+        """How many more tokens of input the budget pays for."""
+        return self._meter.input_room(purpose, self.settings.price, output=0)
 
     async def complete(
         self, messages: Sequence[Message], tools: Sequence[ToolSpec] = (), *, purpose: Purpose
@@ -124,8 +134,8 @@ class Model:
         return await self._retrying.acquire()
 
     def _room(self, purpose: Purpose) -> int:
-        room = self._quirks.room(self._cap)
-        if purpose in ("write", "judge"):
+        room = self.room
+        if purpose in ("review", "write", "judge"):
             # These shrink to what is left of the budget; research ends instead.
             left = self._meter.input_room(purpose, self.settings.price, output=self._expected_output(purpose))
             room = min(room, left - self._quirks.undercount)
@@ -134,7 +144,7 @@ class Model:
     def _expected_output(self, purpose: Purpose) -> int:
         usual = self._quirks.expected_output(purpose)
         if purpose == "write":  # a short report is better than none
-            usual = min(usual, self._meter.input_room(purpose, self.settings.price, output=0) // 3)
+            usual = min(usual, self.affordable(purpose) // 3)
         return min(max(usual, _LOWEST_CAP), self._cap or self.window)
 
     async def _try(
@@ -144,7 +154,9 @@ class Model:
         if estimate > self.settings.context_tokens - _LEAST_OUTPUT:
             raise self._too_small(estimate)
         least = self._expected_output(purpose)
-        most = min(self._cap, max(self.window - estimate, _LEAST_OUTPUT)) if self._cap else least
+        most = max(least, request.reply_tokens)
+        if self._cap:
+            most = min(self._cap, max(self.window - estimate, _LEAST_OUTPUT))
         reservation = await self._meter.reserve(
             purpose,
             self.settings.price,
@@ -200,7 +212,7 @@ class Model:
             return _Truncated(counted.input)
         if reply.finish == "filter" and not (reply.text.strip() or reply.calls or reply.refusal):
             raise Filtered("The model service's content filter held the reply back.", certain=True)
-        return replace(reply, tokens=usage.input + usage.output)
+        return replace(reply, input_tokens=usage.input, output_tokens=usage.output)
 
     async def _forfeit(
         self, purpose: Purpose, reservation: Reservation, received: Received, *, is_a_turn: bool = True

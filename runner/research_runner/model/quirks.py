@@ -4,7 +4,14 @@ from dataclasses import dataclass, field
 
 from research_runner.model.messages import Purpose
 
-_USUAL_OUTPUT: dict[Purpose, int] = {"plan": 300, "research": 150, "write": 1500, "judge": 500, "screen": 50}
+_USUAL_OUTPUT: dict[Purpose, int] = {
+    "plan": 300,
+    "research": 150,
+    "review": 300,
+    "write": 1500,
+    "judge": 500,
+    "screen": 50,
+}
 _LEAST_WINDOW = 2048  # after one overflow, which may have been a fluke
 
 

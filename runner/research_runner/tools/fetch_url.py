@@ -1,7 +1,7 @@
 """The tool that reads a page of the web."""
 
-from research_runner.agent import prompts
 from research_runner.model.messages import Parameter, ToolSpec
+from research_runner.prompts import research as prompts
 from research_runner.tools.fetch import FetchError
 from research_runner.tools.tool import Arguments, Documents, Failure, Outcome, Refusal, Tool
 from research_runner.tools.urls import canonical
@@ -10,10 +10,10 @@ from research_runner.tools.urls import canonical
 class FetchUrl(Tool):
     spec = ToolSpec(
         "fetch_url",
-        "Read a page's relevant passages. Call it again for more of the page.",
+        "Read a page. Call it again for more of a long one.",
         {
             "url": Parameter("A URL from a search result or a page", longest=2000),
-            "focus": Parameter("Optional: what to look for", required=False, longest=300),
+            "focus": Parameter("Optional: headings or words to look for", required=False, longest=300),
         },
     )
     role = "read"

@@ -50,6 +50,8 @@ class Failure:
 class Finish:
     """The researcher is done."""
 
+    notes: str = ""
+
 
 Outcome = Hits | Documents | Refusal | Failure | Finish
 

@@ -3,34 +3,46 @@
 import re
 from collections.abc import Collection
 from functools import partial
+from typing import Protocol
 
 from research_core.report import tree
 from research_core.report.reader import inline, markdown
 from research_core.report.reader.bibliography import without_sources
 from research_core.report.reader.chatter import without_greeting, without_sign_off
-from research_core.report.reader.claims import ClaimFinder
+from research_core.report.reader.claims import ClaimFinder, DraftClaim
 from research_core.report.tree import Report
 from research_core.text import clean
 
 _WRAPPER = re.compile(r"(`{3,}|~{3,}) ?(markdown|md|text|)", re.IGNORECASE)
 
 
+class DraftLike(Protocol):
+    claims: list[DraftClaim]
+    uncited: int
+
+    def tree(self, unsupported: Collection[int | None] = ()) -> Report:
+        """With a mark after each claim whose id is in `unsupported`."""
+
+
 class Draft:
     """With `[n]` citations, and without links, images, HTML, chatter or a list of sources."""
 
-    def __init__(self, text: str, sources: inline.KnownSources) -> None:
+    def __init__(self, text: str, sources: inline.KnownSources, *, is_fragment: bool = False) -> None:
+        """A fragment is a piece of a report's middle, where no greeting or list of sources can be."""
         text = _unwrap(clean(text).lstrip("\ufeff"))
         nodes = markdown.parse(text, partial(inline.read, sources=sources), is_draft=True)
-        # A model may sign off before its list of sources, or after it.
-        nodes = without_sources(without_sign_off(without_greeting(nodes)), sources.titles)
-        self._nodes = without_sign_off(nodes)
+        if not is_fragment:
+            # A model may sign off before its list of sources, or after it.
+            nodes = without_sign_off(
+                without_sources(without_sign_off(without_greeting(nodes)), sources.titles)
+            )
+        self._nodes = nodes
         finder = ClaimFinder()
         finder.visit(self._nodes)
         self.claims = finder.claims
         self.uncited = finder.uncited
 
     def tree(self, unsupported: Collection[int | None] = ()) -> Report:
-        """With a mark after each claim whose id is in `unsupported`."""
         blocks = markdown.to_blocks(self._nodes, lambda lines: [line.inlines(unsupported) for line in lines])
         return Report(sections=tree.in_sections(blocks))
 

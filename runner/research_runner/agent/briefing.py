@@ -1,0 +1,103 @@
+"""A request to the writer: the question, the notes, the passages that they rest on, and what to write."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from research_runner.agent import notes, question, sources
+from research_runner.agent.screening import Quote, QuotingRequest
+from research_runner.assignment import Assignment
+from research_runner.errors import Filtered
+from research_runner.journal.journal import Journal
+from research_runner.model.messages import Message, Request
+from research_runner.model.model import Model
+from research_runner.model.size import shorten, tokens
+from research_runner.prompts import quoting
+from research_runner.prompts import writing as prompts
+
+_SHARE = 0.45  # of the budget that is left; the rest is for checking and mending
+# In tokens.
+_ALWAYS_WORTH = 12_000
+_MOST_WORTH = 80_000
+_TOKENS_A_WORD = 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class Piece:
+    """What one request asks for."""
+
+    instruction: str
+    number: int = 0
+    """0 for the whole report in one go."""
+    name: str = "the report"
+    headings: Sequence[str] = ()
+    is_fixed: bool = True
+    """Whether the writer must keep to the headings."""
+    words: int = 0
+    subject: str = ""
+    """What its notes and passages are chosen by, if not the whole question."""
+    so_far: str = ""
+    needs_sources: bool = True
+    pieces_left: int = 1
+    """How many share the budget, this one included."""
+    is_revision: bool = False
+
+
+async def request_for(
+    piece: Piece,
+    task: Assignment,
+    journal: Journal,
+    model: Model,
+    room: int,
+    withheld: Collection[str],
+    reminders: Sequence[str],
+    unfinished: str | None,
+) -> QuotingRequest:
+    """`unfinished` is a reply that was cut off, and is to be continued."""
+    known, query = journal.known, piece.subject or question.topic(task, journal.known)
+    share = int(model.affordable("write") * _SHARE / piece.pieces_left)
+    room = min(
+        room, max(share, _ALWAYS_WORTH // min(piece.pieces_left, 3)), _MOST_WORTH // min(piece.pieces_left, 3)
+    )
+    is_roomy = min(model.room, model.affordable("write") // 2) >= quoting.ROOMY and room >= quoting.ROOMY // 2
+    system = prompts.writer(task.today, piece.headings, is_fixed=piece.is_fixed, is_roomy=is_roomy)
+    opening = [question.asked(task, known)]
+    closing = [*[prompts.CUT_SHORT] * bool(known.budget_stop), *reminders, piece.instruction]
+    going_on: list[Message] = []
+
+    def request(*pages: str) -> QuotingRequest:
+        text = "\n\n".join([*opening, *([prompts.sources(pages)] if pages else []), *closing])
+        messages = [Message("system", system), Message("user", text), *going_on]
+        return QuotingRequest(messages, reply_tokens=piece.words * _TOKENS_A_WORD, quotes=quotes)
+
+    def spare() -> int:
+        return room - Request(request("").messages).tokens
+
+    quotes: list[Quote] = []
+    if unfinished is not None:
+        tail = shorten(unfinished[::-1], max(spare() // 3, 100))[::-1]
+        going_on += [Message("assistant", tail), Message("user", prompts.CONTINUE)]
+    if not piece.needs_sources:
+        return request()
+    if piece.so_far:
+        closing.insert(0, prompts.so_far(_abridged(piece.so_far, spare() // 3)))
+    if known.earlier_report:
+        opening.append(quoting.earlier_report(_abridged(known.earlier_report, spare() // 4)))
+    if noted := notes.fitting(notes.gather(known, withheld), query, spare() * 2 // 5):
+        opening.append(prompts.notes(notes.text_of(noted)))
+    found = await sources.passages(journal, query, spare(), notes=noted, without=withheld)
+    if not found:
+        raise Filtered("The model's service refuses every page that was read.", certain=True)
+    while len(found) > 1 and tokens("\n".join(it.quoted for it in found)) > spare():
+        found.pop()
+    quotes += [Quote(it.source.url, it.source.title, it.text) for it in found]
+    return request(*(it.quoted for it in found))
+
+
+def _abridged(report: str, limit: int) -> str:
+    """Its start, which holds the answer, its headings, and its end."""
+    if tokens(report) <= limit:
+        return report
+    start, end = shorten(report, limit // 2), shorten(report[::-1], limit // 4)[::-1]
+    middle = report[len(start) : len(report) - len(end)].splitlines()
+    headings = shorten("\n".join(line for line in middle if line.startswith("#")), limit // 5)
+    return "\n…\n".join(filter(None, [start, headings, end]))

@@ -1,0 +1,65 @@
+"""What a researcher is shown of a document. The journal holds the spans, and the text is kept here."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from datetime import date
+
+from research_core.document import Document
+from research_core.prose.sentences import Span
+from research_core.text import one_line
+from research_runner.journal.entries import Excerpt
+from research_runner.journal.journal import Journal
+from research_runner.model.size import characters
+from research_runner.passages import sections, terms
+
+_TOKENS_A_REFERENCE = 150  # of the limit, for each link or other section that is listed
+_MOST_LINKS = 10
+
+
+@dataclass(frozen=True)
+class Shown:
+    text: str
+    published: date | None
+
+
+class Excerpts:
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        self._shown: dict[tuple[str, tuple[Span, ...]], Shown] = {}
+
+    def __getitem__(self, excerpt: Excerpt) -> Shown:
+        """It must have been loaded or kept."""
+        return self._shown[excerpt.url, tuple(excerpt.spans)]
+
+    def keep(self, excerpt: Excerpt, document: Document) -> None:
+        shown = Shown(text_of(document.text, excerpt.spans), document.published_at)
+        self._shown[excerpt.url, tuple(excerpt.spans)] = shown
+
+    async def load(self, excerpts: Iterable[Excerpt]) -> None:
+        for excerpt in excerpts:
+            if (excerpt.url, tuple(excerpt.spans)) not in self._shown:
+                self.keep(excerpt, await self._journal.document(excerpt.url))
+
+
+def text_of(text: str, spans: Iterable[Span]) -> str:
+    return "\n…\n".join(text[start:end].strip() for start, end in spans)
+
+
+def choose(
+    document: Document, query: str, focus: str, *, limit: int, skip: Collection[Span], opened: Collection[str]
+) -> Excerpt:
+    """About `limit` tokens of it outside `skip`, with its most promising links that are not `opened`."""
+    text, listed = document.text, limit // _TOKENS_A_REFERENCE
+    chosen = sections.choose(text, query, focus=focus, limit=characters(text, limit), skip=skip)
+    wanted = terms(f"{query} {focus}")
+    links = [link for link in document.links if link not in opened and len(link) <= 200]
+    links.sort(key=lambda link: -len(wanted & terms(link)))
+    seen = sections.merged([*skip, *chosen.spans])
+    return Excerpt(
+        url=document.url,
+        title=document.title,
+        spans=chosen.spans,
+        more=bool(chosen.other_sections) or sum(end - start for start, end in seen) < 0.9 * len(text),
+        other_sections=[one_line(title, 80) for title in chosen.other_sections[:listed]],
+        links=[] if skip else links[: min(listed, _MOST_LINKS)],
+    )

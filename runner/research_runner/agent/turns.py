@@ -1,0 +1,162 @@
+"""A researcher's turn: one request, and its reply made fit to be stored and sent back."""
+
+import json
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from research_core.text import clean, one_line
+from research_runner.agent import question, screening
+from research_runner.agent.allowance import allowance_of
+from research_runner.agent.answers import Answers
+from research_runner.agent.excerpts import Excerpts
+from research_runner.agent.history import History, TurnRequest
+from research_runner.assignment import Assignment
+from research_runner.journal.entries import Call, Turn
+from research_runner.journal.journal import Journal, Record
+from research_runner.journal.learned import server_id
+from research_runner.journal.researcher import Researcher
+from research_runner.model.messages import Reply, ToolCall, ToolSpec
+from research_runner.model.meter import Meter
+from research_runner.model.model import Model
+from research_runner.model.text_calls import (
+    argument_in,
+    calls_in_text,
+    looks_like_a_call,
+    spec_named,
+    without_calls,
+)
+from research_runner.tools.registry import Toolbox
+from research_runner.tools.write_report import LONGEST_NOTES
+
+_MOST_CALLS = 10
+_LONGEST_REMARK = 1000
+_EARLY_TURN = 2500  # tokens that a turn before the first page takes, with some to spare
+_SERVER_ID = re.compile(r"(?![rt]\d{8})[\w.:-]{1,64}", re.ASCII)  # any that is well formed, and unlike ours
+
+
+@dataclass(frozen=True)
+class Turns:
+    task: Assignment
+    journal: Journal
+    model: Model
+    meter: Meter
+    tools: Toolbox
+    excerpts: Excerpts
+
+    def affordable(self) -> list[Researcher]:
+        """A first page takes a search and a fetch, so a small budget must not go on everyone's searches."""
+        known = self.journal.known
+        if known.pages:
+            return known.active()
+        turns = min(self.meter.steps_left(), self.model.affordable("research") // _EARLY_TURN)
+        return sorted(known.active(), key=lambda researcher: not researcher.leads)[: max(1, turns // 2)]
+
+    async def take(self, researcher: Researcher) -> None:
+        await self.journal.once(f"turn/{researcher.id}", partial(self._turn, researcher))
+
+    async def _turn(self, researcher: Researcher) -> Record[Turn]:
+        task, known, model, specs = self.task, self.journal.known, self.model, self.tools.specs()
+        await self.excerpts.load(
+            [*known.first_reads, *(it for e in researcher.exchanges for it in e.excerpts)]
+        )
+
+        async def build(room: int, withheld: Collection[str]) -> TurnRequest:
+            allowance = replace(allowance_of(researcher, known, self.meter, model), room=room)
+            answers = Answers(researcher, self.excerpts, withheld)
+            asked = question.asked(task, known, part=researcher.question)
+            history = History(known, answers, asked, task.today, specs, allowance)
+            return history.request(self._offered(researcher), server=server_id(model.settings))
+
+        request, reply = await screening.complete(task, self.journal, model, build, purpose="research")
+        turn = read_turn(reply, request, researcher, specs, has_read=known.has_read(researcher))
+        who = f"researcher {researcher.id + 1}" if researcher.question else "the model"
+        did = ["took notes"] * bool(turn.text and turn.reminder == "notes")
+        did += [f"called {', '.join(call.name for call in turn.calls)}"] * bool(turn.calls)
+        return Record(turn, f"{who} {' and '.join(did) or 'called no tool'}", reply.tokens)
+
+    def _offered(self, researcher: Researcher) -> list[ToolSpec]:
+        """After a wasted turn, fewer tools steer the model; some servers ignore tool_choice."""
+        tools = self.tools
+        # Other tools would make the request another than the one that its reasoning followed.
+        if not researcher.idle_turns or any(exchange.turn.has_reasoning for exchange in researcher.exchanges):
+            return tools.specs()
+        offered = tools.specs("read" if researcher.leads else "search")
+        return offered + tools.specs("finish") if self.journal.known.has_read(researcher) else offered
+
+
+def read_turn(
+    reply: Reply, request: TurnRequest, researcher: Researcher, specs: Sequence[ToolSpec], *, has_read: bool
+) -> Turn:
+    asked, text = reply.calls, reply.text.strip()
+    gives_notes = request.reminder == "notes"
+    if not asked and (asked := calls_in_text(text, specs)):
+        text = text if gives_notes and not looks_like_a_call(text, specs) else ""
+    elif not asked and not gives_notes:
+        is_broken = reply.cut_off or looks_like_a_call(text, specs) or without_calls(text) != text
+        text = "" if is_broken else text  # prose would mean that the model is done
+    is_notes = gives_notes or (has_read and not asked)
+    return Turn(
+        researcher=researcher.id,
+        text=without_calls(text).strip()[: LONGEST_NOTES if is_notes else _LONGEST_REMARK],
+        calls=_calls(asked[:_MOST_CALLS], researcher, specs),
+        provider_fields=dict(reply.provider_fields),
+        history_from=request.history_from,
+        request_hash=request.hash,
+        reminder=request.reminder,
+        request_size=request.tokens,
+        input_tokens=reply.input_tokens,
+        output_tokens=reply.output_tokens,
+        refusal=one_line(reply.refusal),
+        cut_off=reply.cut_off,
+    )
+
+
+def _calls(asked: Sequence[ToolCall], researcher: Researcher, specs: Sequence[ToolSpec]) -> list[Call]:
+    """As any server accepts them back: unique ids, plain names, arguments that are an object."""
+    used_ids = {call.server_id or call.id for it in researcher.exchanges for call in it.turn.calls}
+    calls = []
+    for n, call in enumerate(asked):
+        spec = spec_named(call.name, specs)
+        keeps_id = _SERVER_ID.fullmatch(call.id) and call.id not in used_ids
+        used_ids.add(call.id)
+        calls.append(
+            Call(
+                # Mistral accepts only call ids of nine characters.
+                id=f"t{researcher.id:02d}{len(researcher.exchanges):05d}{n}",
+                server_id=call.id if keeps_id else None,
+                name=spec.name if spec else re.sub(r"[^A-Za-z0-9_-]", "_", call.name)[:64] or "unnamed",
+                arguments=_arguments(call, spec) if spec else {},
+                provider_fields=dict(call.provider_fields),
+            )
+        )
+    return calls
+
+
+def _arguments(call: ToolCall, spec: ToolSpec) -> dict[str, str]:
+    kept = {}
+    for name, parameter in spec.parameters.items():
+        value = call.arguments.get(name)
+        if parameter.multiline:
+            kept[name] = clean(argument_in(_as_lines(value))).strip()[: parameter.longest]
+            continue
+        if isinstance(value, list) and value:
+            value = value[0]
+        if isinstance(value, str | int | float):
+            kept[name] = one_line(argument_in(str(value)), parameter.longest)
+    return {name: text for name, text in kept.items() if text}
+
+
+def _as_lines(value: Any) -> str:
+    """Asked for text, a model may send a list or an object of findings."""
+    if isinstance(value, dict):
+        value = [line for name, item in value.items() for line in (f"{name}:", *_listed(item))]
+    return "\n".join(
+        it if isinstance(it, str) else json.dumps(it, ensure_ascii=False) for it in _listed(value)
+    )
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value] if value else []

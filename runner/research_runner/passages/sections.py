@@ -1,0 +1,148 @@
+"""Choose whole sections of a page that is too long to show whole."""
+
+import math
+import re
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from research_core.prose.scripts import fold
+from research_core.prose.sentences import Span
+from research_runner.passages.index import select, terms
+from research_runner.passages.words import words
+
+_LANDMARK = re.compile(r"^(?:```|~~~|(#{1,6}) +(.+))", re.MULTILINE)
+_MOST_HEADINGS = 2000  # past these, a page is cut by length alone
+_LEAST_LIMIT = 3000  # characters; less is better spent on sentences
+_PARTS = 6  # of a section that is too long, this many make up the limit
+_RELEVANT = 0.4  # with a focus, the least score of a section, against the best one's
+_K1, _B, _HEADING_WEIGHT = 1.2, 0.6, 3  # BM25's
+
+
+@dataclass(frozen=True)
+class Section:
+    """From a heading to the next, or a part of that if it is long."""
+
+    start: int
+    end: int
+    title: str
+    headings: tuple[Span, ...]
+    """Its own heading and those that it stands under, outermost first."""
+
+
+@dataclass(frozen=True)
+class Selection:
+    spans: list[Span]
+    other_sections: list[str]
+    """The headings of what is neither chosen nor skipped, those that bear most on the query first."""
+
+
+def choose(text: str, query: str, *, limit: int, focus: str = "", skip: Collection[Span] = ()) -> Selection:
+    """At most `limit` characters outside `skip`, in page order. A `focus` may name headings."""
+    if not skip and len(text) <= limit:
+        return Selection([(0, len(text))] if text.strip() else [], [])
+    if limit < _LEAST_LIMIT:
+        return Selection(select(text, focus or query, limit=limit, skip=skip), [])
+    seen = merged(skip)
+    unseen = [section for section in split(text, limit) if not _is_within(section, seen)]
+    ranked = _ranked(text, unseen, query)
+    wanted = (_asked_for(text, unseen, focus) if focus else []) or [section for section, _ in ranked]
+    if not skip and not focus and unseen and unseen[0].end < limit // _PARTS:
+        wanted.insert(1, unseen[0])  # the opening says what the page is about, and often how old it is
+    spans: set[Span] = set()
+    for section in wanted:
+        needed = {(section.start, section.end), *(it for it in section.headings if it[0] < section.start)}
+        if sum(end - start for start, end in merged(spans | needed)) <= limit:
+            spans |= needed
+    chosen = merged(spans)
+    others = (section.title for section, _ in ranked if section.title and not _is_within(section, chosen))
+    return Selection(chosen, list(dict.fromkeys(others)))
+
+
+def split(text: str, limit: int) -> Iterator[Section]:
+    """Sections of at most `limit` characters, with the headings above them."""
+    start, title, is_fenced, count = 0, "", False, 0
+    above: dict[int, Span] = {}
+    for landmark in _LANDMARK.finditer(text):
+        is_fenced ^= not landmark[1]
+        if landmark[1] and not is_fenced and len(landmark[0]) <= 300 and count < _MOST_HEADINGS:
+            yield from _parts(text, Section(start, landmark.start(), title, tuple(above.values())), limit)
+            start, title, level, count = landmark.start(), landmark[2].strip(), len(landmark[1]), count + 1
+            above = {at: span for at, span in above.items() if at < level} | {level: landmark.span()}
+    yield from _parts(text, Section(start, len(text), title, tuple(above.values())), limit)
+
+
+def merged(spans: Iterable[Span]) -> list[Span]:
+    """In order, with those that overlap or nearly touch made one."""
+    result: list[Span] = []
+    for start, end in sorted(spans):
+        if result and start <= result[-1][1] + 2:
+            result[-1] = (result[-1][0], max(result[-1][1], end))
+        else:
+            result.append((start, end))
+    return result
+
+
+def _parts(text: str, section: Section, limit: int) -> Iterator[Section]:
+    start, end = section.start, section.end
+    fits = end - start + sum(stop - at for at, stop in section.headings) <= limit
+    size = end - start if fits else limit // _PARTS
+    while start < end:
+        cut = end
+        if end - start > size:
+            breaks = (
+                text.rfind(mark, start + size // 3, start + size) for mark in ("\n\n", "\n", ". ", "。", " ")
+            )
+            cut = next((at + 1 for at in breaks if at > 0), start + size)
+        if text[start:cut].strip():
+            yield Section(start, cut, section.title, section.headings)
+        start = cut
+
+
+def _is_within(section: Section, spans: Sequence[Span]) -> bool:
+    at = bisect_left(spans, (section.start + 3, 0))
+    return at > 0 and spans[at - 1][1] >= section.end - 2
+
+
+def _asked_for(text: str, sections: Sequence[Section], focus: str) -> list[Section]:
+    """The sections that the focus names, with those under them; or else those that bear on it."""
+    asked = f" {_plain(focus)} "
+    listed = {_plain(item) for item in [focus, *re.split("[;,|\n]", focus)]}
+
+    def is_named(heading: Span) -> bool:
+        numbered = _plain(text[slice(*heading)])
+        name = numbered.lstrip("0123456789 ") or numbered
+        return bool(name) and (name in listed or numbered in listed or (" " in name and f" {name} " in asked))
+
+    named = {
+        heading for heading in {it for section in sections for it in section.headings} if is_named(heading)
+    }
+    ranked = _ranked(text, sections, focus)
+    if found := [section for section, _ in ranked if named.intersection(section.headings)]:
+        return sorted(found, key=lambda section: section.headings[-1] not in named)
+    return [section for section, score in ranked if score and score >= _RELEVANT * ranked[0][1]]
+
+
+def _plain(text: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", fold(text)))
+
+
+def _ranked(text: str, sections: Sequence[Section], query: str) -> list[tuple[Section, float]]:
+    """By BM25, and in page order among equals."""
+    wanted, counts = terms(query), []
+    for section in sections:
+        folded = fold(f"{section.title}\n" * _HEADING_WEIGHT + text[section.start : section.end])
+        found = [term for term, _ in words(folded)] + [f"#{n}" for n in re.findall(r"\d+", folded)]
+        counts.append(Counter(term for term in found if term in wanted))
+    having = Counter(term for count in counts for term in count)
+    usual = sum(section.end - section.start for section in sections) / max(len(sections), 1)
+
+    def score(section: Section, count: Counter[str]) -> float:
+        damping = _K1 * (1 - _B + _B * (section.end - section.start) / usual)
+        rarity = {
+            term: math.log(1 + (len(sections) - having[term] + 0.5) / (having[term] + 0.5)) for term in count
+        }
+        return sum(rarity[term] * times / (times + damping) for term, times in count.items())
+
+    return sorted(zip(sections, map(score, sections, counts), strict=True), key=lambda pair: -pair[1])
