@@ -1,8 +1,6 @@
 """Get the PostgreSQL manual as HTML files."""
 
 import io
-import os
-import re
 import shutil
 import subprocess
 import tarfile
@@ -11,6 +9,7 @@ from pathlib import Path, PurePosixPath
 
 import httpx
 
+from hack.demo import apt
 from hack.demo.console import DemoError, say
 from tests.support.tools import TOOLS
 
@@ -35,15 +34,8 @@ def prepare() -> None:
 
 
 def _from_apt(folder: Path) -> bytes:
-    """The package is unpacked and not installed, which needs no root."""
-    if os.geteuid() == 0:
-        subprocess.run(["apt-get", "update", "-qq"], check=True)
-    needs = subprocess.check_output(["apt-cache", "depends", "postgresql-doc"], text=True)
-    package = re.search(r"postgresql-doc-\d+", needs)
-    if not package:
-        raise DemoError("apt knows no PostgreSQL manual: run `sudo apt-get update`.")
-    subprocess.run(["apt-get", "download", package[0]], cwd=folder, check=True, capture_output=True)
-    return subprocess.check_output(["dpkg-deb", "--fsys-tarfile", next(folder.glob("*.deb"))])
+    apt.update()
+    return apt.download(apt.dependency("postgresql-doc", r"postgresql-doc-\d+"), folder)
 
 
 def _from_upstream() -> bytes:

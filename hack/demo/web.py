@@ -2,20 +2,22 @@
 
 import json
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from http.server import SimpleHTTPRequestHandler
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
-from hack.demo.index import Index
+from hack.demo.index import Hit, Index, postgresql_pages
 from tests.support.serving import LocalServer
 
 
 @contextmanager
-def serve(folder: Path, host: str = "127.0.0.1") -> Iterator[str]:
+def serve(
+    folder: Path, host: str = "127.0.0.1", *, port: int = 0, search: Callable[[str], list[Hit]] | None = None
+) -> Iterator[str]:
     """Yield the site's URL, which is also the `url` of a searxng provider."""
-    index = Index(folder)
+    find = search or Index(postgresql_pages(folder)).search
 
     class Handler(SimpleHTTPRequestHandler):
         def __init__(self, *args) -> None:
@@ -29,7 +31,7 @@ def serve(folder: Path, host: str = "127.0.0.1") -> Iterator[str]:
             query = parse_qs(address.query).get("q", [""])[0]
             results = [
                 {"url": f"{url}/{hit.page}", "title": hit.title, "content": hit.snippet}
-                for hit in index.search(query)
+                for hit in find(query)
             ]
             body = json.dumps({"query": query, "results": results, "unresponsive_engines": []}).encode()
             self.send_response(200)
@@ -41,7 +43,7 @@ def serve(folder: Path, host: str = "127.0.0.1") -> Iterator[str]:
         def log_message(self, *_: object) -> None:
             """The runner's log already shows each request."""
 
-    with LocalServer((host, 0), Handler) as server:
+    with LocalServer((host, port), Handler) as server:
         url = f"http://{host}:{server.server_address[1]}"
         threading.Thread(target=server.serve_forever, daemon=True).start()
         try:
