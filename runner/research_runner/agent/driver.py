@@ -60,7 +60,9 @@ async def drive(
     is_another_task = values.get("thread") != task.thread_id or _was_edited(task, values)
     if is_another_task or (reopen and await _deserves_more(seams, values)):
         start = state.GraphState(version=state.VERSION, thread=task.thread_id, brief=task.fingerprint)
-        start["stage"], start["steps"] = "research", 0
+        # While the stage is `plan`, the operator still takes edits.
+        may_plan = task.brief.depth == "deep" or seams.ownership.spec.approval != "NotRequired"
+        start["stage"], start["steps"] = "plan" if may_plan else "research", 0
         start["searches"], start["pages"] = values.get("searches", 0), values.get("pages", 0)
     elif values["stage"] != "done":
         log.info("resuming at the %s stage, after %s", values["stage"], counted(values["steps"], "turn"))

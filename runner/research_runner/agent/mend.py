@@ -105,16 +105,19 @@ def read_replacements(reply: str) -> dict[int, str]:
 
 
 def _in_prose(writer: Writer, reply: Reply, first: CheckedDraft, batch: Sequence[Claim]) -> dict[int, str]:
-    """A model may answer with the corrected sentences, or a whole report. Each claim gets the one most like it."""
+    """A model may answer with sentences, or a whole report. Each claim then gets the one most like it."""
     draft = writer.drafts.parse(reply.text)
-    whole = draft.claims[: -1 if reply.cut_off else None]
+    offered = {claim: terms(claim.text) for claim in draft.claims[: -1 if reply.cut_off else None]}
     standing = {(claim.text, tuple(claim.sources)) for claim in first.claims}
-    offered = {claim.id: terms(claim.text) for claim in whole if (claim.text, claim.sources) not in standing}
     texts, found = ClaimTexts(draft), {}
     for number, claim in enumerate(batch, start=1):
         own = terms(claim.text)
         alike = {other: len(own & words) / max(len(own | words), 1) for other, words in offered.items()}
-        if alike and alike[best := max(alike, key=alike.__getitem__)] >= _ALIKE:
-            found[number] = texts.of(best)
+        if not alike or alike[best := max(alike, key=alike.__getitem__)] < _ALIKE:
+            continue
+        if (best.text, best.sources) not in standing:
+            found[number] = texts.of(best.id)
             del offered[best]
+        elif best.text != claim.text:
+            found[number] = ""  # the report has the right version already
     return found

@@ -62,7 +62,7 @@ class Knowledge:
 
     @property
     def sources(self) -> dict[str, SavedSource]:
-        """What may be cited, numbered researcher by researcher. The numbers hold once research is over."""
+        """What may be cited, numbered as if the researchers had taken turns. Final once research is over."""
         numbered = enumerate(self._in_order(), 1)
         return {url: SavedSource(n, url, self.titles[url]) for n, url in numbered if url not in self.excluded}
 
@@ -143,8 +143,9 @@ class Knowledge:
                 self._add_result(entry)
 
     def _in_order(self) -> dict[str, None]:
-        read = (url for researcher in (self.shared, *self.researchers) for url in researcher.labels)
-        return dict.fromkeys([*self._numbered, *read, *self.titles])
+        turns = {(it.round, n, it.id): turn for it in self.researchers for n, turn in enumerate(it.exchanges)}
+        read = (excerpt.url for place in sorted(turns) for excerpt in turns[place].excerpts)
+        return dict.fromkeys([*self._numbered, *self.shared.labels, *read, *self.titles])
 
     def _add_reopening(self, entry: entries.Reopening) -> None:
         if self.writings:  # a report has cited them
