@@ -161,8 +161,10 @@ spec:
                             description: The sub-questions to research, in place of the model's.
                             items:
                               maxLength: 500
-                              minLength: 1
                               type: string
+                              x-kubernetes-validations:
+                              - rule: self.matches(r'[^\x00-\x1f\x7f-\x9f\p{Z}\x{202a}-\x{202e}\x{2066}-\x{2069}]')
+                                message: a question must not be blank
                             maxItems: 10
                             type: array
                           guidance:

@@ -12,7 +12,7 @@ from research_core.api.schedule import ScheduleSpec, ScheduleStatus
 from research_core.api.settings import Timing
 from research_core.api.status import TaskStatus
 from research_core.api.structural import Schema, structural_schema
-from research_core.api.task import MUTABLE_FIELDS, TaskSpec
+from research_core.api.task import MUTABLE_FIELDS, PLANNING_FIELDS, TaskSpec
 
 # Described in another table.
 _NOT_EXPANDED = {"taskTemplate.spec", "budget", "defaults.budget", "limits.budget"}
@@ -35,6 +35,7 @@ Short name `rt`.
 ### Task spec
 
 These can change after the task is made: {mutable}.
+These can [change until the research starts](steering.md#edit-a-plan): {planning}.
 The API server refuses a change to any other field.
 
 {task_spec}
@@ -84,6 +85,7 @@ def reference(examples: Path) -> str:
     return _PAGE.format(
         task_example=_example(examples / "deep-task.yaml"),
         mutable=", ".join(f"`{field}`" for field in MUTABLE_FIELDS),
+        planning=", ".join(f"`{field}`" for field in PLANNING_FIELDS),
         task_spec=_table(TaskSpec),
         task_status=_table(TaskStatus, defaults=False),
         budget=_table(Budget, defaults=False),

@@ -113,8 +113,10 @@ spec:
                     description: The sub-questions to research, in place of the model's.
                     items:
                       maxLength: 500
-                      minLength: 1
                       type: string
+                      x-kubernetes-validations:
+                      - rule: self.matches(r'[^\x00-\x1f\x7f-\x9f\p{Z}\x{202a}-\x{202e}\x{2066}-\x{2069}]')
+                        message: a question must not be blank
                     maxItems: 10
                     type: array
                   guidance:
@@ -263,26 +265,6 @@ spec:
               message: depth cannot be changed, because the research so far depends on it. Create a new task; its
                 spec.from can start it from this one
               fieldPath: .depth
-              reason: FieldValueForbidden
-            - rule: 'has(self.outline) ? has(oldSelf.outline) && self.outline == oldSelf.outline : !has(oldSelf.outline)'
-              message: outline cannot be changed, because the research so far depends on it. Create a new task;
-                its spec.from can start it from this one
-              fieldPath: .outline
-              reason: FieldValueForbidden
-            - rule: 'has(self.words) ? has(oldSelf.words) && self.words == oldSelf.words : !has(oldSelf.words)'
-              message: words cannot be changed, because the research so far depends on it. Create a new task; its
-                spec.from can start it from this one
-              fieldPath: .words
-              reason: FieldValueForbidden
-            - rule: 'has(self.plan) ? has(oldSelf.plan) && self.plan == oldSelf.plan : !has(oldSelf.plan)'
-              message: plan cannot be changed, because the research so far depends on it. Create a new task; its
-                spec.from can start it from this one
-              fieldPath: .plan
-              reason: FieldValueForbidden
-            - rule: 'has(self.sources) ? has(oldSelf.sources) && self.sources == oldSelf.sources : !has(oldSelf.sources)'
-              message: sources cannot be changed, because the research so far depends on it. Create a new task;
-                its spec.from can start it from this one
-              fieldPath: .sources
               reason: FieldValueForbidden
             - rule: 'has(self.profile) ? has(oldSelf.profile) && self.profile == oldSelf.profile : !has(oldSelf.profile)'
               message: profile cannot be changed, because the research so far depends on it. Create a new task;
@@ -611,6 +593,39 @@ spec:
         required:
         - spec
         type: object
+        x-kubernetes-validations:
+        - rule: '!(has(oldSelf.status) && (has(oldSelf.status.phase) && oldSelf.status.phase in [''Succeeded'',
+            ''Partial'', ''Failed''] || has(oldSelf.status.progress) && has(oldSelf.status.progress.stage) && !(oldSelf.status.progress.stage
+            in [''plan'', ''approval'']))) || (has(self.spec.plan) ? has(oldSelf.spec.plan) && self.spec.plan ==
+            oldSelf.spec.plan : !has(oldSelf.spec.plan))'
+          message: plan cannot be changed, because the research has started or the task has finished. Create a new
+            task; its spec.from can start it from this one
+          fieldPath: .spec.plan
+          reason: FieldValueForbidden
+        - rule: '!(has(oldSelf.status) && (has(oldSelf.status.phase) && oldSelf.status.phase in [''Succeeded'',
+            ''Partial'', ''Failed''] || has(oldSelf.status.progress) && has(oldSelf.status.progress.stage) && !(oldSelf.status.progress.stage
+            in [''plan'', ''approval'']))) || (has(self.spec.outline) ? has(oldSelf.spec.outline) && self.spec.outline
+            == oldSelf.spec.outline : !has(oldSelf.spec.outline))'
+          message: outline cannot be changed, because the research has started or the task has finished. Create
+            a new task; its spec.from can start it from this one
+          fieldPath: .spec.outline
+          reason: FieldValueForbidden
+        - rule: '!(has(oldSelf.status) && (has(oldSelf.status.phase) && oldSelf.status.phase in [''Succeeded'',
+            ''Partial'', ''Failed''] || has(oldSelf.status.progress) && has(oldSelf.status.progress.stage) && !(oldSelf.status.progress.stage
+            in [''plan'', ''approval'']))) || (has(self.spec.words) ? has(oldSelf.spec.words) && self.spec.words
+            == oldSelf.spec.words : !has(oldSelf.spec.words))'
+          message: words cannot be changed, because the research has started or the task has finished. Create a
+            new task; its spec.from can start it from this one
+          fieldPath: .spec.words
+          reason: FieldValueForbidden
+        - rule: '!(has(oldSelf.status) && (has(oldSelf.status.phase) && oldSelf.status.phase in [''Succeeded'',
+            ''Partial'', ''Failed''] || has(oldSelf.status.progress) && has(oldSelf.status.progress.stage) && !(oldSelf.status.progress.stage
+            in [''plan'', ''approval'']))) || (has(self.spec.sources) ? has(oldSelf.spec.sources) && self.spec.sources
+            == oldSelf.spec.sources : !has(oldSelf.spec.sources))'
+          message: sources cannot be changed, because the research has started or the task has finished. Create
+            a new task; its spec.from can start it from this one
+          fieldPath: .spec.sources
+          reason: FieldValueForbidden
 ---
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
@@ -777,8 +792,10 @@ spec:
                             description: The sub-questions to research, in place of the model's.
                             items:
                               maxLength: 500
-                              minLength: 1
                               type: string
+                              x-kubernetes-validations:
+                              - rule: self.matches(r'[^\x00-\x1f\x7f-\x9f\p{Z}\x{202a}-\x{202e}\x{2066}-\x{2069}]')
+                                message: a question must not be blank
                             maxItems: 10
                             type: array
                           guidance:

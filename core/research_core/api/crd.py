@@ -4,11 +4,14 @@ from typing import Any
 
 from research_core.api.base import GROUP, VERSION, Model
 from research_core.api.schedule import ResearchSchedule
+from research_core.api.status import PLANNING_STAGES, Phase
 from research_core.api.structural import Schema, structural_schema
-from research_core.api.task import MUTABLE_FIELDS, ResearchTask
+from research_core.api.task import MUTABLE_FIELDS, PLANNING_FIELDS, ResearchTask
 
 # Any character that Python's str.strip() keeps. CEL's trim() keeps four more, which the models refuse.
 _NOT_SPACE = r"[^\s\x0b\x1c-\x1f\x85\p{Z}]"
+# Any of those that research_core.text.clean() keeps too.
+_VISIBLE = r"[^\x00-\x1f\x7f-\x9f\p{Z}\x{202a}-\x{202e}\x{2066}-\x{2069}]"
 _WHY_FROZEN = {
     "deletionPolicy": "it is recorded with the thread, so that it holds once the task is gone",
     "from": "the other task's state is copied only once",
@@ -22,10 +25,11 @@ def manifests() -> list[dict[str, Any]]:
 def _task_crd() -> dict[str, Any]:
     schema = _resource_schema(ResearchTask)
     spec = schema["properties"]["spec"]
-    _require_a_question(spec)
+    _require_questions(spec)
     spec["x-kubernetes-validations"] += [
-        _frozen(field) for field in spec["properties"] if field not in MUTABLE_FIELDS
+        _frozen(field) for field in spec["properties"] if field not in (*MUTABLE_FIELDS, *PLANNING_FIELDS)
     ]
+    schema["x-kubernetes-validations"] = [_frozen_by_research(field) for field in PLANNING_FIELDS]
     columns = [
         _column("Phase", "string", ".status.phase"),
         _column("Stage", "string", ".status.progress.stage"),
@@ -44,7 +48,7 @@ def _task_crd() -> dict[str, Any]:
 
 def _schedule_crd() -> dict[str, Any]:
     schema = _resource_schema(ResearchSchedule)
-    _require_a_question(schema["properties"]["spec"]["properties"]["taskTemplate"]["properties"]["spec"])
+    _require_questions(schema["properties"]["spec"]["properties"]["taskTemplate"]["properties"]["spec"])
     columns = [
         _column("Schedule", "string", ".spec.schedule"),
         _column("Zone", "string", ".spec.timeZone"),
@@ -85,7 +89,10 @@ def _drop_defaults(schema: Schema) -> None:
         _drop_defaults(schema["items"])
 
 
-def _require_a_question(spec: Schema) -> None:
+def _require_questions(spec: Schema) -> None:
+    spec["properties"]["plan"]["properties"]["questions"]["items"]["x-kubernetes-validations"] = [
+        {"rule": f"self.matches(r'{_VISIBLE}')", "message": "a question must not be blank"}
+    ]
     spec["properties"]["prompt"]["x-kubernetes-validations"] = [
         {"rule": f"self.matches(r'{_NOT_SPACE}')", "message": "prompt must not be blank"}
     ]
@@ -101,15 +108,33 @@ def _require_a_question(spec: Schema) -> None:
 
 def _frozen(field: str) -> dict[str, str]:
     """A rule for the whole spec, since a rule on the field would not see it added or removed."""
-    new, old = f"self.{field}", f"oldSelf.{field}"
     why = _WHY_FROZEN.get(field, "the research so far depends on it")
     return {
-        "rule": f"has({new}) ? has({old}) && {new} == {old} : !has({old})",
+        "rule": _unchanged(field),
         "message": f"{field} cannot be changed, because {why}. Create a new task; "
         "its spec.from can start it from this one",
         "fieldPath": f".{field}",
         "reason": "FieldValueForbidden",
     }
+
+
+def _frozen_by_research(field: str) -> dict[str, str]:
+    """A rule for the whole task, since only that can see the status."""
+    phase, stage = "oldSelf.status.phase", "oldSelf.status.progress.stage"
+    finished = f"has({phase}) && {phase} in {[it.value for it in Phase if it.finished]}"
+    started = f"has(oldSelf.status.progress) && has({stage}) && !({stage} in {list(PLANNING_STAGES)})"
+    return {
+        "rule": f"!(has(oldSelf.status) && ({finished} || {started})) || ({_unchanged(f'spec.{field}')})",
+        "message": f"{field} cannot be changed, because the research has started or the task has finished. "
+        "Create a new task; its spec.from can start it from this one",
+        "fieldPath": f".spec.{field}",
+        "reason": "FieldValueForbidden",
+    }
+
+
+def _unchanged(path: str) -> str:
+    new, old = f"self.{path}", f"oldSelf.{path}"
+    return f"has({new}) ? has({old}) && {new} == {old} : !has({old})"
 
 
 def _column(name: str, type_: str, path: str, *, wide: bool = False) -> dict[str, Any]:

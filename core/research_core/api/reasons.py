@@ -38,6 +38,11 @@ class Reason(StrEnum):
     AWAITING_APPROVAL = "AwaitingApproval"
     AWAITING_SOURCE = "AwaitingSource"
 
+    # Why an edit of the plan was not used. These are reasons of the condition PlanAccepted only.
+    EDIT_REFUSED = "EditRefused"
+    EDIT_UNANSWERED = "EditUnanswered"
+    EDIT_TOO_LATE = "EditTooLate"
+
     # What an admin can mend. The task waits, and goes on by itself.
     INVALID_SPEC = "InvalidSpec"
     PROFILE_NOT_FOUND = "ProfileNotFound"

@@ -8,6 +8,9 @@ from research_core.api.base import Model
 from research_core.api.budget import Budget
 
 Stage = Literal["plan", "approval", "research", "review", "write", "check", "revise", "publish", "done"]
+PLANNING_STAGES: tuple[Stage, ...] = ("plan", "approval")
+PLAN_ACCEPTED = "PlanAccepted"
+"""A condition that is present only as False: an edit of the plan, outline, words or sources was not used."""
 
 
 class Phase(StrEnum):
@@ -40,6 +43,11 @@ class Progress(Model):
     """The last checkpoint's id."""
     checkpoint_time: datetime | None = None
     """When the last checkpoint was made."""
+
+    @property
+    def past_planning(self) -> bool:
+        """The research has started, so the plan can no longer change."""
+        return self.stage is not None and self.stage not in PLANNING_STAGES
 
 
 class Usage(Model):
@@ -184,3 +192,6 @@ class TaskStatus(Model):
     """When the first runner pod was made."""
     completion_time: datetime | None = None
     """When the task finished."""
+
+    def condition(self, name: str) -> Condition | None:
+        return next((condition for condition in self.conditions if condition.type == name), None)

@@ -8,16 +8,20 @@ from pydantic import AfterValidator, ConfigDict, Field, model_validator
 from research_core.api.base import Model
 from research_core.api.budget import Budget
 from research_core.api.status import TaskStatus
+from research_core.text import clean
 
 MAX_PROMPT = 16_000
 MAX_QUESTIONS = 10
 MUTABLE_FIELDS = ("suspend", "approval", "priority", "budget", "ttlSecondsAfterFinished")
+"""These can change at any time. All the others make up a local run's thread id."""
+PLANNING_FIELDS = ("plan", "outline", "words", "sources")
+"""These can change until the research starts."""
+
 
 Name = Annotated[str, Field(max_length=253, pattern=r"^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$")]
 Url = Annotated[str, Field(max_length=2000, pattern=r"^[hH][tT][tT][pP][sS]?://[^ ]+$")]
 Domain = Annotated[str, Field(min_length=1, max_length=253)]
 Heading = Annotated[str, Field(min_length=1, max_length=200)]
-SubQuestion = Annotated[str, Field(min_length=1, max_length=500)]
 Depth = Literal["quick", "deep"]
 Approval = Literal["NotRequired", "Required", "Approved"]
 DeletionPolicy = Literal["Delete", "Retain"]
@@ -27,6 +31,15 @@ def _not_blank(prompt: str) -> str:
     if not prompt.strip():
         raise ValueError("must not be blank")
     return prompt
+
+
+def _not_blank_once_clean(question: str) -> str:
+    """A runner gets the question without its control characters, and must find it valid too."""
+    _not_blank(clean(question))
+    return question
+
+
+SubQuestion = Annotated[str, Field(max_length=500), AfterValidator(_not_blank_once_clean)]
 
 
 class Sources(Model):
@@ -78,7 +91,11 @@ class Brief(Model):
 
 
 class TaskSpec(Brief):
-    """What to research. Only suspend, approval, priority, budget and the TTL can change later."""
+    """What to research.
+
+    Suspend, approval, priority, budget and the TTL can change later; plan, outline, words and sources
+    until the research starts.
+    """
 
     profile: Annotated[str, Field(min_length=1, max_length=63)] = "default"
     """The profile, set by the admin in Helm values, that gives the model, the search and the limits."""

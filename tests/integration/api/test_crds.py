@@ -6,10 +6,11 @@ import sys
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from pydantic import ValidationError
 
 from research_core.api.base import API_VERSION
 from research_core.api.schedule import ResearchSchedule
-from research_core.api.task import MAX_PROMPT, MUTABLE_FIELDS, ResearchTask, TaskSpec
+from research_core.api.task import MAX_PROMPT, MUTABLE_FIELDS, PLANNING_FIELDS, ResearchTask, TaskSpec
 from tests.support.processes import eventually
 from tests.support.tools import ROOT
 
@@ -19,6 +20,8 @@ FULL = {
     "profile": "other",
     "depth": "deep",
     "outline": ["One"],
+    "words": 500,
+    "plan": {"questions": ["Who?"], "guidance": "Be brief."},
     "sources": {"urls": ["https://example.com/a"], "maxAge": "day"},
     "from": {"task": "earlier", "checkpoint": "1f0"},
     "deletionPolicy": "Retain",
@@ -28,7 +31,8 @@ FULL = {
     "priority": -5,
     "ttlSecondsAfterFinished": 0,
 }
-FROZEN = [field for field in FULL if field not in MUTABLE_FIELDS]
+FROZEN = [field for field in FULL if field not in (*MUTABLE_FIELDS, *PLANNING_FIELDS)]
+EDITED = {"outline": ["Two"], "words": 900, "plan": {"guidance": "Costs."}, "sources": {"maxAge": "year"}}
 
 
 def task(spec):
@@ -134,10 +138,7 @@ def test_a_frozen_field_can_be_neither_added_nor_removed(apply, field, change):
     assert re.findall(r"(\w+) cannot be changed, because", apply(task(second))) == [field]
 
 
-@pytest.mark.parametrize(
-    "change",
-    [{"prompt": "How?"}, {"sources": {**FULL["sources"], "maxAge": "year"}}, {"from": {"task": "earlier"}}],
-)
+@pytest.mark.parametrize("change", [{"prompt": "How?"}, {"from": {"task": "earlier"}}])
 def test_a_frozen_field_cannot_be_edited(apply, change):
     assert apply(task(FULL)) == ""
     assert f"{next(iter(change))} cannot be changed" in apply(task(FULL | change))
@@ -146,6 +147,47 @@ def test_a_frozen_field_cannot_be_edited(apply, change):
 def test_the_other_fields_can_come_and_go(apply):
     frozen = {field: FULL[field] for field in FROZEN}
     assert [apply(task(spec)) for spec in (frozen, FULL, frozen)] == ["", "", ""]
+
+
+def test_the_plan_can_change_and_be_approved_at_once_until_the_research_starts(apply, kubectl):
+    unplanned = {field: value for field, value in FULL.items() if field not in PLANNING_FIELDS}
+    assert [apply(task(spec)) for spec in (unplanned, FULL)] == ["", ""]
+    set_status(kubectl, "rt", {"phase": "Running", "progress": {"stage": "plan"}})
+    assert apply(task(unplanned)) == ""
+    set_status(kubectl, "rt", {"phase": "AwaitingApproval", "progress": {"stage": "approval"}})
+    assert apply(task(FULL | EDITED | {"approval": "Approved"})) == ""
+
+
+@pytest.mark.parametrize(
+    "status", [{"phase": "Suspended", "progress": {"stage": "research"}}, {"phase": "Failed"}], ids=str
+)
+def test_the_plan_is_frozen_once_the_research_has_started_or_the_task_has_finished(apply, kubectl, status):
+    apply(task(without("words")))
+    set_status(kubectl, "rt", status)
+    refusal = apply(task(without("plan") | {"outline": ["Two"], "sources": EDITED["sources"]}))
+    refused = re.findall(r"spec\.(\w+): Forbidden: \1 cannot be changed, because the research", refusal)
+    assert sorted(refused) == sorted(PLANNING_FIELDS)
+    assert "Create a new task" in refusal
+    assert apply(task(without("words") | {"priority": 1})) == ""
+
+
+def test_the_largest_brief_is_within_the_cost_limit_of_the_rules(apply, kubectl):
+    domains = ["d" * 253] * 100
+    sources = {"urls": ["http://" + "u" * 1993] * 50, "includeDomains": domains, "excludeDomains": domains}
+    plan = {"questions": [" " * 499 + "?"] * 10, "guidance": "g" * 4000}
+    spec = FULL | {"sources": sources, "plan": plan, "outline": ["h" * 200] * 30}
+    assert apply(task(spec), "--server-side") == ""
+    set_status(kubectl, "rt", {"progress": {"stage": "write"}})
+    assert apply(task(spec | {"priority": 1}), "--server-side") == ""
+
+
+@pytest.mark.parametrize("blank", ["", SPACES, " \x00\x7f\u202e"], ids=["empty", "spaces", "controls"])
+def test_a_blank_question_is_refused_by_the_crds_and_the_model_alike(apply, blank):
+    spec = {"prompt": "Why?", "plan": {"questions": ["Who?", blank]}}
+    for manifest in (task(spec), schedule(spec)):
+        assert re.search(r"plan.questions\[1\]: .*a question must not be blank", apply(manifest))
+    with pytest.raises(ValidationError, match="must not be blank"):
+        TaskSpec.model_validate(spec)
 
 
 def test_an_approved_task_takes_its_manifest_again(apply, kubectl):
