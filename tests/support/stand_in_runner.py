@@ -90,6 +90,24 @@ class StandInRunner:
         )
         return checkpoint_id
 
+    def propose(self, **body: object) -> None:
+        """Commit a plan entry, and the checkpoint that awaits its approval."""
+        self.checkpoint("plan")
+        self.sql(
+            """
+            INSERT INTO research.transcript (thread_id, step, slot, kind, summary, body)
+            SELECT thread_id, max(step), 1, 'plan', 'Planned', %s FROM research.transcript
+            WHERE thread_id = %s GROUP BY thread_id
+            """,
+            [Jsonb(body), self.thread_id],
+        )
+        self.checkpoint("approval")
+
+    def run(self) -> dict[str, Any]:
+        """The thread's row in `runs`, as it is now."""
+        [(row,)] = self.sql("SELECT to_jsonb(r) FROM research.runs r WHERE thread_id = %s", [self.thread_id])
+        return row
+
     def finish(self, markdown: str = REPORT, evidence: str = EVIDENCE, reason: str = "ReportReady") -> None:
         statement = "INSERT INTO research.reports VALUES (%s, %s, %s, %s, '', '{}') ON CONFLICT DO NOTHING"
         self.sql(statement, [self.thread_id, markdown, evidence, reason])

@@ -116,9 +116,13 @@ class Tasks:
         body = manifest(spec, name, labels=labels, annotations=annotations)
         return parse(ResearchTask, await self.kube.create(TASKS, self.namespace, body, dry_run=dry_run))
 
-    async def patch(self, name: str, spec: Object) -> ResearchTask:
-        """Merge `spec`, in its wire form, into the task's. None removes a field."""
-        return parse(ResearchTask, await self.kube.patch(TASKS, self.namespace, name, {"spec": spec}))
+    async def patch(self, name: str, spec: Object, *, version: str = "") -> ResearchTask:
+        """Merge `spec`, in its wire form, into the task's. None removes a field.
+
+        With `version`, a task whose resourceVersion is another is refused with status 409.
+        """
+        body = {"spec": spec} | ({"metadata": {"resourceVersion": version}} if version else {})
+        return parse(ResearchTask, await self.kube.patch(TASKS, self.namespace, name, body))
 
     async def follow(
         self, name: str, *, on_outage: Callable[[ApiError], None] | None = None

@@ -44,12 +44,21 @@ async def brief_of(conn: Conn, thread_id: str) -> dict[str, Any] | None:
 
 
 async def fork(
-    conn: Conn, thread_id: str, *, source: str, checkpoint: str | None, brief: dict[str, Any]
+    conn: Conn,
+    thread_id: str,
+    *,
+    source: str,
+    checkpoint: str | None,
+    brief: dict[str, Any],
+    source_brief: dict[str, Any] | None = None,
 ) -> None:
     """Fill a registered thread, once. Needs repeatable read, since the source may be running."""
     marked = await conn.execute(
-        "UPDATE research.runs SET forked_from = %s, brief = %s WHERE thread_id = %s AND forked_from IS NULL",
-        (source, Jsonb(clean_json(brief)), thread_id),
+        """
+        UPDATE research.runs SET forked_from = %s, brief = %s, source_brief = %s
+        WHERE thread_id = %s AND forked_from IS NULL
+        """,
+        (source, Jsonb(clean_json(brief)), source_brief and Jsonb(clean_json(source_brief)), thread_id),
     )
     if not marked.rowcount:
         return

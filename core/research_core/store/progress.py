@@ -12,6 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 from research_core.api.budget import money
 from research_core.api.published import Step
 from research_core.api.status import Progress, Stage, Usage
+from research_core.api.task import PlanEdit
 from research_core.store.database import Conn
 from research_core.store.runs import RunSpec
 from research_core.text import one_line
@@ -19,7 +20,7 @@ from research_core.text import one_line
 MAX_HISTORY = 1000
 MAX_REPORT_BYTES = 16 * 2**20
 
-_QUESTIONS = TypeAdapter(list[str])
+_TEXTS = TypeAdapter(list[str])
 _SILENT = "h.heartbeat NOT BETWEEN now() - %(hang)s * interval '1s' AND now() + %(hang)s * interval '1s'"
 _CHECKPOINTS = """
     SELECT left(checkpoint_id, 64) AS checkpoint_id, left(state ->> 'ts', 64) AS ts,
@@ -35,11 +36,37 @@ _CHECKPOINTS = """
           FROM research.checkpoints WHERE thread_id = %(thread)s AND checkpoint_ns = ''
           ORDER BY checkpoint_id DESC LIMIT %(limit)s) AS latest
 """
+_PLAN = """
+    SELECT left(body ->> 'questions', 100000) AS questions,
+           left(body ->> 'assumptions', 100000) AS assumptions,
+           left(body ->> 'outline', 100000) AS outline,
+           left(body ->> 'edit', 100000) AS edit,
+           left(body ->> 'refusal', 2000) AS refusal
+    FROM (SELECT CASE WHEN kind = 'plan' AND pg_column_size(body) < 1e6 THEN body END AS body
+          FROM research.transcript WHERE thread_id = %(thread)s AND kind IN ('question', 'plan')
+          ORDER BY step DESC, slot DESC LIMIT 1) AS latest
+"""
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredPlan:
+    """The latest plan for the thread's question."""
+
+    questions: list[str] | None = None
+    assumptions: list[str] | None = None
+    outline: list[str] | None = None
+    edit: PlanEdit = field(default_factory=PlanEdit)
+    """The user's edit that it answers."""
+    refusal: str = ""
+    """Why that edit was not used."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Thread:
     spec: RunSpec
+    brief: dict[str, Any]
+    source_brief: dict[str, Any] = field(default_factory=dict)
+    """What a fork inherits from."""
     holder_epoch: int = 0
     silent: bool = False
     """The last heartbeat is older than the limit."""
@@ -50,7 +77,7 @@ class Thread:
     usage: Usage = field(default_factory=Usage)
     final_usage: Usage = field(default_factory=Usage)
     """With the calls still in flight."""
-    plan: list[str] | None = None
+    plan: StoredPlan = field(default_factory=StoredPlan)
     has_report: bool = False
 
     @property
@@ -91,14 +118,13 @@ async def read(conn: Conn, thread_id: str, *, hang: float) -> Thread | None:
     cursor = await conn.execute(
         f"""
         SELECT r.epoch, r.budget, r.approval, least(h.epoch, r.epoch) AS holder_epoch, {_SILENT} AS silent,
-               h.waiting, h.failure_reason, h.failure_message, c.*, spent.*,
-               EXISTS (SELECT FROM research.reports WHERE thread_id = r.thread_id) AS has_report,
-               (SELECT CASE WHEN kind = 'plan' AND pg_column_size(body) < 1e6
-                            THEN left(body ->> 'questions', 100000) END
-                FROM research.transcript WHERE thread_id = r.thread_id AND kind IN ('question', 'plan')
-                ORDER BY step DESC, slot DESC LIMIT 1) AS plan
+               h.waiting, h.failure_reason, h.failure_message, c.*, spent.*, planned.*, r.brief,
+               -- A fork that an earlier release made has no record of its source's brief.
+               coalesce(r.source_brief, CASE WHEN r.forked_from IS NOT NULL THEN r.brief END) AS source_brief,
+               EXISTS (SELECT FROM research.reports WHERE thread_id = r.thread_id) AS has_report
         FROM research.runs r JOIN research.holders h USING (thread_id)
-        LEFT JOIN ({_CHECKPOINTS}) AS c ON true,
+        LEFT JOIN ({_CHECKPOINTS}) AS c ON true
+        LEFT JOIN ({_PLAN}) AS planned ON true,
         LATERAL (
             SELECT sum(input_tokens) FILTER (WHERE ended) AS input, sum(input_tokens) AS all_input,
                    sum(output_tokens) FILTER (WHERE ended) AS output, sum(output_tokens) AS all_output,
@@ -116,6 +142,8 @@ async def read(conn: Conn, thread_id: str, *, hang: float) -> Thread | None:
         return None
     return Thread(
         spec=RunSpec.of(row),
+        brief=row["brief"],
+        source_brief=row["source_brief"] or {},
         holder_epoch=row["holder_epoch"],
         silent=row["silent"],
         waiting=one_line(row["waiting"] or "") or None,
@@ -124,7 +152,7 @@ async def read(conn: Conn, thread_id: str, *, hang: float) -> Thread | None:
         progress=_progress(row, thread_id),
         usage=_usage(row, ""),
         final_usage=_usage(row, "all_"),
-        plan=_plan(row["plan"]),
+        plan=_plan(row),
         has_report=row["has_report"],
     )
 
@@ -207,8 +235,23 @@ def _usage(row: dict[str, Any], prefix: str) -> Usage:
     )
 
 
-def _plan(text: str | None) -> list[str] | None:
+def _plan(row: dict[str, Any]) -> StoredPlan:
     try:
-        return [one_line(question, 500) for question in _QUESTIONS.validate_json(text or "")[:30]] or None
+        edit = PlanEdit.model_validate_json(row["edit"] or "{}")
+    except ValidationError:
+        edit = PlanEdit()
+    return StoredPlan(
+        questions=_lines(row["questions"], 500),
+        assumptions=_lines(row["assumptions"], 500),
+        outline=_lines(row["outline"], 200),
+        edit=edit,
+        refusal=one_line(row["refusal"] or "", 500),
+    )
+
+
+def _lines(text: str | None, length: int) -> list[str] | None:
+    try:
+        lines = [one_line(line, length) for line in _TEXTS.validate_json(text or "")[:30]]
     except ValidationError:
         return None
+    return list(filter(None, lines)) or None

@@ -58,6 +58,14 @@ async def register(
     )
 
 
+async def replace_brief(
+    conn: Conn, thread_id: str, brief: dict[str, Any], *, source_brief: dict[str, Any]
+) -> None:
+    """A runner reads the brief only as it starts, so raise the epoch in the same transaction."""
+    statement = "UPDATE research.runs SET brief = %s, source_brief = %s WHERE thread_id = %s"
+    await conn.execute(statement, (Jsonb(clean_json(brief)), Jsonb(source_brief), thread_id))
+
+
 async def next_epoch(conn: Conn, thread_id: str) -> int:
     """Give out an epoch above all earlier ones."""
     statement = "UPDATE research.runs SET epoch = epoch + 1 WHERE thread_id = %s RETURNING epoch"

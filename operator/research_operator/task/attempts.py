@@ -8,7 +8,7 @@ from research_core.store import attempts, runs
 from research_core.store.database import Conn
 from research_operator.cache import controller_of
 from research_operator.context import Context
-from research_operator.task import logins, manifests, profiles
+from research_operator.task import edits, logins, manifests, profiles
 from research_operator.task.observed import Observed
 
 log = logging.getLogger(__name__)
@@ -23,6 +23,22 @@ async def register(conn: Conn, seen: Observed) -> None:
         installation=seen.settings.installation,
         budget=profiles.budget(seen) or Budget(),
     )
+
+
+async def store_edit(context: Context, seen: Observed) -> None:
+    """Store the edited brief, and tell any runner that has the old one to stop."""
+    thread, uid = seen.thread, seen.task.metadata.uid
+    assert thread
+    if thread.spec.epoch > seen.attempts and await _find(context, seen, thread.spec.epoch):
+        return  # the watch is behind, and the epoch must be raised past that pod's too
+
+    async def work(conn: Conn) -> None:
+        brief = edits.brief(thread, seen.task.spec)
+        await runs.replace_brief(conn, uid, brief, source_brief=thread.source_brief)
+        if thread.spec.epoch:
+            await attempts.raise_epoch(conn, uid, seen.attempts + 1)
+
+    await context.database.run(work)
 
 
 async def start(context: Context, seen: Observed) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from research_core.api.names import child_name
 from research_core.api.reasons import Reason
-from research_core.api.status import Condition, Phase, TaskStatus, Usage
+from research_core.api.status import PLAN_ACCEPTED, Phase, TaskStatus, Usage
 from research_core.api.task import ResearchTask
 from research_core.kube.client import EVENTS, ApiError, Kube
 from research_operator.runtime import metrics
@@ -29,12 +29,13 @@ class Event(NamedTuple):
 def between(old: TaskStatus, new: TaskStatus) -> Iterator[Event]:
     if new.attempts > old.attempts:
         yield Event(Reason.STARTING, f"Made the pod {new.pod_name} for attempt {new.attempts}.")
-    if (edit := _condition(new, BUDGET_ACCEPTED)) and not _condition(old, BUDGET_ACCEPTED):
-        yield Event(edit.reason, edit.message, warning=True)
+    for name in (BUDGET_ACCEPTED, PLAN_ACCEPTED):
+        if (edit := new.condition(name)) and not old.condition(name):
+            yield Event(edit.reason, edit.message, warning=True)
     changed = new.reason != old.reason or new.crashes != old.crashes
     after_a_wait = (old.reason, new.reason) == (Reason.WAITING, Reason.RUNNING)
     if new.reason and changed and new.reason not in _TOO_ORDINARY and not after_a_wait:
-        stalled = (condition := _condition(new, "Stalled")) is not None and condition.status == "True"
+        stalled = (condition := new.condition("Stalled")) is not None and condition.status == "True"
         yield Event(new.reason, new.message or "", warning=stalled or new.reason in _WARNINGS)
 
 
@@ -76,7 +77,3 @@ def _count(task: ResearchTask, new: TaskStatus) -> None:
         for verdict, claims in (new.citations.wire() if new.citations else {}).items():
             if verdict != "total":
                 metrics.CLAIMS.labels(*owner, verdict).inc(claims)
-
-
-def _condition(status: TaskStatus, name: str) -> Condition | None:
-    return next((condition for condition in status.conditions if condition.type == name), None)

@@ -5,23 +5,17 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
 
-from research_core.api.task import Origin, ResearchTask, TaskSpec
+from research_core.api.task import Origin, ResearchTask
 from research_core.kube.client import TASKS
 from research_core.store import forks
 from research_core.store.database import Conn
 from research_operator.context import Context
-from research_operator.task import attempts, states
+from research_operator.task import attempts, edits, states
 from research_operator.task.observed import Observed, Obstacle, Outcome
 
 # One `kubectl apply` may create a task just before its source.
 _PATIENCE = timedelta(seconds=5)
 _RETRY = timedelta(seconds=1)
-
-
-def inherit(source: dict[str, Any], spec: TaskSpec) -> dict[str, Any]:
-    """Going on keeps the whole brief; a follow-up question keeps only the rules for sources."""
-    kept = source if spec.prompt is None else {key: source[key] for key in source.keys() & {"sources"}}
-    return kept | spec.brief()
 
 
 async def copy(context: Context, seen: Observed, now: datetime) -> Obstacle | Outcome | None:
@@ -35,7 +29,7 @@ async def copy(context: Context, seen: Observed, now: datetime) -> Obstacle | Ou
         if now < metadata.creation_timestamp + _PATIENCE:
             return Obstacle(states.awaiting_source(origin), now + _RETRY)
         return Outcome(states.source_not_found(origin))
-    return await _copy(context, seen, origin, source.metadata.uid, inherit(brief, seen.task.spec))
+    return await _copy(context, seen, origin, source.metadata.uid, brief)
 
 
 async def _brief(context: Context, source: ResearchTask) -> dict[str, Any] | None:
@@ -47,12 +41,17 @@ async def _brief(context: Context, source: ResearchTask) -> dict[str, Any] | Non
 
 
 async def _copy(
-    context: Context, seen: Observed, origin: Origin, source: str, brief: dict[str, Any]
+    context: Context, seen: Observed, origin: Origin, source: str, source_brief: dict[str, Any]
 ) -> Outcome | None:
     async def work(conn: Conn) -> None:
         await attempts.register(conn, seen)
         await forks.fork(
-            conn, seen.task.metadata.uid, source=source, checkpoint=origin.checkpoint, brief=brief
+            conn,
+            seen.task.metadata.uid,
+            source=source,
+            checkpoint=origin.checkpoint,
+            brief=edits.inherit(source_brief, seen.task.spec),
+            source_brief=source_brief,
         )
 
     policy = replace(context.database.policy, operation_timeout=60)

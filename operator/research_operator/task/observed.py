@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from research_core.api.settings import Settings
-from research_core.api.status import Citations, ReportRef
+from research_core.api.status import Citations, Phase, ReportRef
 from research_core.api.task import ResearchTask
 from research_core.store.progress import Thread
 from research_operator.task.pods import Runner
@@ -54,6 +54,18 @@ class Observed:
     def runner(self) -> Runner | None:
         """The latest attempt's pod, if it still exists."""
         return self.pods[-1] if self.pods and self.pods[-1].epoch == self.attempts else None
+
+    @property
+    def runner_is_outdated(self) -> bool:
+        """An edit has raised the epoch past the latest runner's, which tells that runner to stop."""
+        return bool(self.runner and self.thread and self.runner.epoch < self.thread.spec.epoch)
+
+    @property
+    def phase(self) -> Phase | None:
+        """The phase to keep while nothing newer is known. After an edit, the plan on offer may be stale."""
+        status = self.task.status
+        edited = status.observed_generation != self.task.metadata.generation
+        return Phase.PENDING if edited and status.phase is Phase.AWAITING_APPROVAL else status.phase
 
     @property
     def checkpoint_id(self) -> str | None:

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from research_core.api.budget import seconds
 from research_core.api.reasons import Reason
 from research_core.api.status import Crashes, Phase
-from research_operator.task import manifests, profiles, retries, states
+from research_operator.task import edits, manifests, profiles, retries, states
 from research_operator.task.observed import Observed, Obstacle
 from research_operator.task.pods import Runner
 from research_operator.task.states import TaskState
@@ -18,6 +18,7 @@ class Action(Enum):
     """Each changes what can be observed, so the task is observed and planned again after it."""
 
     FORK = auto()
+    STORE_EDIT = auto()
     SYNC_SPEC = auto()
     JOIN_QUEUE = auto()
     START = auto()
@@ -37,7 +38,7 @@ class Decision:
 
 
 def plan(seen: Observed, now: datetime) -> Decision:
-    spec, phase, thread = seen.task.spec, seen.task.status.phase, seen.thread
+    spec, thread = seen.task.spec, seen.thread
     budget = profiles.budget(seen)
 
     if seen.outcome:
@@ -45,7 +46,7 @@ def plan(seen: Observed, now: datetime) -> Decision:
     if seen.reachable_since is None:
         if spec.suspend:
             return _rest(seen, states.SUSPENDED, now)
-        return Decision(states.database_unavailable(phase), slot=True)
+        return Decision(states.database_unavailable(seen.phase), slot=True)
     if thread and thread.stage == "done" and thread.has_report:
         return _unless_blocked(seen, now, Decision(states.RUNNING, Action.PUBLISH))
     if failure := retries.permanent_failure(seen):
@@ -54,12 +55,15 @@ def plan(seen: Observed, now: datetime) -> Decision:
         return _unless_blocked(seen, now, Decision(states.awaiting_source(spec.from_), Action.FORK))
     if budget is None and (refusal := profiles.budget_refusal(seen)):
         return Decision(states.failed(Reason.BUDGET_REFUSED, refusal))
+    if edits.to_store(seen):  # before the approval, which no runner may see beside the old brief
+        return Decision(states.RUNNING, Action.STORE_EDIT)
     if thread and budget and (thread.spec.budget, thread.spec.approval) != (budget, spec.approval):
         return Decision(states.RUNNING, Action.SYNC_SPEC)
     if spec.suspend:
         return _rest(seen, states.SUSPENDED, now)
-    if thread and thread.stage == "approval" and spec.approval == "Required":
-        return _rest(seen, states.AWAITING_APPROVAL, now)
+    if thread and thread.stage == "approval" and spec.approval == "Required" and not edits.needs_runner(seen):
+        unused = edits.refusal(seen)
+        return _rest(seen, states.awaiting_approval(unused and unused.message), now)
     if crashes := retries.new_crash(seen, now):
         # It is recorded before the pod goes, so that a restart of the operator cannot lose the count.
         return Decision(retries.after_crash(crashes), crashes=crashes, slot=True)
@@ -72,12 +76,14 @@ def _rest(seen: Observed, state: TaskState, now: datetime) -> Decision:
     """Free every pod, then say so. One on a lost node never goes, so its grace period is the limit."""
     if leaving := [pod for pod in seen.pods if pod.deadline is None or pod.deadline > now]:
         recheck = min((pod.deadline for pod in leaving if pod.deadline), default=None)
-        return Decision(states.stopping(seen.task.status.phase), remove=seen.pods, slot=True, recheck=recheck)
+        return Decision(states.stopping(seen.phase), remove=seen.pods, slot=True, recheck=recheck)
     return Decision(state)
 
 
 def _supervise(seen: Observed, runner: Runner, now: datetime) -> Decision:
     phase, hangs_at = seen.task.status.phase, retries.hangs_at(seen)
+    if seen.runner_is_outdated:
+        return Decision(states.starting(phase), remove=(runner,), slot=True)
     if runner.started is None:
         return _await_start(seen, runner, now)
     if (crashes := seen.task.status.crashes) and retries.counted(seen):

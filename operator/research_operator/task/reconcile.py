@@ -133,6 +133,8 @@ class Reconciler:
                     result = await forks.copy(context, seen, now)
                     cache.obstacle = result if isinstance(result, Obstacle) else None
                     cache.outcome = result if isinstance(result, Outcome) else None
+                case Action.STORE_EDIT:
+                    await attempts.store_edit(context, seen)
                 case Action.SYNC_SPEC:
                     await context.database.run(partial(attempts.register, seen=seen))
                 case Action.JOIN_QUEUE:

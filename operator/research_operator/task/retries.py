@@ -91,7 +91,8 @@ def cause(seen: Observed) -> Cause:
     if runner and runner.exit_code == Exit.DATABASE_DOWN:
         return Cause.DATABASE
     interrupted = status.phase is Phase.RUNNING or status.reason == Reason.STARTING
-    paused = status.reason == Reason.STOPPING or (runner is not None and _stopped_for_approval(seen, runner))
+    stopped = runner is not None and _stopped_for_approval(seen, runner)
+    paused = status.reason == Reason.STOPPING or stopped or seen.runner_is_outdated
     return Cause.DISRUPTED if interrupted and not paused else Cause.RESUMED
 
 
@@ -101,7 +102,7 @@ def _error(seen: Observed, runner: Runner, now: datetime) -> str | None:
         return _HUNG if hung and runner.ready else None  # an unready pod's node is lost
     if runner.deadline or runner.disrupted or runner.exit_code == Exit.DATABASE_DOWN:
         return None
-    if _stopped_for_approval(seen, runner):
+    if _stopped_for_approval(seen, runner) or (runner.exit_code == Exit.STOPPED and seen.runner_is_outdated):
         return None
     return runner.last_error or "The runner stopped before the run was finished."
 

@@ -19,17 +19,20 @@ class TaskState:
 QUEUED = TaskState(Phase.QUEUED, Reason.QUEUED, "Waiting for a free slot.")
 RUNNING = TaskState(Phase.RUNNING, Reason.RUNNING, "The runner is working.")
 SUSPENDED = TaskState(Phase.SUSPENDED, Reason.SUSPENDED, "Suspended. Set spec.suspend to false to resume.")
-AWAITING_APPROVAL = TaskState(
-    Phase.AWAITING_APPROVAL,
-    Reason.AWAITING_APPROVAL,
-    "The plan is in status.plan. Set spec.approval to Approved to go on.",
-)
 POD_NOT_STARTING = TaskState(
     Phase.PENDING,
     Reason.POD_NOT_STARTING,
     "The runner's pod has not started. `kubectl describe pod` shows why; often a volume is missing.",
     stalled=True,
 )
+
+
+def awaiting_approval(refusal: str | None) -> TaskState:
+    message = (
+        "The plan is in status.plan. Set spec.approval to Approved to go on, "
+        "or edit spec.plan or spec.outline to change it."
+    )
+    return TaskState(Phase.AWAITING_APPROVAL, Reason.AWAITING_APPROVAL, f"{refusal or ''} {message}".lstrip())
 
 
 def starting(phase: Phase | None) -> TaskState:

@@ -1,17 +1,18 @@
 """The status that a plan calls for, and its one conditional write."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, Literal
 
 from research_core.api.base import API_VERSION
 from research_core.api.reasons import Reason
-from research_core.api.status import Condition, HistoryRef, Phase, TaskStatus
+from research_core.api.status import PLAN_ACCEPTED, Condition, HistoryRef, Phase, TaskStatus
 from research_core.api.task import Metadata
 from research_core.kube.client import TASKS, ApiError
 from research_core.logs import redact
 from research_core.text import one_line
 from research_operator.context import Context
-from research_operator.task import notifications, profiles
+from research_operator.task import edits, notifications, profiles
 from research_operator.task.observed import Observed
 from research_operator.task.plan import Decision
 from research_operator.task.states import TaskState
@@ -36,25 +37,39 @@ def build(seen: Observed, plan: Decision, history: HistoryRef | None, now: datet
     }
     if thread:
         usage = thread.final_usage if state.phase.finished else thread.usage
-        changes |= {"progress": thread.progress, "usage": usage, "plan": thread.plan}
+        changes |= {"progress": thread.progress, "usage": usage, "plan": thread.plan.questions}
+        changes |= {"assumptions": thread.plan.assumptions, "outline": edits.outline(thread)}
     if seen.outcome:
         changes |= {"report": seen.outcome.report, "citations": seen.outcome.citations}
     if state.phase.finished:
         changes["completion_time"] = now.replace(microsecond=0)
     if state.phase is not old.phase and (profile := profiles.profile(seen)) and profile.notify:
         changes["notifications"] = notifications.announce(seen.task, state.phase, now)
-    ignored_edit = profiles.budget_refusal(seen) if changes["budget"] else None
-    return in_state(old.model_copy(update=changes), state, seen.task.metadata.generation, now, ignored_edit)
+    refused = _refused_edits(seen)
+    return in_state(old.model_copy(update=changes), state, seen.task.metadata.generation, now, refused)
+
+
+def _refused_edits(seen: Observed) -> dict[str, edits.Refusal]:
+    """By the condition that tells of each."""
+    refused = {}
+    if profiles.budget(seen) and (cause := profiles.budget_refusal(seen)):
+        advice = f"The edit is ignored, and status.budget stays in force: {cause}"
+        refused[BUDGET_ACCEPTED] = edits.Refusal(Reason.BUDGET_REFUSED, advice)
+    if refusal := edits.refusal(seen):
+        refused[PLAN_ACCEPTED] = refusal
+    return refused
 
 
 def in_state(
-    old: TaskStatus, state: TaskState, generation: int, now: datetime, ignored_edit: str | None = None
+    old: TaskStatus,
+    state: TaskState,
+    generation: int,
+    now: datetime,
+    refused: Mapping[str, edits.Refusal] | None = None,
 ) -> TaskStatus:
     message = one_line(redact(state.message), 1200)
     facts = [(name, truth, state.reason, message) for name, truth in _facts(state).items()]
-    if ignored_edit:
-        advice = f"The edit is ignored, and status.budget stays in force: {ignored_edit}"
-        facts.append((BUDGET_ACCEPTED, "False", Reason.BUDGET_REFUSED, advice))
+    facts += [(name, "False", it.reason, redact(it.message)) for name, it in (refused or {}).items()]
     since = {(it.type, it.status): it.last_transition_time for it in old.conditions}
     conditions = [
         Condition(
@@ -62,7 +77,7 @@ def in_state(
             status=truth,
             reason=reason,
             # One copy of the message is enough on conditions that do not hold.
-            message=text if truth == "True" or name in ("Ready", BUDGET_ACCEPTED) else "",
+            message=text if truth == "True" or name in ("Ready", BUDGET_ACCEPTED, PLAN_ACCEPTED) else "",
             last_transition_time=since.get((name, truth), now.replace(microsecond=0)),
             observed_generation=generation,
         )

@@ -113,11 +113,15 @@ def test_roles_work_through_pgbouncer(install, postgres):
 def test_junk_in_a_thread_is_cleaned_and_stalls_nobody(installation, runners):
     junk = ([], "text", {"ts": "0001-01-01T00:00:00+23:00", "channel_values": [1]})
 
+    long = ["\x1b[31m" + "q" * 2000] * 40
+
     def scribble(runner):
         insert = "INSERT INTO research.checkpoints VALUES (%s, '', %s, NULL, NULL, %s, '{\"step\": \"x\"}')"
         for step, checkpoint in enumerate(junk):
             runner.sql(insert, [runner.thread_id, f"{step:08d}", json.dumps(checkpoint)])
-        plan = json.dumps({"questions": ["\x1b[31m" + "q" * 2000] * 40})
+        plan = json.dumps(
+            {"questions": long, "outline": long, "assumptions": [[1]], "edit": {"questions": 7}}
+        )
         runner.sql(
             "INSERT INTO research.transcript VALUES (%s, 99, 0, 'plan', '', -5, %s)", [runner.thread_id, plan]
         )
@@ -130,6 +134,7 @@ def test_junk_in_a_thread_is_cleaned_and_stalls_nobody(installation, runners):
     del status["progress"]["checkpointTime"]
     assert status["progress"] == {"steps": 0, "searches": 0, "pages": 0, "checkpointId": "00000003"}
     assert status["plan"] == ["[31m" + "q" * 495 + "…"] * 30
+    assert (status["outline"], "assumptions" in status) == (["[31m" + "q" * 195 + "…"] * 30, False)
     installation.wait(installation.create(), "Succeeded")
 
 

@@ -42,7 +42,8 @@ def exited(code, epoch=1, **facts):
 
 def thread(stage="research", *, epoch=1, approval="NotRequired", **facts):
     progress = Progress(stage=stage, checkpoint_id="c1")
-    return Thread(spec=RunSpec(epoch, BUDGET, approval), progress=progress, **{"holder_epoch": epoch} | facts)
+    facts = {"holder_epoch": epoch, "brief": {"prompt": "Why?"}} | facts
+    return Thread(spec=RunSpec(epoch, BUDGET, approval), progress=progress, **facts)
 
 
 def task(spec=None, **status):
