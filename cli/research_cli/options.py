@@ -95,8 +95,11 @@ budget_options = _together(
     click.option("--time", metavar="DURATION", help="Budget: running time, such as 30m."),
 )
 
-outline_option = click.option(
-    "--outline", multiple=True, metavar="HEADING", help="A section of the report. Repeat for each."
+report_options = _together(
+    click.option(
+        "--outline", multiple=True, metavar="HEADING", help="A section of the report. Repeat for each."
+    ),
+    click.option("--words", type=int, help="About how long the report should be."),
 )
 
 spec_options = _together(

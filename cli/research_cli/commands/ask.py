@@ -10,7 +10,7 @@ from research_cli.verb import verb
 @verb
 @options.task_argument
 @click.argument("prompt", metavar="QUESTION")
-@options.outline_option
+@options.report_options
 @options.spec_options
 @options.start_options(watch=False)
 async def ask(cluster: Cluster, task: str, prompt: str, **flags: Any) -> None:

@@ -12,7 +12,7 @@ from research_cli.verb import verb
 @click.option(
     "--depth", type=click.Choice(["quick", "deep"]), help="deep: a plan, then parallel researchers."
 )
-@options.outline_option
+@options.report_options
 @click.option("--url", "urls", multiple=True, metavar="URL", help="A page to read first. Repeat for each.")
 @click.option("--include-domain", "include_domains", multiple=True, metavar="DOMAIN", help="Read only these.")
 @click.option(

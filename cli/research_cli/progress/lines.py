@@ -18,7 +18,8 @@ class Lines:
                 self._checkpoints.add(step.checkpoint_id)
                 for action in step.actions:
                     remark(f"  step {step.step}: {one_line(action)}")
-        self._say("plan", [f"Plan {n}: {part}" for n, part in enumerate(status.plan or [], 1)])
+        self._say("plan", state.plan_lines())
+        self._say("refusal", [state.refusal] if state.refusal else [])
 
         headline = f"{name}: {state.phase}"
         if state.phase.finished:

@@ -29,7 +29,8 @@ class LiveView:
     def __init__(self) -> None:
         self._terminal = Terminal(sys.stderr)
         self._state: WatchedTask | None = None
-        self._plan_is_above = False
+        self._plan_above: list[str] = []
+        """The last plan that was too tall for the picture, and was printed above it."""
         self._spinner = Spinner("dots", style="cyan")
         self._live = Live(
             console=self._terminal, get_renderable=self._picture, refresh_per_second=6, redirect_stdout=False
@@ -37,15 +38,15 @@ class LiveView:
 
     def show(self, state: WatchedTask) -> None:
         self._state = state
-        if state.phase is Phase.AWAITING_APPROVAL and not self._plan_is_above:
+        if state.phase is Phase.AWAITING_APPROVAL and state.plan_lines() != self._plan_above:
             self._print_a_tall_plan(state)
         self._live.start(refresh=True)
 
     def _print_a_tall_plan(self, state: WatchedTask) -> None:
         """A plan must be read whole to be approved, and the picture cannot scroll."""
-        plan = _list(_plan(state), wrap=True)
+        plan = _plan(state, wrap=True)
         if plan and len(self._terminal.render_lines(plan)) + _OTHER_LINES > self._terminal.height:
-            self._plan_is_above = True
+            self._plan_above = state.plan_lines()
             self._terminal.print(Group(Text("Plan", "bold"), plan, ""))
 
     def close(self) -> None:
@@ -57,16 +58,18 @@ class LiveView:
         if (state := self._state) is None:
             return ""
         approving = state.phase is Phase.AWAITING_APPROVAL
-        plan = [] if self._plan_is_above else _plan(state)
+        plan = None if state.plan_lines() == self._plan_above else _plan(state, wrap=approving)
+        plan_height = len(self._terminal.render_lines(plan)) if plan else 0
         actions = [(str(step.step), line(action)) for step in state.steps for action in step.actions]
-        room = max(1, min(_MOST_ACTIONS, self._terminal.height - _OTHER_LINES - len(plan)))
+        room = max(1, min(_MOST_ACTIONS, self._terminal.height - _OTHER_LINES - plan_height))
         notes = [
             line(state.explanation(), "red" if state.stalled else "yellow"),
+            line(state.refusal, "red"),
             line(state.advice(), "bold"),
             line(state.outage and f"Still trying: {state.outage}", "red"),
         ]
         sections = [
-            _list(plan, wrap=approving),
+            plan,
             None if approving else _list(actions[-room:], wrap=False),
             _totals(state),
             Group(*filter(None, notes)) if any(notes) else None,
@@ -97,8 +100,14 @@ class LiveView:
         return Text.assemble(mark, " ", name, "  ", (str(state.phase), colour), (detail, "dim"))
 
 
-def _plan(state: WatchedTask) -> list[tuple[str, Text]]:
-    return [(f"{n}.", line(part)) for n, part in enumerate(state.task.status.plan or [], 1)]
+def _plan(state: WatchedTask, *, wrap: bool) -> Group | None:
+    status = state.task.status
+    questions = _list([(f"{n}.", line(part)) for n, part in enumerate(status.plan or [], 1)], wrap=wrap)
+    rows = [("" if n else "Assumes", line(part)) for n, part in enumerate(status.assumptions or [])]
+    if status.outline:
+        rows.append(("Outline", Text(" · ").join(map(line, status.outline))))
+    details = _list(rows, wrap=wrap)
+    return Group(questions, *(("", details) if details else ())) if questions else None
 
 
 def _origin(state: WatchedTask) -> str:

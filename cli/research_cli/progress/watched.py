@@ -9,6 +9,8 @@ from research_core.api.published import Step
 from research_core.api.reasons import Reason
 from research_core.api.status import Phase, Progress, Usage
 from research_core.api.task import ResearchTask
+from research_core.kube import plans
+from research_core.text import one_line
 
 
 @dataclass
@@ -35,6 +37,21 @@ class WatchedTask:
     def stalled(self) -> bool:
         return any(c.type == "Stalled" and c.status == "True" for c in self.task.status.conditions)
 
+    def plan_lines(self) -> list[str]:
+        """The plan for a log or a pipe, with its assumptions and outline."""
+        status = self.task.status
+        if not status.plan:
+            return []
+        lines = [f"Plan {n}: {question}" for n, question in enumerate(status.plan, 1)]
+        lines += [f"Assumes: {assumption}" for assumption in status.assumptions or []]
+        lines += [f"Outline {n}: {heading}" for n, heading in enumerate(status.outline or [], 1)]
+        return [one_line(line, 2000) for line in lines]
+
+    @property
+    def refusal(self) -> str:
+        """Why the last edit of the plan was not used."""
+        return plans.refusal(self.task)
+
     def explanation(self) -> str:
         """The operator's message, where it says more than the phase and the advice do."""
         plain = (Reason.RUNNING, Reason.REPORT_READY, Reason.AWAITING_APPROVAL, Reason.SUSPENDED)
@@ -47,7 +64,7 @@ class WatchedTask:
         name = self.task.metadata.name
         match self.phase:
             case Phase.AWAITING_APPROVAL:
-                return f"To approve this plan: {self.command('approve', name)}"
+                return f"To approve this plan: {self.command('approve', name)} (add --edit to change it)"
             case Phase.SUSPENDED:
                 return f"To go on: {self.command('resume', name)}"
             case Phase.PARTIAL:

@@ -4,11 +4,12 @@ import contextlib
 import json
 import os
 import pty
+import shlex
 import signal
 import subprocess
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +44,7 @@ class Running:
 class Plugin:
     kubeconfig: Path
     namespace: str
+    variables: dict[str, str] = field(default_factory=dict)
 
     def __call__(self, *args: str, status: int = 0, input: str = "") -> subprocess.CompletedProcess[str]:
         done = run(*self.command(*args), env=self.env, input=input, check=False, timeout=PATIENCE)
@@ -51,7 +53,13 @@ class Plugin:
 
     @property
     def env(self) -> dict[str, str]:
-        return {**os.environ, "KUBECONFIG": str(self.kubeconfig), "KUBECACHEDIR": f"{self.kubeconfig}.cache"}
+        cluster = {"KUBECONFIG": str(self.kubeconfig), "KUBECACHEDIR": f"{self.kubeconfig}.cache"}
+        return {**os.environ, **cluster, **self.variables}
+
+    def with_editor(self, script: str, folder: Path) -> "Plugin":
+        """A stand-in editor: a shell script that gets the file, which is made in `folder`, as $1."""
+        editor = shlex.join(["sh", "-c", script, "editor"])
+        return replace(self, variables={"KUBE_EDITOR": editor, "EDITOR": "false", "TMPDIR": str(folder)})
 
     def command(self, *args: str) -> list[str]:
         return [require("kubectl"), "research", "-n", self.namespace, *args]

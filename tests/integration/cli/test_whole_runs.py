@@ -1,6 +1,7 @@
 """Each command as a user meets it, with the real operator and runner. The model and web are stand-ins."""
 
 import hashlib
+import json
 import re
 from datetime import UTC, datetime, timedelta
 
@@ -110,6 +111,31 @@ def test_a_run_that_awaits_approval_shows_its_plan_and_goes_on_once_approved(ins
         assert running.wait() == 0
         assert running.stdout == installation.report("idle")
     assert installation.model.kinds().count("plan") == 1
+
+
+def test_a_plan_is_made_again_and_edited_and_the_researchers_get_the_edited_questions(
+    installation, research, tmp_path
+):
+    new_plan = {
+        "questions": ["Which timeouts exist?"],
+        "assumptions": ["Version 18."],
+        "outline": ["Timeouts"],
+    }
+    installation.model.before = lambda call: (
+        call.kind == "plan" and "Only timeouts." in call.text and Reply.message(json.dumps(new_plan))
+    )
+    research("run", PROMPT, "--name", "idle", "--depth", "deep", "--approval", "Required", "--detach")
+    installation.wait("idle", "AwaitingApproval")
+    shown = research("replan", "idle", "Only timeouts.").stdout
+    assert shown == "Plan 1: Which timeouts exist?\nAssumes: Version 18.\nOutline 1: Timeouts\n"
+
+    mine = ["What does idle_session_timeout do?", "What does statement_timeout do?"]
+    script = f"""sed -i.old 's/^- Which timeouts exist?/1. {mine[0]}\\\n2. {mine[1]}/' "$1" """
+    research.with_editor(script, tmp_path)("approve", "idle", "--edit")
+    status = installation.wait("idle", "Succeeded", plan=mine, assumptions=["Version 18."], attempts=3)
+    assert "crashes" not in status
+    assert installation.model.kinds().count("plan") == 2
+    assert {call.question for call in installation.model.calls if call.kind == "research"} == set(mine)
 
 
 def test_retry_takes_a_failed_task_on_from_its_last_step(installation, research):

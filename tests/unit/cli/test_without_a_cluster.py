@@ -55,7 +55,7 @@ print(*sys.modules)
 def test_each_flag_of_run_sets_its_field(research):
     flags = """--name why --profile big --depth deep --outline A --outline B --url http://127.0.0.1/a
         --include-domain a.test --exclude-domain b.test --max-age week --steps 3 --tokens 900 --cost 0.50
-        --time 5m --approval required --suspend --priority -2 --ttl 1h --deletion-policy retain"""
+        --words 800 --time 5m --approval required --suspend --priority -2 --ttl 1h --deletion-policy retain"""
     task = json.loads(research("run", "Why?", "--dry-run", "-ojson", *flags.split()).stdout)
     assert task["metadata"] == {"name": "why"}
     assert task["spec"] == {
@@ -63,6 +63,7 @@ def test_each_flag_of_run_sets_its_field(research):
         "profile": "big",
         "depth": "deep",
         "outline": ["A", "B"],
+        "words": 800,
         "sources": {
             "urls": ["http://127.0.0.1/a"],
             "includeDomains": ["a.test"],
@@ -86,6 +87,8 @@ def test_each_flag_of_run_sets_its_field(research):
         (["run", " "], "must not be blank"),
         (["run", "Why?", "--steps", "0"], "--steps"),
         (["run", "Why?", "--cost", "$1"], "--cost: must be an amount"),
+        (["approve", "a", "b", "--edit"], "--edit takes one task"),
+        (["replan", "why", " "], "must not be blank"),
         (["watch", "why", "--timeout", "5"], "duration with its unit"),
         (["history", "why", "-o", "\x1b[2J"], "is not one of"),
     ],

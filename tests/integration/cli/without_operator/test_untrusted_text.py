@@ -27,6 +27,8 @@ def hostile(operator):
         phase="Partial",
         message=HOSTILE,
         plan=[HOSTILE],
+        assumptions=[HOSTILE],
+        outline=[HOSTILE],
     )
 
 
