@@ -18,9 +18,17 @@ from research_gateway import problems
 from research_gateway.api import openapi, routes
 from research_gateway.guard import PROBES, Guard
 from research_gateway.negotiation import best_type
-from research_gateway.pages import actions, assets, errors, sign_in, views
+from research_gateway.pages import actions, assets, errors, planning, sign_in, views
 
-_ROUTERS = (routes.router, openapi.router, sign_in.router, views.router, actions.router, assets.router)
+_ROUTERS = (
+    routes.router,
+    openapi.router,
+    sign_in.router,
+    views.router,
+    planning.router,
+    actions.router,
+    assets.router,
+)
 _FAILURES = (
     problems.Problem,
     ApiError,

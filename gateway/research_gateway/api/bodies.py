@@ -6,16 +6,16 @@ from fastapi import Request
 from pydantic import ValidationError
 
 from research_core.api.base import Model
-from research_core.api.task import MUTABLE_FIELDS, TaskSpec
+from research_core.api.task import TaskSpec
 from research_core.kube.client import Object
-from research_gateway.api.models import TaskChanges
+from research_gateway.api.models import CHANGEABLE_FIELDS, TaskChanges
 from research_gateway.problems import Problem
 
 M = TypeVar("M", bound=Model)
 
 JSON = ("application/json",)
 MERGE_PATCH = (*JSON, "application/merge-patch+json")
-_FROZEN = {field.alias for field in TaskSpec.model_fields.values()} - set(MUTABLE_FIELDS)
+_FROZEN = {field.alias for field in TaskSpec.model_fields.values()} - set(CHANGEABLE_FIELDS)
 
 
 async def read_spec(request: Request) -> TaskSpec:
@@ -28,7 +28,7 @@ async def read_changes(request: Request) -> Object:
         changes = await _read(request, TaskChanges, MERGE_PATCH)
     except Problem as problem:
         if frozen := [error.field for error in problem.errors if error.field in _FROZEN]:
-            message = f"cannot be changed; only {', '.join(MUTABLE_FIELDS)} can"
+            message = f"cannot be changed; only {', '.join(CHANGEABLE_FIELDS)} can"
             raise Problem.naming((field, message) for field in frozen) from None
         raise
     return changes.model_dump(mode="json", exclude_unset=True)

@@ -6,7 +6,9 @@ from pydantic import Field, create_model
 from pydantic.fields import FieldInfo
 
 from research_core.api.base import Model
-from research_core.api.task import MUTABLE_FIELDS, ResearchTask, TaskSpec
+from research_core.api.task import MUTABLE_FIELDS, PLANNING_FIELDS, ResearchTask, TaskSpec
+
+CHANGEABLE_FIELDS = (*MUTABLE_FIELDS, *PLANNING_FIELDS)
 
 
 class Task(ResearchTask):
@@ -41,11 +43,13 @@ def _changeable(field: FieldInfo) -> tuple[Any, Any]:
 
 
 _CHANGEABLE: dict[str, Any] = {
-    name: _changeable(field) for name, field in TaskSpec.model_fields.items() if field.alias in MUTABLE_FIELDS
+    name: _changeable(field)
+    for name, field in TaskSpec.model_fields.items()
+    if field.alias in CHANGEABLE_FIELDS
 }
 TaskChanges = create_model(
     "TaskChanges",
     __base__=Model,
-    __doc__="A JSON merge patch of the spec: what is left out stays, and null removes a budget or the TTL.",
+    __doc__="A JSON merge patch of the spec: what is left out stays, and null removes an optional field.",
     **_CHANGEABLE,
 )

@@ -125,7 +125,11 @@ async def get_task(tasks: CallersTasks, name: TaskName) -> Task:
     openapi_extra=bodies.documented(TaskChanges, bodies.MERGE_PATCH, {"approval": "Approved"}),
 )
 async def change_task(request: Request, tasks: CallersTasks, name: TaskName) -> Task:
-    """Suspend or resume a task, approve its plan, or change its budget, priority or TTL."""
+    """Suspend or resume a task, approve its plan, or change its budget, priority or TTL.
+
+    Until the research starts, `plan`, `outline`, `words` and `sources` can change too. `plan.guidance` with
+    `"questions": []` asks for a new plan.
+    """
     return Task.of(await tasks.patch(name, await bodies.read_changes(request)))
 
 

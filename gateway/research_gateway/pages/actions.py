@@ -6,6 +6,7 @@ from fastapi import APIRouter, Depends, Request, Response
 from pydantic import ValidationError
 
 from research_core.api.task import TaskSpec
+from research_core.kube import plans
 from research_core.kube.client import TASKS, ApiError, Object
 from research_core.kube.tasks import Tasks, spec_from
 from research_gateway import problems
@@ -71,9 +72,15 @@ async def delete(tasks: VisitorsTasks, name: TaskName) -> Response:
 
 @router.post("/{name}/{change}")
 async def steer(
-    tasks: VisitorsTasks, name: TaskName, change: Literal["approve", "suspend", "resume"]
+    request: Request, tasks: VisitorsTasks, name: TaskName, change: Literal["approve", "suspend", "resume"]
 ) -> Response:
-    await tasks.patch(name, _CHANGES[change])
+    version = ""
+    if shown := (await forms.values_of(request)).get("revision"):  # an approval is of the plan that was shown
+        task = await tasks.get(name)
+        if shown != plans.revision(task):
+            raise Problem(409, "the plan has changed since you saw it, so it was not approved")
+        version = task.metadata.resource_version
+    await tasks.patch(name, _CHANGES[change], version=version)
     return see(tasks_url(tasks.namespace, name))
 
 

@@ -1,7 +1,7 @@
 """Turn the form for a new task into a spec, and a refusal into messages beside its fields."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from hashlib import sha256
 from typing import Any
 
@@ -16,7 +16,7 @@ from research_gateway.submission import fingerprint
 
 # An input's name is its field's path in the spec.
 _PLAIN = ("depth", "approval", "profile", "sources.maxAge", "budget.cost", "budget.time")
-_NUMBERS = ("budget.steps", "budget.tokens")
+_NUMBERS = ("words", "budget.steps", "budget.tokens")
 _WORDS = ("sources.urls", "sources.includeDomains", "sources.excludeDomains")
 _FIELDS = ("prompt", "outline", *_PLAIN, *_NUMBERS, *_WORDS)
 
@@ -51,7 +51,7 @@ def _value(path: str, text: str) -> object:
     return text
 
 
-def errors_of(problem: Problem) -> dict[str, str]:
+def errors_of(problem: Problem, inputs: Collection[str] = _FIELDS) -> dict[str, str]:
     """Messages by input. The one under "" belongs to no input."""
     errors: dict[str, str] = {}
     for error in problem.errors:
@@ -60,7 +60,7 @@ def errors_of(problem: Problem) -> dict[str, str]:
         if path == "sources.urls" and "pattern" in message:
             message = "must start with http:// or https://"
         errors.setdefault(path, f"entry {int(index) + 1}: {message}" if index.isdigit() else message)
-    return errors if errors and set(errors) <= set(_FIELDS) else errors | {"": str(problem)}
+    return errors if errors and set(errors) <= set(inputs) else errors | {"": str(problem)}
 
 
 def name_of(spec: TaskSpec, values: Mapping[str, str]) -> str:

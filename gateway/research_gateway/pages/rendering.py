@@ -9,6 +9,7 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from research_core.kube import plans
 from research_core.report.formats import FORMATS
 from research_core.text import clean, one_line
 from research_gateway import reports
@@ -63,9 +64,12 @@ _ENVIRONMENT.filters.update(
     one_line=one_line,
     plural=plural,
     question=reports.question,
+    refusal=plans.refusal,
+    revision=plans.revision,
     sentence=_sentence,
     words=_words,
 )
+_ENVIRONMENT.tests.update(on_offer=plans.on_offer)
 _ENVIRONMENT.globals.update(
     formats=FORMATS, asset=assets.url, tasks_url=tasks_url, nonce=lambda: secrets.token_hex(16)
 )

@@ -100,9 +100,11 @@ def test_markup_and_script_links_stay_text_on_every_page(page, team, operator):
         assert page.locator("main img, main script, [href^='javascript' i]").count() == 0
 
     page.goto(f"{team.pages}/{team.create('one', prompt=MARKUP)}")
-    operator.status("one", phase="Running", message=MARKUP, plan=[MARKUP])
+    operator.status(
+        "one", phase="Running", message=MARKUP, plan=[MARKUP], assumptions=[MARKUP], outline=[MARKUP]
+    )
     operator.history("one", MARKUP)
-    for selector in ("h1", ".state", ".plan", ".timeline"):
+    for selector in ("h1", ".state", ".plan", ".assumptions", ".outline", ".timeline"):
         shows_it_as_text(selector)
     source = SOURCE.model_copy(update={"url": "javascript:alert(3)", "title": MARKUP})
     claim = Claim(text="A claim.", sources=[1], verdict="matched", passage=MARKUP, reason=MARKUP)

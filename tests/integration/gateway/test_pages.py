@@ -38,6 +38,7 @@ def test_every_input_of_the_form_reaches_the_spec(visitor, team):
         "sources.includeDomains": "a.example, b.example",
         "sources.excludeDomains": "c.example",
         "sources.maxAge": "week",
+        "words": "1,500",
         "budget.steps": "9",
         "budget.tokens": "200,000",
         "budget.cost": "0.50",
@@ -50,6 +51,7 @@ def test_every_input_of_the_form_reaches_the_spec(visitor, team):
     spec = started(send(visitor, team.pages, values), team)
     assert (spec["prompt"], spec["outline"]) == ("Line one\nline two", ["Summary", "Risks, in short"])
     assert (spec["depth"], spec["approval"], spec["profile"]) == ("deep", "Required", "large")
+    assert spec["words"] == 1500
     assert spec["budget"] == {"steps": 9, "tokens": 200_000, "cost": "0.50", "time": "5m"}
     assert spec["sources"] == {
         "urls": ["https://a.example/x,y", "https://b.example"],
@@ -95,7 +97,8 @@ def test_the_list_is_paged_and_searched(visitor, team):
 
 
 def test_a_viewer_is_offered_no_button_that_would_be_refused(gateway, visitor, team, operator):
-    operator.status(team.create("waiting", approval="Required"), phase="AwaitingApproval", plan=["First?"])
+    waiting = {"phase": "AwaitingApproval", "plan": ["First?"], "observedGeneration": 1}
+    operator.status(team.create("waiting", approval="Required"), **waiting)
     operator.finish(team.create("done"))
     viewer = gateway.client(team.token(*VIEW), Accept="text/html", Cookie=f"research_csrf={PROOF}")
     for name in ("waiting", "done"):
