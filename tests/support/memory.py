@@ -7,6 +7,7 @@ import logging
 import os
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass, field
 from datetime import date
 from email.message import Message
@@ -128,6 +129,27 @@ class InMemory:
         with patch.object(self.model, "before", kill), pytest.raises(asyncio.CancelledError):
             self.run()
 
+    def fork(self, **spec: Any) -> None:
+        """Go on as another task that starts from this one's last checkpoint, as the operator would."""
+        old, new, saver = (
+            self.storage.fence.thread_id,
+            f"{self.storage.fence.thread_id}-fork",
+            self._checkpoints,
+        )
+        saver.storage[new] = deepcopy(saver.storage[old])
+        saver.blobs |= {(new, *key[1:]): blob for key, blob in saver.blobs.items() if key[0] == old}
+        self.storage = self.storage.fork(new)
+        self.spec |= spec
+        self.forget_calls()
+
+    def entries(self, kind: str) -> list[dict[str, Any]]:
+        return [row.body for row in self.storage.transcript if row.kind == kind]
+
+    def stages(self) -> list[str]:
+        """That of each checkpoint, oldest first."""
+        saved = self._checkpoints.list({"configurable": {"thread_id": self.storage.fence.thread_id}})
+        return [stage for it in saved if (stage := it.checkpoint["channel_values"].get("stage"))][::-1]
+
     def succeeds(self) -> Outcome:
         done = self.run()
         assert done.phase == "Succeeded", f"{done.reason}: {done.message}\n{done.log}"
@@ -141,9 +163,9 @@ class InMemory:
     async def _attempt(self, log: StringIO) -> Outcome:
         spec, profile = TaskSpec.model_validate(self.spec), Profile.model_validate(self.profile)
         storage = self.storage
-        storage.fence = Fence("thread", storage.fence.epoch + 1)
+        storage.fence = Fence(storage.fence.thread_id, storage.fence.epoch + 1)
         storage.spec = RunSpec(storage.fence.epoch, profile.budget_for(spec.budget), spec.approval)
-        task = Assignment("thread", Brief.model_validate(spec.brief()), TODAY)
+        task = Assignment(storage.fence.thread_id, Brief.model_validate(spec.brief()), TODAY)
         ownership = Ownership(storage, asyncio.Event(), storage.seconds)
         await ownership.confirm()
         try:
@@ -154,7 +176,8 @@ class InMemory:
             return Outcome(failure.reason, failure.message, log.getvalue(), await storage.spent(), None)
         finally:
             storage.seconds = ownership.seconds
-        assert report, "the plan awaits approval"
+        if not report:
+            return Outcome(Reason.AWAITING_APPROVAL, "", log.getvalue(), await storage.spent(), None)
         return Outcome(report.reason, report.message, log.getvalue(), await storage.spent(), report)
 
     def _transport(self, library: ModuleType) -> Any:

@@ -16,6 +16,8 @@ from tests.support.serving import Answer, StandInServer
 
 URL = re.compile(r"https?://[^\s<>\"]+")
 PAGE = re.compile(r'<page source="(\d+)"[^>]*>\n(.*?)</page>', re.DOTALL)
+# By the key of the JSON that a request asks for.
+_KINDS = {"verdicts": "judge", "questions": "plan", "gaps": "review", "sections": "outline", "mended": "mend"}
 
 
 @dataclass(frozen=True)
@@ -27,15 +29,13 @@ class Call:
 
     @property
     def kind(self) -> str:
-        """plan, research, write, judge or screen."""
+        """plan, research, review, outline, write, judge, mend or screen."""
         if self.body.get("tools"):
             return "research"
         if len(self.body["messages"]) == 1:
             return "screen"
         instructions = self.body["messages"][0]["content"]
-        return (
-            "judge" if '"verdicts"' in instructions else "plan" if '"questions"' in instructions else "write"
-        )
+        return next((kind for key, kind in _KINDS.items() if f'"{key}"' in instructions), "write")
 
     @property
     def text(self) -> str:
@@ -105,6 +105,7 @@ class StandInModel(StandInServer):
     ) -> None:
         super().__init__(host)
         self.searches, self.pages, self.parallel = searches, pages, parallel
+        self.takes_notes = False
         self.calls: list[Call] = []
         self.before: Callable[[Call], object] | None = None
         """Runs before each answer. It may block, or return a Reply to answer in the script's place."""
@@ -134,6 +135,7 @@ class StandInModel(StandInServer):
 
     def script(self, call: Call) -> Reply:
         scripts = {"plan": _plan, "research": self._research, "write": _write, "judge": _judge}
+        scripts["mend"] = _mend
         return scripts[call.kind](call) if call.kind in scripts else Reply.message("OK")
 
     def answer(self, call: Call) -> Reply:
@@ -169,8 +171,18 @@ class StandInModel(StandInServer):
         unread = [url for url in dict.fromkeys(URL.findall(results)) if url not in tried]
         wanted = min(self.pages - read, self.parallel)
         if wanted > 0 and unread:
-            return Reply.calls(*(("fetch_url", {"url": url}) for url in unread[:wanted]))
-        return Reply.calls(("write_report", {}))
+            content = (
+                _notes(later) if self.takes_notes and "Write your notes" in "".join(later[-1:]) else None
+            )
+            return Reply.calls(*(("fetch_url", {"url": url}) for url in unread[:wanted]), content=content)
+        return Reply.calls(("write_report", {"notes": _notes(later)} if self.takes_notes else {}))
+
+
+def _notes(results: list[str]) -> str:
+    pages = PAGE.findall("\n".join(results))
+    return "\n".join(
+        f"Noted: {sentence} [{label}]" for label, text in pages for sentence in _sentences(text)[:1]
+    )
 
 
 def _plan(call: Call) -> Reply:
@@ -195,6 +207,11 @@ def _sentences(text: str) -> Iterable[str]:
     prose = " ".join(line for line in text.splitlines() if line[:1].isalnum() or line.startswith("`"))
     found = (sentence.strip() for sentence in re.split(r"[.。](?:\s+|$)", prose))
     return [sentence for sentence in found if 30 < len(sentence) < 300 and "[" not in sentence][:3]
+
+
+def _mend(call: Call) -> Reply:
+    claims = re.findall(r"^Claim (\d+):", call.text, re.MULTILINE)
+    return Reply.message(json.dumps({"mended": [{"claim": int(n), "text": ""} for n in claims]}))
 
 
 def _judge(call: Call) -> Reply:

@@ -32,6 +32,11 @@ class StandInStorage:
         self._learned: dict[str, Any] = {}
         self._report: Report | None = None
 
+    def fork(self, thread_id: str) -> "StandInStorage":
+        copy = StandInStorage(thread_id)
+        copy.transcript, copy._documents = list(self.transcript), dict(self._documents)
+        return copy
+
     async def beat(self, *, seconds: float, waiting: str | None) -> RunSpec:
         self.seconds = seconds
         if waiting and waiting not in self.waits:

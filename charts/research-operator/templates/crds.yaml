@@ -430,11 +430,11 @@ spec:
                 description: The report's cited claims, by verdict.
                 properties:
                   total:
-                    description: All cited claims.
+                    description: All cited claims, and each sentence that needs a citation and has none.
                     type: integer
                     format: int64
                   supported:
-                    description: Claims that passed the checks in code and the model's judgement.
+                    description: Claims that the judge found backed by their sources.
                     type: integer
                     format: int64
                   matched:
@@ -442,7 +442,15 @@ spec:
                     type: integer
                     format: int64
                   unsupported:
-                    description: Claims that failed either. The report marks them.
+                    description: Claims that failed. The report marks them.
+                    type: integer
+                    format: int64
+                  inferred:
+                    description: Those of the supported that follow from their sources, and are not stated there.
+                    type: integer
+                    format: int64
+                  uncited:
+                    description: Sentences that cite nothing, such as advice and the report's own reasoning.
                     type: integer
                     format: int64
                 type: object

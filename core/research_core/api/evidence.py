@@ -1,14 +1,17 @@
 """The format of evidence.json: each cited claim of a report, its verdict and its passage."""
 
+from collections import Counter
 from datetime import date, datetime
 from typing import Literal
 
 from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, field_validator
 
 from research_core.api.base import Model
+from research_core.api.status import Citations
 from research_core.report.tree import Report
 
 Verdict = Literal["supported", "matched", "unsupported"]
+Basis = Literal["stated", "inferred"]
 
 # Follows an unsupported claim in report.md. A model cannot forge it, since its brackets are escaped.
 UNSUPPORTED_MARK = "[⚠ unsupported]"
@@ -37,7 +40,7 @@ class Passage(Model):
 
 
 class Claim(Model):
-    """A cited sentence, list item or table row."""
+    """A cited sentence, list item or table row, or one that cites nothing and needs to."""
 
     id: int | None = None
     """What the report's tree calls it."""
@@ -49,12 +52,14 @@ class Claim(Model):
     passage: str = ""
     """The verbatim, contiguous piece of a cited page that bears most on it; empty if there is none."""
     reason: str = ""
+    basis: Basis | None = None
+    """For a supported claim: whether the passages say it, or it follows from them."""
     checked_by: str | None = None
     """The checker that gave the verdict."""
     passage_source: int | None = None
     """The source that `passage` comes from."""
     focus: str | None = None
-    """The part of `passage` that is closest to the claim."""
+    """The part of `passage` that the judge relied on, or else that is closest to the claim."""
     more_passages: list[Passage] | None = None
     """What else bears on it, from elsewhere on that page and from its other sources."""
     columns: str | None = None
@@ -69,7 +74,7 @@ class Evidence(Model):
     claims: list[Claim] = Field(default_factory=list)
     """In the order of the report."""
     uncited: int = 0
-    """How many sentences of prose cite nothing, and so were not checked."""
+    """How many sentences of prose cite nothing."""
     trimmed: bool = False
     """Whether passages or claims were cut from this copy to fit a size limit."""
     tree: Report | None = None
@@ -83,6 +88,14 @@ class Evidence(Model):
             return validate(value)
         except ValidationError:
             return None
+
+    def counts(self) -> Citations:
+        return Citations(
+            total=len(self.claims),
+            inferred=sum(claim.basis == "inferred" for claim in self.claims),
+            uncited=self.uncited,
+            **Counter(str(claim.verdict) for claim in self.claims),
+        )
 
     def claims_by_id(self) -> dict[int, Claim]:
         """A claim that has no id is known by its position."""

@@ -69,13 +69,17 @@ class Citations(Model):
     """The report's cited claims, by verdict."""
 
     total: int = 0
-    """All cited claims."""
+    """All cited claims, and each sentence that needs a citation and has none."""
     supported: int = 0
-    """Claims that passed the checks in code and the model's judgement."""
+    """Claims that the judge found backed by their sources."""
     matched: int = 0
     """Claims that passed the checks in code and were not judged."""
     unsupported: int = 0
-    """Claims that failed either. The report marks them."""
+    """Claims that failed. The report marks them."""
+    inferred: int = 0
+    """Those of the supported that follow from their sources, and are not stated there."""
+    uncited: int = 0
+    """Sentences that cite nothing, such as advice and the report's own reasoning."""
 
 
 class HistoryRef(Model):

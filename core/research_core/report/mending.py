@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
+from itertools import count
 from typing import TypeVar
 
 from research_core.report import tree
@@ -15,22 +16,27 @@ Node = TypeVar("Node", Block, Inline)
 
 
 class MendedDraft:
-    """`replacements` are by the first draft's claim ids, and None removes a claim. Claims are numbered anew."""
+    """`replacements` are by the first draft's claim ids, and None removes one. The ids are given anew."""
 
     def __init__(self, first: DraftLike, replacements: Mapping[int, Draft | None]) -> None:
         self._first, self._replacements = first, replacements
-        self.claims: list[DraftClaim] = []
+        self.statements: list[DraftClaim] = []
         self.uncited = first.uncited + sum(it.uncited for it in replacements.values() if it)
         self.origins: dict[int, int] = {}
         """By each claim's id, the id of the first draft's claim that it is or replaces."""
         self._ids: dict[int, dict[int, int]] = {}
-        for old in first.claims:
-            replacement = replacements.get(old.id)
-            kept = replacement.claims if replacement else [] if old.id in replacements else [old]
-            self._ids[old.id] = {claim.id: new for new, claim in enumerate(kept, len(self.claims) + 1)}
-            for claim, new in zip(kept, self._ids[old.id].values(), strict=True):
-                self.claims.append(replace(claim, id=new, columns=old.columns))
+        cited, uncited = count(1), count(-1, -1)
+        for old in first.statements:
+            replacement, self._ids[old.id] = replacements.get(old.id), {}
+            for claim in replacement.statements if replacement else [] if old.id in replacements else [old]:
+                new = self._ids[old.id][claim.id] = next(cited if claim.is_cited else uncited)
+                context = claim.context or old.context
+                self.statements.append(replace(claim, id=new, columns=old.columns, context=context))
                 self.origins[new] = old.id
+            self.uncited -= (
+                old.id in replacements and not old.is_cited and not old.columns and self.uncited > 0
+            )
+        self.claims = [it for it in self.statements if it.is_cited]
 
     def tree(self, unsupported: Collection[int | None] = ()) -> Report:
         marked = {self.origins[new] for new in unsupported if new} - self._replacements.keys()
@@ -100,7 +106,7 @@ class ClaimTexts:
         )
 
     def replacement(self, claim: int, text: str, sources: KnownSources) -> Draft | None:
-        """None unless the text has the claim's shape, a paragraph or a row as wide, and cites a source."""
+        """None unless the text has the claim's shape, a paragraph or a row as wide."""
         holder, text = self._holders[claim][0], " ".join(text.split())
         width = len(holder.children)
         header = f"{'|a' * width}|\n{'|-' * width}|\n" if holder.kind == "row" else ""
@@ -108,7 +114,9 @@ class ClaimTexts:
         kinds = [block.kind for block in draft.tree().blocks()]
         is_as_wide = not header or text.replace("\\|", "").strip("|").count("|") == width - 1
         return (
-            draft if draft.claims and is_as_wide and kinds == ["table" if header else "paragraph"] else None
+            draft
+            if draft.statements and is_as_wide and kinds == ["table" if header else "paragraph"]
+            else None
         )
 
     def _visit(self, block: Block, parent: Block) -> None:

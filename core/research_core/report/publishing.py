@@ -1,7 +1,7 @@
 """Make report.md and evidence.json from a checked draft."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from hashlib import sha256
 from urllib.parse import quote
 
@@ -16,15 +16,36 @@ from research_core.text import clean, one_line
 def publish(
     draft: DraftLike, claims: Sequence[Claim], sources: Sequence[Source], *, notices: Sequence[Block] = ()
 ) -> tuple[str, Evidence]:
-    """`claims` has a verdict for each of the draft's. `notices` go between the text and the sources."""
+    """`claims` has a verdict for each of the draft's, and for any uncited statement that failed, in order.
+
+    `notices` go between the text and the sources.
+    """
     body = draft.tree(unsupported={claim.id for claim in claims if claim.verdict == "unsupported"})
-    sections = tree.in_sections([*body.blocks(), *notices])
+    ids = {claim.id: position for position, claim in enumerate(claims, 1)}
+    claims = [claim.model_copy(update={"id": ids[claim.id]}) for claim in claims]
+    sections = tree.in_sections([*(_renumbered(block, ids) for block in body.blocks()), *notices])
     if listed := sorted(sources, key=lambda source: source.id):
         entries = tree.bullets(map(_entry, listed))
         sections.append(Section(heading=tree.heading(SOURCES_HEADING), blocks=[entries], lists_sources=True))
     text = markdown.write(Report(sections=sections)) + "\n"
     report = Report(sections=sections, sha256=sha256(text.encode()).hexdigest())
     return text, Evidence(sources=listed, claims=list(claims), uncited=draft.uncited, tree=report)
+
+
+def _renumbered(block: Block, ids: Mapping[int | None, int]) -> Block:
+    """A statement that has no verdict is plain text again."""
+    inlines: list[Inline] = []
+    for inline in (it.model_copy(update={"claim": ids.get(it.claim)}) for it in block.inlines):
+        last = inlines[-1] if inlines else None
+        if (
+            last
+            and inline.kind == "text"
+            and (last.kind, last.styles, last.claim) == ("text", inline.styles, inline.claim)
+        ):
+            inline = inline.model_copy(update={"text": inlines.pop().text + inline.text})
+        inlines.append(inline)
+    children = [_renumbered(child, ids) for child in block.children]
+    return block.model_copy(update={"inlines": inlines, "children": children})
 
 
 def _entry(source: Source) -> Block:

@@ -4,8 +4,9 @@ import logging
 from collections.abc import Iterator
 from datetime import datetime
 from decimal import Decimal
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
+from research_core.api.evidence import Verdict
 from research_core.api.names import child_name
 from research_core.api.reasons import Reason
 from research_core.api.status import PLAN_ACCEPTED, Phase, TaskStatus, Usage
@@ -75,5 +76,5 @@ def _count(task: ResearchTask, new: TaskStatus) -> None:
         if new.start_time:
             metrics.DURATION.labels(phase).observe((new.completion_time - new.start_time).total_seconds())
         for verdict, claims in (new.citations.wire() if new.citations else {}).items():
-            if verdict != "total":
+            if verdict in get_args(Verdict):
                 metrics.CLAIMS.labels(*owner, verdict).inc(claims)

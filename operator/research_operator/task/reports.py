@@ -2,7 +2,6 @@
 
 import asyncio
 import hashlib
-from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
@@ -10,7 +9,7 @@ from pydantic import ValidationError
 
 from research_core.api.evidence import Evidence
 from research_core.api.reasons import Reason
-from research_core.api.status import Citations, Phase, ReportRef
+from research_core.api.status import Phase, ReportRef
 from research_core.api.task import ResearchTask
 from research_core.kube import artifacts
 from research_core.kube.client import Object
@@ -48,7 +47,7 @@ async def publish(context: Context, task: ResearchTask) -> Outcome:
     return Outcome(
         TaskState(phase, reason, message),
         ReportRef(config_map=name, bytes=len(whole), sha256=hashlib.sha256(whole).hexdigest()),
-        Citations(total=len(evidence.claims), **Counter(str(claim.verdict) for claim in evidence.claims)),
+        evidence.counts(),
     )
 
 

@@ -21,7 +21,7 @@ _WORDS_A_REQUEST = 150  # the least that is worth going on for, on average
 async def fit(writer: Writer, draft: Manuscript, wanted: Length, *, first_piece: int) -> Manuscript:
     """It gives up when the model or the budget does, since a report of the wrong length is still a report."""
     text, idle = writer.drafts.tidy(draft), 0
-    shortened: set[str] = set()
+    shortener = _Shortener(writer)
     for number in range(first_piece, first_piece + 4 + wanted.aim // _WORDS_A_REQUEST):
         has = length.count(text)
         if wanted.holds(has) or idle == _MOST_IDLE:
@@ -30,7 +30,7 @@ async def fit(writer: Writer, draft: Manuscript, wanted: Length, *, first_piece:
             if has < wanted.aim:
                 changed = await _lengthened(writer, text, wanted.aim - has, number)
             else:
-                changed = await _shortened(writer, text, has - wanted.aim, number, shortened)
+                changed = await shortener.shortened(text, has - wanted.aim, number)
         except (BudgetSpent, RunFailed) as stop:
             log.warning("The report stays at %d words: %s", has, stop)
             break
@@ -69,37 +69,51 @@ async def _lengthened(writer: Writer, text: str, missing: int, number: int) -> s
     return draft_sections.join(sections)
 
 
-async def _shortened(writer: Writer, text: str, excess: int, number: int, shortened: set[str]) -> str:
-    """As many sections as one reply holds, the longest first. `shortened` names those that had their turn."""
-    sections = draft_sections.split(text)
-    waiting = [it for it in sections if it.body and it.name not in shortened] or [
-        it for it in sections if it.body
-    ]
-    kept = max(1 - excess / max(sum(length.count(it.text) for it in waiting), 1), 0.2)
-    names, has = set[str](), 0
-    for section in sorted(waiting, key=lambda it: -length.count(it.text)):
-        if not names or has + length.count(section.text) <= min(
-            writer.words_a_reply / kept, writer.model.room // 4
-        ):
-            names.add(section.name)
-            has += length.count(section.text)
-    shortened |= names
-    chosen = [section for section in sections if section.name in names]
-    piece = Piece(
-        instruction=prompts.shorten(draft_sections.join(chosen), has, int(has * kept)),
-        number=number,
-        name="a shorter text",
-        headings=[it.heading.lstrip("# ") for it in chosen if it.heading.startswith("## ")],
-        words=int(has * kept),
-        needs_sources=False,
-    )
-    written = await writer.compose(piece)
-    if written.last_part.cut_off:
-        return text
-    replies = [it for it in draft_sections.split(writer.drafts.tidy(written)) if it.body]
-    bodies = {it.name: it.body for it in replies}
-    for at, section in enumerate(chosen):
-        # A model may reword the headings, and then only their order says which is which.
-        in_place = replies[at].body if len(replies) == len(chosen) else section.body
-        section.body = bodies.get(section.name, in_place)
-    return draft_sections.join(sections)
+class _Shortener:
+    """Rewrites as many sections as one reply holds, the longest first, and the others the next time."""
+
+    def __init__(self, writer: Writer) -> None:
+        self._writer = writer
+        self._done: set[str] = set()
+        self._overrun = 1.0
+        """How much more than it was asked for the model wrote the last time."""
+
+    async def shortened(self, text: str, excess: int, number: int) -> str:
+        sections = draft_sections.split(text)
+        chosen, share = self._choose([it for it in sections if it.body], excess)
+        has = length.count(draft_sections.join(chosen))
+        words = max(int(has * share / self._overrun), 1)
+        piece = Piece(
+            instruction=prompts.shorten(draft_sections.join(chosen), has, words),
+            number=number,
+            name="a shorter text",
+            headings=[it.heading.lstrip("# ") for it in chosen if it.heading.startswith("## ")],
+            words=words,
+            needs_sources=False,
+        )
+        written = await self._writer.compose(piece)
+        if written.last_part.cut_off:
+            return text
+        replies = [it for it in draft_sections.split(self._writer.drafts.tidy(written)) if it.body]
+        self._overrun = min(max(length.count(draft_sections.join(replies)) / words, 1), 2)
+        bodies = {it.name: it.body for it in replies}
+        for at, section in enumerate(chosen):
+            # A model may reword the headings, and then only their order says which is which.
+            in_place = replies[at].body if len(replies) == len(chosen) else section.body
+            section.body = bodies.get(section.name, in_place)
+        return draft_sections.join(sections)
+
+    def _choose(self, sections: list[DraftSection], excess: int) -> tuple[list[DraftSection], float]:
+        """Some sections, and the share of their words to keep."""
+        sizes = {it.name: length.count(it.text) for it in sections}
+        if sum(sizes[name] for name in sizes.keys() - self._done) < 2 * excess:
+            self._done.clear()
+        waiting = sorted(sizes.keys() - self._done, key=lambda name: (-sizes[name], name))
+        share = max(1 - excess / max(sum(sizes[name] for name in waiting), 1), 0.1)
+        room, names = min(self._writer.words_a_reply / share, self._writer.model.room // 4), set[str]()
+        for name in waiting:
+            if not names or sizes[name] <= room:
+                names.add(name)
+                room -= sizes[name]
+        self._done |= names
+        return [it for it in sections if it.name in names], share

@@ -1,6 +1,7 @@
 """The chain of checkers. Each sees the claims that those before it left open."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from research_core.api.evidence import Claim, Passage
 from research_runner.checks import fetched, judge, numbers, quotations, words
@@ -9,8 +10,8 @@ from research_runner.checks.readings import Case, Documents
 
 CHECKERS: list[type[Checker]] = [
     fetched.SourcesWereFetched,
-    numbers.NumbersAreThere,
     quotations.QuotationsAreThere,
+    numbers.NumbersAreThere,
     words.WordsAreThere,
     judge.Judge,
 ]
@@ -21,20 +22,36 @@ async def check(cases: Sequence[Case], documents: Documents, context: CheckConte
     verdicts: dict[int, Verdict] = {}
     still_open = list(cases)
     for checker in CHECKERS:
-        found = await checker(context).check(still_open, documents)
-        verdicts |= {verdict.claim: verdict for verdict in found}
-        settled = {verdict.claim for verdict in found if verdict.final}
-        still_open = [case for case in still_open if case.claim.id not in settled]
-    return [_evidence(case, verdicts[case.claim.id]) for case in cases]
+        found = {verdict.claim: verdict for verdict in await checker(context).check(still_open, documents)}
+        undecided = []
+        for case in still_open:
+            verdict = found.get(case.claim.id)
+            if verdict and (verdict.final or not case.doubts):  # one rule cannot lift another's doubt
+                verdicts[verdict.claim] = verdict
+            if not verdict or not verdict.final:
+                doubt = [verdict.reason] if verdict and verdict.verdict == "unsupported" else []
+                undecided.append(replace(case, doubts=[*case.doubts, *doubt]))
+        still_open = undecided
+    return [evidence_of(case, verdicts[case.claim.id]) for case in cases]
 
 
-def _evidence(case: Case, verdict: Verdict) -> Claim:
+def evidence_of(case: Case, verdict: Verdict) -> Claim:
     main = max(case.readings, key=lambda reading: len(reading.in_passages), default=None)
     more = [
         Passage(source=reading.source, text=text)
         for reading in case.readings
         for text in (reading.elsewhere if reading is main else reading.best)
     ]
+    passage = Passage(source=main.source, text=main.passage) if main and main.passage else None
+    focus = main.focus if main else ""
+    if highlight := verdict.highlight:
+        passage, focus = highlight.passage, highlight.focus
+        pointed_to = {passage.source, *(it.source for it in highlight.elsewhere)}
+        others = (it for it in case.readings if it.source not in pointed_to)
+        more = [
+            *highlight.elsewhere,
+            *(Passage(source=it.source, text=text) for it in others for text in it.best),
+        ]
     return Claim(
         id=case.claim.id,
         text=case.claim.text,
@@ -42,9 +59,10 @@ def _evidence(case: Case, verdict: Verdict) -> Claim:
         verdict=verdict.verdict,
         reason=verdict.reason,
         checked_by=verdict.checker,
-        passage=main.passage if main else "",
-        passage_source=main.source if main and main.passage else None,
-        focus=(main.focus or None) if main else None,
+        basis=verdict.basis,
+        passage=passage.text if passage else "",
+        passage_source=passage.source if passage else None,
+        focus=focus or None,
         more_passages=more or None,
         columns=case.claim.columns,
     )

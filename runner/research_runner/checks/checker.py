@@ -12,13 +12,23 @@ from research_runner.model.model import Model
 
 
 @dataclass(frozen=True)
+class Highlight:
+    passage: evidence.Passage
+    focus: str
+    elsewhere: list[evidence.Passage]
+
+
+@dataclass(frozen=True)
 class Verdict:
     claim: int
     verdict: evidence.Verdict
     reason: str
     checker: str
     final: bool
-    """Otherwise it stands only if no later checker gives one."""
+    """Otherwise it is a hint to the later checkers, and stands only if none of them settles the claim."""
+    basis: evidence.Basis | None = None
+    highlight: Highlight | None = None
+    """What it rests on, where that is known better than by matching words."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +38,8 @@ class CheckContext:
     journal: Journal
     model: Model | None
     """The judge's. None where no call may be made, and the journal has all that there is."""
+    question: str = ""
+    """What the user asked. A claim may repeat its facts."""
 
 
 class Checker(ABC):

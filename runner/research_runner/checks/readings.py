@@ -28,6 +28,7 @@ class Reading:
     cross_language: bool
     best: list[str]
     """The pieces that bear most on the claim."""
+    best_spans: list[Span]
     passage: str
     """The one stretch that does."""
     focus: str
@@ -43,6 +44,8 @@ class Case:
     facts: facts.Facts
     language: languages.Language
     readings: list[Reading] = field(default_factory=list)
+    doubts: Sequence[str] = ()
+    """Why earlier checkers would fail it, if it were left to them."""
 
     @property
     def on_pages(self) -> set[str]:
@@ -97,6 +100,7 @@ def _read(source: int, document: Document | None, cases: list[Case]) -> None:
             in_passages=index.found(terms, best) | title.found(terms),
             cross_language=case.language.differs_from(language),
             best=[text[start:end] for start, end in best],
+            best_spans=best,
             passage=text[slice(*window)],
             focus=text[slice(*focus)],
             elsewhere=[

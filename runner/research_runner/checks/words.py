@@ -24,7 +24,7 @@ class WordsAreThere(Checker):
     def _within(self, case: Case) -> Verdict:
         found = {term for reading in case.readings for term in reading.in_passages}
         if lack := _lacks_words(case, found):
-            return self.verdict(case, "unsupported", lack)
+            return self.verdict(case, "unsupported", lack, final=False)
         words = case.facts.words
         parts = ["its numbers"] * bool(case.facts.numbers) + ["its quotations"] * bool(case.facts.quotations)
         parts += [f"{len(words.keys() & found)} of its {len(words)} key words"] * bool(words)

@@ -10,7 +10,7 @@ from typing import Any
 from research_core.api.budget import money
 from research_core.api.evidence import Evidence
 from research_core.api.reasons import Reason
-from research_core.api.status import Citations, Condition, Phase, Progress, ReportRef, TaskStatus, Usage
+from research_core.api.status import Condition, Phase, Progress, ReportRef, TaskStatus, Usage
 from research_core.store.database import Database
 from research_core.store.thread import ledger, records
 from research_core.store.thread.report import Report
@@ -54,12 +54,10 @@ class Outputs:
             self._write(f"sources/{source.id}.md", page.text)
         self._write("evidence.json", report.evidence)
         self._write("report.md", report.markdown)
-        content, verdicts = report.markdown.encode(), [claim.verdict for claim in evidence.claims]
+        content = report.markdown.encode()
         self._status |= {
             "report": ReportRef(bytes=len(content), sha256=hashlib.sha256(content).hexdigest()),
-            "citations": Citations(
-                total=len(verdicts), **{name: verdicts.count(name) for name in set(verdicts)}
-            ),
+            "citations": evidence.counts(),
         }
         phase = Phase.SUCCEEDED if report.reason == Reason.REPORT_READY else Phase.PARTIAL
         self._finish(phase, "Complete", report.reason, report.message)

@@ -28,14 +28,15 @@ def assert_transcript_is_whole(local):
     )
 
 
-@pytest.mark.parametrize(("when", "depth"), [("after", "quick"), ("before", "deep")])
-def test_sigkill_at_every_step_boundary_repeats_nothing(local, when, depth):
-    local.spec["depth"] = depth
+@pytest.mark.parametrize(("when", "depth", "others"), [("after", "quick", 0), ("before", "deep", 2)])
+def test_sigkill_at_every_step_boundary_repeats_only_the_other_researchers_calls(local, when, depth, others):
+    local.spec |= {"depth": depth, "budget": {"steps": 100}}
     report, calls = local.undisturbed()
     kills, survived = run_under_kills(local, when)
     assert kills >= len(local.rows("1", "checkpoints")) - 1
     assert survived == report
-    assert Counter(local.calls()) == Counter(calls)
+    assert set(local.calls()) == set(calls)
+    assert len(local.calls()) <= len(calls) + kills * others
     assert_transcript_is_whole(local)
 
 
@@ -80,7 +81,7 @@ def test_each_researcher_resumes_by_itself(local):
     local.model.before = gate = Gate(lambda call: call.kind == "research" and "PgBouncer" in call.question, 2)
     with local.start() as runner:
         gate.wait()
-        eventually(lambda: len(local.rows("1", "transcript", "AND kind = 'turn'")) == 5)
+        eventually(lambda: len(local.rows("1", "transcript", "AND kind = 'finished'")) == 2)
         runner.kill()
     assert local.run_here().report == report
     (repeated,) = (Counter(local.calls()) - Counter(calls)).elements()
@@ -98,6 +99,20 @@ def test_sigterm_finishes_the_step_and_lets_go(local):
         runner.wait()
     assert len(local.model.calls) == 2
     assert local.rows("held", "holders") == [(False,)]
+    assert local.run_here().report == report
+    assert Counter(local.calls()) == Counter(calls)
+
+
+def test_sigterm_lets_every_researchers_call_finish(local):
+    local.spec["depth"] = "deep"
+    report, calls = local.undisturbed()
+    local.model.before = gate = Gate(lambda call: call.kind == "research" and "PgBouncer" in call.question, 2)
+    with local.start() as runner:
+        gate.wait()
+        runner.send(signal.SIGTERM)
+        eventually(lambda: "stopping at the end of this step" in runner.output())
+        gate.open()
+        runner.wait()
     assert local.run_here().report == report
     assert Counter(local.calls()) == Counter(calls)
 

@@ -44,7 +44,7 @@ def test_a_run_resumes_to_a_cited_report_and_repeats_no_finished_call(local, fil
     assert {local.web.url + path for path in saved} <= {source.url for source in evidence.sources}
 
     # The release needed exactly these calls to finish, so one more of a kind is a repeat.
-    made = Counter(kind for kind in local.model.kinds() if kind in ("plan", "research", "write", "judge"))
+    made = Counter("write" if kind == "mend" else kind for kind in local.model.kinds())
     assert made <= Counter(ending["modelCalls"])
     unreadable = paths(entry["requested"] for entry in entries(dump, "unreadable"))
     assert not set(local.web.targets("page")) & (saved | unreadable)

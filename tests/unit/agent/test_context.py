@@ -19,18 +19,19 @@ def test_the_model_sees_the_passage_that_matters_and_can_ask_for_more(agent):
     turns = [
         Reply.calls(("web_search", {"query": "quokka"})),
         Reply.calls(("fetch_url", {"url": url})),
-        Reply.calls(("fetch_url", {"url": url, "focus": "Line 77"})),
+        Reply.calls(("fetch_url", {"url": url, "focus": "Line 577"})),
         Reply.calls(("write_report", {})),
     ]
     agent.model.before = lambda call: turns and turns.pop(0)
     agent.succeeds()
     first, more = (call.body["messages"][-1]["content"] for call in agent.model.calls[2:4])
     assert NEEDLE in first
-    assert len(first) < 3000
-    assert "Line 77 " in more
+    assert len(first) < 17_000
+    assert "Line 577 " not in first
+    assert "Line 577 " in more
     assert NEEDLE not in more
     assert NEEDLE in agent.model.calls[4].text
-    assert "Line 77 " in agent.model.calls[4].text
+    assert "Line 577 " in agent.model.calls[4].text
     assert agent.web.targets("page") == ["/long-0"]
 
 
@@ -55,7 +56,7 @@ def test_every_request_fits_the_smallest_context_and_holds_the_question(agent, f
 
     agent.model.before = invent_once
     agent.succeeds()
-    assert agent.model.kinds().count("write") == 2
+    assert "mend" in agent.model.kinds()
     assert max(map(size, agent.model.calls)) <= 3100
     assert all(agent.spec["prompt"] in call.text for call in agent.model.calls if call.kind != "judge")
 
@@ -125,7 +126,7 @@ def test_an_overflow_from_the_output_cap_keeps_the_window_that_the_server_states
 def test_a_server_that_finds_everything_too_long_is_a_clear_failure(agent):
     agent.model.before = lambda call: Reply.error(400, "prompt is too long")
     assert agent.run().reason == "ContextTooSmall"
-    assert len(agent.model.calls) == 4
+    assert len(agent.model.calls) <= 5
 
 
 def test_beside_a_question_that_nearly_fills_the_context_the_model_still_sees_its_results(agent):

@@ -16,12 +16,13 @@ def long_way_round(agent, depth):
     """The first draft comes in two parts, and has a claim to mend."""
 
     def write(call):
-        if call.kind != "write" or "failed their checks" in call.text:
+        if call.kind != "write":
             return None
         if call.body["messages"][-2]["role"] == "assistant":
             return Reply.message(" came in version 11 [1].")
         return Reply.message(f"{GOOD} The setting", finish="length")
 
+    agent.model.takes_notes = True
     agent.spec["depth"], agent.model.before = depth, write
     return agent
 
@@ -30,7 +31,7 @@ def long_way_round(agent, depth):
 def test_a_restart_repeats_no_answered_call_and_gives_the_same_report(agent_on, depth):
     calm = long_way_round(agent_on(), depth)
     report = calm.succeeds().report.replace(calm.web.url, "")
-    assert calm.model.kinds().count("write") == 3
+    assert [kind for kind in calm.model.kinds() if kind in ("write", "mend")] == ["write", "write", "mend"]
     for nth in range(1, len(calm.model.calls) + 1):
         agent = long_way_round(agent_on(), depth)
         agent.run_until(lambda call, calls=agent.model.calls, nth=nth: len(calls) == nth)

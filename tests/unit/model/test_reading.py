@@ -6,10 +6,11 @@ from hypothesis import strategies as st
 
 from research_core.text import clean_json
 from research_runner.agent.drafts import join
+from research_runner.agent.history import TurnRequest
 from research_runner.agent.plan import read_plan
-from research_runner.agent.research import read_turn
+from research_runner.agent.turns import read_turn
 from research_runner.checks.judge import read_verdicts
-from research_runner.journal.fold import Researcher
+from research_runner.journal.researcher import Researcher
 from research_runner.model import chat_api, responses_api
 from research_runner.model.usage import Usage, read_usage
 from research_runner.tools.registry import TOOLS
@@ -23,7 +24,8 @@ def reply(**message):
 
 
 def turn(**message):
-    return read_turn(reply(**message), Researcher(0), step=2, specs=[tool.spec for tool in TOOLS])
+    request = TurnRequest([], quotes=[], history_from=0, reminder="", hash="")
+    return read_turn(reply(**message), request, Researcher(0), [tool.spec for tool in TOOLS], has_read=True)
 
 
 @pytest.mark.parametrize(
@@ -173,10 +175,11 @@ def test_a_streamed_reply_reads_as_the_whole_one(text, reasoning, queries):
         'Plan:\n```json\n["a", "b"]\n```',
         '{"x": [{"question": "a"}, {"question": "b"}]}',
         "1. a\n2) b",
+        '{"assumptions": ["c"], "outline": ["d"], "sub_questions": ["a", "b"]}',
     ],
 )
 def test_a_plan_is_read_from_json_or_a_list(text):
-    assert read_plan(text) == ["a", "b"]
+    assert read_plan(text).questions == ["a", "b"]
 
 
 def test_only_a_plain_yes_or_no_is_a_verdict():

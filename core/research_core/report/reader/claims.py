@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from research_core.prose import sentences
@@ -15,28 +15,38 @@ from research_core.report.reader.markers import label_ids
 _SHORTEST_SENTENCE = 3
 _SHORTEST_HEADING = 6
 _MOST_SHARED = 20
+_LONGEST_CONTEXT = 250
 _CITED_STOP = re.compile(rf"[{STOPS}][{CLOSERS}]{{0,3}}\Z")
 _LETTER = re.compile(r"[^\W_]")
 
 
 @dataclass(frozen=True)
 class DraftClaim:
-    """A cited sentence, list item or table row that has not been checked yet."""
+    """A sentence, list item or table row that has not been checked yet."""
 
     id: int
+    """Cited claims count from 1, and those that cite nothing from -1."""
     text: str
     sources: tuple[int, ...]
     unfetched: tuple[str, ...]
     """URLs that it links to but that the run never read."""
     columns: str | None
+    context: str = ""
+    """The sentence before it, which its "it" or "this" may mean."""
+
+    @property
+    def is_cited(self) -> bool:
+        return bool(self.sources or self.unfetched)
 
 
 class ClaimFinder:
     """Collects the claims of a tree of blocks, moving stray citations to the words that they belong to."""
 
     def __init__(self) -> None:
-        self.claims: list[DraftClaim] = []
+        self.statements: list[DraftClaim] = []
+        """In the order of the text, whether they cite or not."""
         self.uncited = 0
+        self._cited = 0
 
     def visit(self, blocks: list[Node[Line]], *, in_item: bool = False) -> None:
         _adopt_strays(blocks)
@@ -46,7 +56,8 @@ class ClaimFinder:
             elif block.kind == "heading":
                 if length_in_words(block.lines[0].text) < _SHORTEST_HEADING:
                     block.lines[0].cites.clear()  # a label claims nothing
-                self._whole(block.lines, None)
+                elif block.lines[0].cites or block.number != 1:  # nor does a title, unless it cites
+                    self._whole(block.lines, None)
             elif block.kind == "table":
                 self._table(block)
             else:
@@ -67,7 +78,7 @@ class ClaimFinder:
         if not _has_words(text):
             for cell in cells:
                 cell.cites.clear()
-        elif cites:
+        else:
             last = next(cell for cell in reversed(cells) if cell.text or cell.cites)
             claim = self._add(text, cites, columns)
             last.mark_offsets[claim] = len(last.text)
@@ -81,30 +92,30 @@ class ClaimFinder:
             return
         groups = _assign(line, spans)
         line.cites = [cite for group in groups for cite in group]
-        held: list[Span] = []
-        for span, cites in zip(spans, groups, strict=True):
-            held.append(span)
-            if cites:
-                # A citation in a list item covers the item up to that point.
-                start = held[0][0] if in_item else span[0]
-                self._count(line, [] if in_item else held[:-1])
-                claim = self._add(line.words(start, span[1]), cites, None)
-                line.mark_offsets[claim] = max(_before_stop(line, span), *(cite.at for cite in cites))
+        # A citation in a list item covers the item up to that point.
+        covered = max((at for at, cites in enumerate(groups) if cites), default=0) if in_item else 0
+        start, before = None, ""
+        for at, (span, cites) in enumerate(zip(spans, groups, strict=True)):
+            start = span[0] if start is None else start
+            if not cites and at < covered:
+                continue
+            text = line.words(start, span[1])
+            is_a_sentence = length_in_words(text) >= _SHORTEST_SENTENCE
+            self.uncited += not cites and is_a_sentence and text[-1] not in ":："
+            if cites or is_a_sentence or any(map(str.isdigit, text)):
+                claim = self._add(text, cites, None, before[-_LONGEST_CONTEXT:])
+                line.mark_offsets[claim] = max([_before_stop(line, span), *(cite.at for cite in cites)])
                 line.claims.append((start, span[1], claim))
-                held = []
-        self._count(line, held)
+            start, before = None, text
 
-    def _count(self, line: Line, spans: Iterable[Span]) -> None:
-        texts = (line.text[start:end] for start, end in spans)
-        self.uncited += sum(length_in_words(t) >= _SHORTEST_SENTENCE and t[-1] not in ":：" for t in texts)
-
-    def _add(self, text: str, cites: Sequence[Cite], columns: str | None) -> int:
-        claim = len(self.claims) + 1
+    def _add(self, text: str, cites: Sequence[Cite], columns: str | None, context: str = "") -> int:
+        self._cited += bool(cites)
+        claim = self._cited if cites else self._cited - len(self.statements) - 1
         for cite in cites:
             cite.claim = claim
         sources = tuple(dict.fromkeys(cite.source for cite in cites if cite.source))
         unfetched = tuple(dict.fromkeys(cite.url for cite in cites if not cite.source))
-        self.claims.append(DraftClaim(claim, text, sources, unfetched, columns))
+        self.statements.append(DraftClaim(claim, text, sources, unfetched, columns, context))
         return claim
 
 

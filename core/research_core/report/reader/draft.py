@@ -17,7 +17,10 @@ _WRAPPER = re.compile(r"(`{3,}|~{3,}) ?(markdown|md|text|)", re.IGNORECASE)
 
 
 class DraftLike(Protocol):
+    statements: list[DraftClaim]
+    """All that it says, in order."""
     claims: list[DraftClaim]
+    """Those that cite something."""
     uncited: int
 
     def tree(self, unsupported: Collection[int | None] = ()) -> Report:
@@ -39,7 +42,8 @@ class Draft:
         self._nodes = nodes
         finder = ClaimFinder()
         finder.visit(self._nodes)
-        self.claims = finder.claims
+        self.statements = finder.statements
+        self.claims = [it for it in finder.statements if it.is_cited]
         self.uncited = finder.uncited
 
     def tree(self, unsupported: Collection[int | None] = ()) -> Report:
