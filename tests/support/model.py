@@ -210,14 +210,16 @@ def _sentences(text: str) -> Iterable[str]:
 
 
 def _mend(call: Call) -> Reply:
+    """It removes each claim."""
     claims = re.findall(r"^Claim (\d+):", call.text, re.MULTILINE)
     return Reply.message(json.dumps({"mended": [{"claim": int(n), "text": ""} for n in claims]}))
 
 
 def _judge(call: Call) -> Reply:
-    claims = re.findall(r"^Claim (\d+):", call.text, re.MULTILINE)
+    """It cannot read, so it fails a claim just where code has a doubt."""
     verdicts = [
-        {"claim": int(n), "supported": True, "reason": "The stand-in accepts every claim."} for n in claims
+        {"claim": int(n), "supported": "\nHint: " not in text, "reason": "The stand-in follows the hints."}
+        for n, text in re.findall(r"^Claim (\d+):(.*(?:\n(?!Claim ).+)*)", call.text, re.MULTILINE)
     ]
     return Reply.message(json.dumps({"verdicts": verdicts}))
 

@@ -37,6 +37,9 @@ class StandInStorage:
         copy.transcript, copy._documents = list(self.transcript), dict(self._documents)
         return copy
 
+    def saved_text(self, url: str) -> str:
+        return self._documents[url][1].text
+
     async def beat(self, *, seconds: float, waiting: str | None) -> RunSpec:
         self.seconds = seconds
         if waiting and waiting not in self.waits:

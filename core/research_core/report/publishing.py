@@ -25,7 +25,9 @@ def publish(
     claims = [claim.model_copy(update={"id": ids[claim.id]}) for claim in claims]
     sections = tree.in_sections([*(_renumbered(block, ids) for block in body.blocks()), *notices])
     if listed := sorted(sources, key=lambda source: source.id):
-        entries = tree.bullets(map(_entry, listed))
+        # The evidence lists every page that was read, and the report only those that it cites.
+        cited = {source for claim in claims for source in claim.sources}
+        entries = tree.bullets(map(_entry, [it for it in listed if it.id in cited] or listed))
         sections.append(Section(heading=tree.heading(SOURCES_HEADING), blocks=[entries], lists_sources=True))
     text = markdown.write(Report(sections=sections)) + "\n"
     report = Report(sections=sections, sha256=sha256(text.encode()).hexdigest())

@@ -13,7 +13,7 @@ from research_runner.prompts.quoting import ROOMY
 
 # Sizes are in tokens as `model.size` estimates them, which for English is a third too high.
 WHOLE_PAGE = 5300
-_LEAST_READ = 400
+_LEAST_READ, _PARAGRAPHS = 400, 1300
 _NOTES = 3000
 _PAGES_A_SHARE = 8  # no page takes more than this part of a share
 _FIRST_ROUND = 0.8  # of a deep task's research; the rest is kept for the gaps
@@ -40,7 +40,9 @@ class Allowance:
     def read_limit(self, reads: int, *, beside: int) -> int:
         """For each of a turn's reads, when the next request will also hold `beside` tokens."""
         together = min(self.room, self.tokens_left - _NOTES) - beside
-        return max(self._each(reads, together), _LEAST_READ)
+        # Sentences torn from their paragraphs mislead, so with room to spare a share may be passed a little.
+        least = min(_PARAGRAPHS, (self.room - beside) // (2 * max(reads, 1))) if self.is_roomy else 0
+        return max(self._each(reads, together), least, _LEAST_READ)
 
     def first_read_limit(self, reads: int) -> int:
         return max(self._each(reads, self.first_reads), _LEAST_READ // 2)

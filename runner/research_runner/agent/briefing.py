@@ -14,7 +14,7 @@ from research_runner.model.size import shorten, tokens
 from research_runner.prompts import quoting
 from research_runner.prompts import writing as prompts
 
-_SHARE = 0.45  # of the budget that is left; the rest is for checking and mending
+_SHARE = 0.42  # of the budget that is left; the rest is for checking and mending
 # In tokens.
 _ALWAYS_WORTH = 12_000
 _MOST_WORTH = 80_000

@@ -1,4 +1,4 @@
-"""Put a draft's claims through the chain of checkers."""
+"""Check a draft: its cited claims by the chain of checkers, and then what cites nothing."""
 
 import logging
 from collections.abc import Collection
@@ -13,12 +13,18 @@ from research_core.report.reader.draft import Draft, DraftLike
 from research_runner.agent.drafts import Drafts, Manuscript, manuscript
 from research_runner.checks import chain, readings
 from research_runner.checks.checker import CheckContext
+from research_runner.checks.judge import Judge
+from research_runner.checks.uncited import Uncited
 from research_runner.journal.entries import Writing
 from research_runner.journal.journal import Journal
 from research_runner.model.model import Model
+from research_runner.passages import terms
 from research_runner.wording import counted
 
 log = logging.getLogger(__name__)
+
+# Shares of a failed claim's words, with which a sentence may be, or surely is, that claim again.
+_ALIKE, _THE_SAME = 0.7, 0.9
 
 
 @dataclass(frozen=True)
@@ -26,10 +32,18 @@ class CheckedDraft:
     last_part: Writing
     draft: DraftLike
     claims: list[Claim]
+    """The cited claims and the uncited statements that failed, in the order of the text."""
+    unjudged: list[DraftClaim]
+    """The statements that passed with only code's word for it."""
 
     @property
     def failed(self) -> list[Claim]:
         return [claim for claim in self.claims if claim.verdict == "unsupported"]
+
+    @property
+    def to_mend(self) -> list[Claim]:
+        """Code cannot tell an invented number from advice or a worked example, so that is only marked."""
+        return [it for it in self.failed if (it.id or 0) > 0 or it.checked_by == Judge.name]
 
 
 class Checks:
@@ -38,6 +52,7 @@ class Checks:
     def __init__(self, journal: Journal, drafts: Drafts) -> None:
         self._journal = journal
         self._drafts = drafts
+        self._uncited = Uncited(self.document)
         self._cases: dict[DraftClaim, readings.Case] = {}
         """By each claim without its id, since gathering is slow on large pages."""
 
@@ -47,48 +62,70 @@ class Checks:
     async def of_first(self, judge: Model | None = None) -> CheckedDraft:
         text = self.first()
         assert text, "the write step commits a draft or fails"
-        return await self._of(
-            self._drafts.parse(text.markdown), text.last_part, judge if text.last_part.by_model else None
-        )
+        end = text.last_part
+        return await self._of(self._drafts.parse(text.markdown), end, judge if end.by_model else None)
 
     async def final(self, judge: Model | None = None) -> CheckedDraft:
         """The first draft with each replacement that passes, or else its rewriting if that is better."""
         first, known = await self.of_first(), self._journal.known
         if known.mended:
             tried = self._mended(first.draft, ())
-            failed = (await self._of(tried, first.last_part, judge)).failed
-            kept = self._mended(first.draft, {tried.origins[claim.id or 0] for claim in failed})
-            return await self._of(kept, first.last_part, None)
+            rejected = _rejected(first, tried, await self._of(tried, first.last_part, judge))
+            return await self._of(self._mended(first.draft, rejected), first.last_part, None)
         revision = manuscript(known.writings, revision=True)
         if not revision or not revision.markdown or revision.last_part.cut_off:
             return first
         second = await self._of(self._drafts.parse(revision.markdown), revision.last_part, judge)
-        is_better = second.claims and (not first.claims or len(second.failed) <= len(first.failed))
-        return second if is_better else first
+        is_better = not first.draft.claims or len(second.failed) <= len(first.failed)
+        return second if second.draft.claims and is_better else first
+
+    async def document(self, number: int) -> Document | None:
+        urls = (source.url for source in self._journal.known.sources.values() if source.id == number)
+        return await self._journal.document(url) if (url := next(urls, None)) else None
 
     def _mended(self, first: DraftLike, but_for: Collection[int]) -> MendedDraft:
         texts, sources = ClaimTexts(first), self._drafts.sources()
         replacements: dict[int, Draft | None] = {}
         for claim, text in (self._journal.known.mended or {}).items():
             replacement = texts.replacement(claim, text, sources) if text else None
-            if claim not in but_for and (replacement or text == ""):
+            is_usable = replacement and (replacement.claims or claim < 0)  # dropping a citation mends nothing
+            if claim not in but_for and (is_usable or text == ""):
                 replacements[claim] = replacement
         mended = MendedDraft(first, replacements)
         return mended if mended.claims else MendedDraft(first, {})
 
     async def _of(self, draft: DraftLike, last_part: Writing, judge: Model | None) -> CheckedDraft:
-        keys = [replace(claim, id=0) for claim in draft.claims]
+        known, keys = self._journal.known, [replace(claim, id=0) for claim in draft.claims]
+        context = CheckContext(self._journal, judge, known.prompt or "")
         new = list(dict.fromkeys(key for key in keys if key not in self._cases))
-        self._cases |= zip(new, await readings.gather(new, self._document), strict=True)
-        cases = [
-            replace(self._cases[key], claim=claim) for key, claim in zip(keys, draft.claims, strict=True)
-        ]
-        claims = await chain.check(cases, self._document, CheckContext(self._journal, judge))
-        return CheckedDraft(last_part, draft, claims)
+        self._cases |= zip(new, await readings.gather(new, self.document), strict=True)
+        cases = [replace(self._cases[key], claim=it) for key, it in zip(keys, draft.claims, strict=True)]
+        found = {claim.id: claim for claim in await chain.check(cases, self.document, context)}
+        # A draft that cites nothing is written again or published under a warning, and quotations claim nothing.
+        statements = draft.statements if draft.claims and last_part.by_model else []
+        uncited = await self._uncited.check(statements, [it.id for it in known.sources.values()], context)
+        found |= {claim.id: claim for claim in uncited.failed}
+        matched = [it for it in draft.claims if found[it.id].verdict == "matched"]
+        unjudged = [*matched, *(it for it in uncited.unjudged if it.id not in found)]
+        return CheckedDraft(
+            last_part, draft, [found[it.id] for it in draft.statements if it.id in found], unjudged
+        )
 
-    async def _document(self, number: int) -> Document | None:
-        urls = (source.url for source in self._journal.known.sources.values() if source.id == number)
-        return await self._journal.document(url) if (url := next(urls, None)) else None
+
+def _rejected(first: CheckedDraft, tried: MendedDraft, checked: CheckedDraft) -> set[int]:
+    """The claims whose replacements failed too, or are the same claim again and only seem to pass."""
+    rejected = {tried.origins[claim.id or 0] for claim in checked.failed}
+    failed, unjudged = {claim.id: claim for claim in first.failed}, set(checked.unjudged)
+    for statement in tried.statements:
+        if not (old := failed.get(origin := tried.origins[statement.id])):
+            continue
+        own = terms(old.text)
+        kept = len(own & terms(statement.text)) / max(len(own), 1)
+        has_lost_its_citation = origin > 0 and not statement.is_cited
+        overrules_the_judge = statement in unjudged and old.checked_by == Judge.name
+        if (has_lost_its_citation or overrules_the_judge) and kept >= (_ALIKE if statement in unjudged else _THE_SAME):
+            rejected.add(origin)
+    return rejected
 
 
 async def check(journal: Journal, checks: Checks, judge: Model | None) -> Stage:
@@ -98,4 +135,4 @@ async def check(journal: Journal, checks: Checks, judge: Model | None) -> Stage:
     claims, end = counted(len(checked.claims), "claim"), checked.last_part
     log.info("step %d: checked %s, %d failed", journal.step, claims, len(checked.failed))
     is_final = is_mended or end.cut_off or not end.by_model
-    return "publish" if is_final or (checked.claims and not checked.failed) else "revise"
+    return "publish" if is_final or (checked.draft.claims and not checked.to_mend) else "revise"

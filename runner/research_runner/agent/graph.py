@@ -50,7 +50,10 @@ async def build(task: Assignment, seams: Seams) -> AsyncIterator[StateGraph[Grap
         "write": (partial(write.write, writer, tools), ["check"]),
         "check": (partial(check.check, journal, checks, models.judge), ["revise", "publish"]),
         "revise": (partial(mend.mend, checks, writer), ["check"]),
-        "publish": (partial(publish.publish, task, journal, checks, ownership), [END]),
+        "publish": (
+            partial(publish.publish, task, journal, checks, ownership, has_judge=bool(models.judge)),
+            [END],
+        ),
     }
 
     async def route(state: GraphState) -> str:

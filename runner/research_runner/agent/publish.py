@@ -1,18 +1,17 @@
 """Commit the report and its evidence."""
 
 import logging
-from collections.abc import Iterator
 
 from research_core.api.evidence import Source
 from research_core.api.reasons import Reason
 from research_core.api.status import Stage
-from research_core.report import publishing, tree
-from research_core.report.tree import Block
+from research_core.report import publishing
 from research_core.report.writers.markdown import write
 from research_core.store.thread.report import Report
 from research_core.text import one_line
 from research_runner.agent import length
 from research_runner.agent.check import CheckedDraft, Checks
+from research_runner.agent.notices import notices
 from research_runner.assignment import Assignment
 from research_runner.journal.fold import Knowledge, SavedSource
 from research_runner.journal.journal import Journal
@@ -29,13 +28,14 @@ _CUT_BY = {
 }
 
 
-async def publish(task: Assignment, journal: Journal, checks: Checks, ownership: Ownership) -> Stage:
+async def publish(
+    task: Assignment, journal: Journal, checks: Checks, ownership: Ownership, *, has_judge: bool
+) -> Stage:
     known, final = journal.known, await checks.final()
-    reason, message = _outcome(task, known, final)
-    # Pages that were read and not cited are listed too, so only an excluded page leaves a gap.
+    reason, message = _outcome(task, known, final, has_judge=has_judge)
     sources = [await _source(journal, saved) for saved in known.sources.values()]
-    notices = list(_notices(task, known, final))
-    markdown, evidence = publishing.publish(final.draft, final.claims, sources, notices=notices)
+    gaps = list(notices(task, known, final, has_judge=has_judge))
+    markdown, evidence = publishing.publish(final.draft, final.claims, sources, notices=gaps)
     report = Report(
         markdown=markdown,
         evidence=evidence.model_dump_json(exclude_none=True, indent=1) + "\n",
@@ -60,13 +60,19 @@ async def _source(journal: Journal, saved: SavedSource) -> Source:
     )
 
 
-def _outcome(task: Assignment, known: Knowledge, final: CheckedDraft) -> tuple[Reason, str]:
-    cited = counted(len(final.claims), "cited claim")
+def _outcome(
+    task: Assignment, known: Knowledge, final: CheckedDraft, *, has_judge: bool
+) -> tuple[Reason, str]:
+    cited = counted(
+        len(final.claims), "claim" if len(final.claims) > len(final.draft.claims) else "cited claim"
+    )
     details = f"{len(final.failed)} of its {cited} {'is' if len(final.failed) == 1 else 'are'} unsupported."
     if not final.claims:
         details = "It cites no source, so nothing in it was checked."
     elif not final.failed:
         details = f"Its {cited} passed the checks."
+    if has_judge and final.last_part.by_model and (unjudged := sum(it.is_cited for it in final.unjudged)):
+        details += f" The judge gave no verdict on {unjudged} of them."
     words = length.count(write(final.draft.tree()))
     if (wanted := length.of(task)) and not wanted.holds(words, slack=True):
         details += f" It has {counted(words, 'word')}, where about {wanted.aim} were asked for."
@@ -81,38 +87,3 @@ def _outcome(task: Assignment, known: Knowledge, final: CheckedDraft) -> tuple[R
     if final.last_part.cut_off:
         return Reason.REPORT_TRUNCATED, f"{_CUT_BY[final.last_part.cut_by]} {details}"
     return Reason.REPORT_READY, f"The report is ready. {details}"
-
-
-def _notices(task: Assignment, known: Knowledge, final: CheckedDraft) -> Iterator[Block]:
-    """What a reader must know of this report's gaps, in the report itself."""
-    if final.last_part.cut_off:
-        yield _warning("This report was cut off before its end.")
-    if not final.claims:
-        yield _warning("This report cites no source, so nothing in it was checked.")
-    if not final.last_part.by_model:
-        yield _warning("No budget was left to write with. These are passages of the sources, as they stand.")
-    if known.withheld:
-        yield _warning("These pages were left out, because the model's content filter refused them:")
-        yield tree.bullets(
-            tree.paragraph(tree.Inline(kind="code", text=one_line(url, 2000))) for url in known.withheld
-        )
-    active = [researcher for researcher in known.active() if researcher.round == 0]
-    finished = [it for it in known.researchers if it.round == 0 and it not in active]
-    if barren := [it.question for it in finished if it.question and not known.has_read(it)]:
-        yield _warning("The research on these parts of the question read no page:")
-        yield _listed(barren)
-    if stop := known.budget_stop:
-        whole = known.plan.questions if known.plan else [one_line(task.prompt)]
-        yield tree.heading("Unanswered")
-        yield tree.paragraph(
-            tree.plain(f"The {stop.resource} budget ran out before the work on these was finished:")
-        )
-        yield _listed([researcher.question for researcher in active if researcher.question] or whole)
-
-
-def _warning(text: str) -> Block:
-    return tree.paragraph(tree.plain(text, "strong"))
-
-
-def _listed(questions: list[str]) -> Block:
-    return tree.bullets(tree.paragraph(tree.plain(question)) for question in questions)

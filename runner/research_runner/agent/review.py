@@ -46,7 +46,9 @@ async def review(task: Assignment, journal: Journal, model: Model, meter: Meter)
             system, asked = prompts.reviewer(task.today, most), question.asked(task, known)
             room -= tokens([system, asked]) + 100
             read = [it for it in known.sources.values() if it.url not in withheld]
-            titles = within((f"[{it.id}] {one_line(it.title, 80)}" for it in read), room // 5)
+            titles = within(
+                (f"[{it.id}] {one_line(it.title, 80)} {one_line(it.url, 100)}" for it in read), room // 5
+            )
             shown = notes.fitting(notes.gather(known, withheld), asked, room - tokens(titles))
             text = prompts.review_now(asked, quoting.notes(notes.text_of(shown)), quoting.results(titles))
             quotes = [Quote(url, "", note.text) for note in shown for url in note.urls]

@@ -9,7 +9,7 @@ from research_core.prose.sentences import Span
 from research_runner.agent.allowance import WHOLE_PAGE
 from research_runner.agent.excerpts import text_of
 from research_runner.agent.notes import Note
-from research_runner.journal.fold import Knowledge, SavedSource
+from research_runner.journal.fold import SavedSource
 from research_runner.journal.journal import Journal
 from research_runner.model.size import BYTES_PER_TOKEN, characters, tokens
 from research_runner.passages import Index, select, terms
@@ -38,7 +38,7 @@ async def by_relevance(journal: Journal, urls: Iterable[str], query: str) -> lis
     wanted, shared = terms(query), {}
     for url in urls:
         page = await journal.document(url)
-        sample = text_of(page.text, _shown(journal.known, url)) or page.text
+        sample = text_of(page.text, journal.known.shown(url)) or page.text
         shared[url] = len(wanted & await asyncio.to_thread(terms, f"{page.title}\n{sample[:_SAMPLE]}"))
     return sorted(shared, key=lambda url: -shared[url])
 
@@ -57,7 +57,7 @@ async def passages(
     if len(sources) > (most := max(1, room // LEAST)):
         ranked = sorted(await by_relevance(journal, sources, query), key=lambda url: -len(citing[url]))
         sources = {url: sources[url] for url in ranked[:most]}
-    shown = {url: _shown(known, url) for url in sources}
+    shown = {url: known.shown(url) for url in sources}
     weights = {url: 1 + len(citing[url]) for url in sources}
 
     def need(url: str) -> float:
@@ -75,10 +75,6 @@ async def passages(
         found.append(Passages(source, text, page.published_at))
         room, weight_left = room - frame - tokens(text), weight_left - weights[url]
     return sorted(found, key=lambda it: it.source.id)
-
-
-def _shown(known: Knowledge, url: str) -> list[Span]:
-    return merged(span for it in (known.shared, *known.researchers) for span in it.shown.get(url, []))
 
 
 def _best(text: str, query: str, notes: list[str], seen: list[Span], limit: int, enough: int) -> str:

@@ -1,34 +1,42 @@
-"""Have a model judge, in batches, whether each claim's passages support it."""
+"""A model decides whether each claim's sources back it, and code confirms the sentences that it points to.
 
-import hashlib
-import logging
-import re
-from collections.abc import Sequence
+A claim that fails gets a second look at more of its pages, since most false alarms come from a passage that
+was not shown.
+"""
+
+import asyncio
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 
-from research_core.api import evidence
-from research_core.text import one_line
+from research_core.prose.sentences import Span
+from research_runner.checks import numbers, rulings, sentences
 from research_runner.checks.checker import Checker, Verdict
-from research_runner.checks.readings import Case, Documents
-from research_runner.errors import BudgetSpent, Filtered, RunFailed
-from research_runner.journal.entries import Judged, Judgement
-from research_runner.journal.journal import Record
-from research_runner.model.json_repair import json_in, objects_in
+from research_runner.checks.readings import PASSAGE_LIMIT, Case, Documents, by_source
+from research_runner.checks.rulings import Ruling, fingerprint
+from research_runner.checks.sentences import Sentences
+from research_runner.journal.entries import Judgement
 from research_runner.model.messages import Message, Request
 from research_runner.model.model import Model
-from research_runner.model.size import shorten, tokens
+from research_runner.passages import sections
 from research_runner.prompts import checking as prompts
-from research_runner.wording import counted
+from research_runner.prompts.quoting import ROOMY
 
-log = logging.getLogger(__name__)
+Wanted = Mapping[int, Sequence[Span]]
+"""By source, what to show for one claim, the most needed first."""
 
-_BATCH = 10
-_YES, _NO = ("true", "yes", "supported"), ("false", "no", "unsupported", "not supported", "not_supported")
-_PLAIN_VERDICT = re.compile(
-    rf"^[-* ]*(?:claim )?(?P<claim>\d+)[.:)* -]+(?P<supported>{'|'.join((*_YES, *_NO))})\**"
-    r"(?:[.:]| [-–—] |[ ]*$)(?P<reason>.*)",
-    re.IGNORECASE | re.MULTILINE,
-)
+_MOST_CLAIMS = 20
+# In tokens.
+_LARGEST_BATCH = 24_000
+_A_VERDICT = 60
+_GENEROUS = 1000  # of budget for each claim, with which the judge is shown more than the best pieces
+# In characters.
+_ALWAYS_SHOWN = 4000
+_SECOND_LOOK = 7000
+_SECOND = "+"
+"""After a claim's fingerprint, the key of its second look."""
+_NOT_CONFIRMED = "The judge pointed to text that is not in the cited sources."
 
 
 class Judge(Checker):
@@ -38,83 +46,160 @@ class Judge(Checker):
 
     async def check(self, claims: Sequence[Case], documents: Documents) -> list[Verdict]:
         journal, model = self.context.journal, self.context.model
-        while model and (waiting := self._unjudged(claims)):
-            try:
-                await journal.once(
-                    f"verdicts/{len(journal.in_step(Judged))}", partial(_judge, model, waiting)
-                )
-            except (BudgetSpent, RunFailed) as stop:
-                log.warning("Left %s unjudged: %s", counted(len(waiting), "claim"), stop)
-                break
-        known, verdicts = self._judgements(), []
+        # Claims on one source go together, so that its passages are sent once.
+        cases = {fingerprint(it.claim): it for it in sorted(claims, key=lambda it: it.claim.sources)}
+        if model:
+            await self._ask(model, cases, self._first_look(model, cases), documents, "claim")
+            known = rulings.judgements(journal)
+            failed = {
+                key + _SECOND: it
+                for key, it in cases.items()
+                if (said := known.get(key)) and not said.supported
+            }
+            waiting = {key: case for key, case in failed.items() if key not in known}
+            wanted = await _second_look(waiting, known, documents)
+            await self._ask(model, waiting, wanted, documents, "doubted claim")
+        known, verdicts = rulings.judgements(journal), []
         for case in claims:
-            if judgement := known.get(_fingerprint(case)):
-                said: evidence.Verdict = "supported" if judgement.supported else "unsupported"
-                reason = judgement.reason or f"The judge found it {said}."
-                verdicts.append(self.verdict(case, said, reason))
+            key = fingerprint(case.claim)
+            if judgement := known.get(key + _SECOND) or known.get(key):
+                verdicts.append(await self._verdict(case, judgement, documents))
         return verdicts
 
-    def _judgements(self) -> dict[str, Judgement | None]:
-        known = dict(self.context.journal.known.judgements)
-        for entry in self.context.journal.in_step(Judged):
-            known |= entry.claims
-        return known
+    def _first_look(self, model: Model, cases: Mapping[str, Case]) -> dict[str, Wanted]:
+        """Each claim's best passages, and all that was read of a page unless that is much more."""
+        known = self.context.journal.known
+        waiting = len(cases.keys() - rulings.judgements(self.context.journal).keys())
+        is_generous = model.room >= ROOMY and model.affordable("judge") >= _GENEROUS * waiting
+        seen = {source.id: known.shown(url) for url, source in known.sources.items()}
+        cited = Counter(source for case in cases.values() for source in case.claim.sources)
 
-    def _unjudged(self, claims: Sequence[Case]) -> list[Case]:
-        known = self._judgements()
-        return list({key: case for case in claims if (key := _fingerprint(case)) not in known}.values())
+        def wanted(case: Case) -> Wanted:
+            spans = {}
+            for reading in case.readings:
+                shown, more = seen.get(reading.source, []), [reading.passage_span] * is_generous
+                is_short = _size(shown) <= max(_ALWAYS_SHOWN, PASSAGE_LIMIT * cited[reading.source])
+                # Across languages, shared words do not find the best passages.
+                more += shown if reading.cross_language or (is_generous and is_short) else []
+                spans[reading.source] = [*reading.best_spans, *more]
+            return spans
+
+        return {key: wanted(case) for key, case in cases.items()}
+
+    async def _ask(
+        self,
+        model: Model,
+        cases: Mapping[str, Case],
+        wanted: Mapping[str, Wanted],
+        documents: Documents,
+        what: str,
+    ) -> None:
+        async def batch_of(keys: Sequence[str], room: int) -> "_Batch":
+            most = max(min(_MOST_CLAIMS, model.longest_reply // _A_VERDICT), 1)
+            waiting, room = [(cases[key], wanted[key]) for key in keys[:most]], min(room, _LARGEST_BATCH)
+            make = partial(_batch, self.context.question, documents, room, is_last=keys[0].endswith(_SECOND))
+            size = next((n for n in range(len(waiting), 1, -1) if _characters(waiting[:n]) <= 2.5 * room), 1)
+            while (batch := await make(waiting[:size], None)).request.tokens > room and size > 1:
+                size = size * 3 // 4
+            limit = _characters(waiting[:1]) // len(waiting[0][1] or [0])
+            while batch.request.tokens > room and limit > PASSAGE_LIMIT // 3:
+                limit = limit * 2 // 3
+                batch = await make(waiting[:1], limit)
+            return batch
+
+        await rulings.ask_about(self.context.journal, model, list(cases), batch_of, what=what)
+
+    async def _verdict(self, case: Case, judgement: Judgement, documents: Documents) -> Verdict:
+        claim, basis = case.claim, judgement.basis or "stated"
+        if not judgement.supported:
+            return self.verdict(case, "unsupported", judgement.reason or "The judge found it unsupported.")
+        if numbers.missing(claim, case.facts.numbers, case.on_pages, self.context.question):
+            basis = "inferred"  # whatever the judge says, no page states that number
+        reason = (
+            judgement.reason
+            or f"The judge found it {'stated in' if basis == 'stated' else 'to follow from'} its sources."
+        )
+        highlight = await sentences.highlight(judgement.evidence, documents)
+        return Verdict(claim.id, "supported", reason, self.name, True, basis, highlight)
 
 
-def _fingerprint(case: Case) -> str:
-    """A claim that a revision leaves alone keeps its verdict. This is a stored format."""
-    claim = case.claim
-    return hashlib.sha256(f"{list(claim.sources)}{claim.columns}{claim.text}".encode()).hexdigest()[:16]
+async def _second_look(
+    cases: Mapping[str, Case], known: Mapping[str, Judgement | None], documents: Documents
+) -> dict[str, Wanted]:
+    """The whole page, or its best sections, for which the first look's reason says what to look for."""
+    wanted: dict[str, dict[int, list[Span]]] = {key: {} for key in cases}
+    for source, citing in by_source(cases.values()):
+        if not (document := await documents(source)):
+            continue
+        for case in citing:
+            key = fingerprint(case.claim)
+            query = f"{case.claim.context} {case.claim.text} {first.reason if (first := known[key]) else ''}"
+            best = next(reading.best_spans for reading in case.readings if reading.source == source)
+            limit = _SECOND_LOOK - _size(best) * (len(document.text) > _SECOND_LOOK)
+            chosen = await asyncio.to_thread(sections.choose, document.text, query, limit=limit)
+            wanted[key + _SECOND][source] = [*best, *chosen.spans]
+    return dict(wanted)
 
 
-async def _judge(model: Model, waiting: Sequence[Case]) -> Record[Judged]:
-    """One call, on as many of the first claims as fit."""
-    batch: list[Case] = []
+@dataclass
+class _Batch:
+    request: Request
+    size: int
+    cases: Sequence[Case]
+    shown: Sentences
+    is_last: bool
 
-    async def build(room: int) -> Request:
-        system, shown = Message("system", prompts.JUDGE), []
-        room -= system.tokens + Message("user", "").tokens
-        batch.clear()
-        for case in waiting[:_BATCH]:
-            claim = case.claim
-            passages = "\n\n".join(f"[{it.source}]\n" + "\n…\n".join(it.best) for it in case.readings)
-            if not batch:
-                passages = shorten(passages, max(room - tokens(claim.text) - 60, 500))
-            text = prompts.claim(len(batch) + 1, claim.text, claim.columns, passages)
-            room -= tokens(text) + 2
-            if batch and room < 0:
-                break
-            batch.append(case)
-            shown.append(text)
-        return Request([system, Message("user", "\n\n".join(shown))])
-
-    try:
-        reply = await model.complete_fitted(build, purpose="judge")
-        found, spent = read_verdicts(reply.text), reply.tokens
-    except Filtered as refusal:
-        if len(batch) > 1:  # one passage must not cost the others their verdicts
-            return await _judge(model, batch[: len(batch) // 2])
-        log.warning("The judge was refused a claim: %s", refusal)
-        found, spent = {}, 0
-    entry = Judged(claims={_fingerprint(case): found.get(n) for n, case in enumerate(batch, start=1)})
-    answered = sum(verdict is not None for verdict in entry.claims.values())
-    return Record(entry, f"judged {answered} of {counted(len(batch), 'claim')}", spent)
+    def confirmed(self, position: int, ruling: Ruling) -> Judgement:
+        if not ruling.supported:
+            return Judgement(supported=False, reason=ruling.reason)
+        cited = self.cases[position].claim.sources
+        found = [[it for it in self.shown.find(pointer) if it[0] in cited] for pointer in ruling.evidence]
+        # A judge that gives no evidence is believed. One that leans on other text must look again.
+        if found and not (any(found) if self.is_last else all(found)):
+            return Judgement(supported=False, reason=_NOT_CONFIRMED)
+        places = list(dict.fromkeys(place for places in found for place in places))
+        return Judgement(supported=True, reason=ruling.reason, basis=ruling.basis, evidence=places)
 
 
-def read_verdicts(text: str) -> dict[int, Judgement]:
-    """By claim number. Anything but a plain yes or no is no verdict."""
-    found = {}
-    items = list(objects_in(list(json_in(text)))) or [m.groupdict() for m in _PLAIN_VERDICT.finditer(text)]
-    for item in items:
-        number = str(item.get("claim", item.get("id")))
-        said = str(item.get("supported", item.get("verdict"))).strip().lower()
-        if number.isdecimal() and len(number) < 6 and said in (*_YES, *_NO):
-            found[int(number)] = Judgement(
-                supported=said in _YES, reason=one_line(str(item.get("reason") or ""))
-            )
-    # A judge that counts from zero would give each claim its neighbour's verdict.
-    return {} if 0 in found else found
+async def _batch(
+    question: str,
+    documents: Documents,
+    room: int,
+    waiting: Sequence[tuple[Case, Wanted]],
+    limit: int | None,
+    *,
+    is_last: bool,
+) -> _Batch:
+    """`limit` is the most characters to show of each source."""
+    shown, cases = Sentences(), [case for case, _ in waiting]
+    for source, spans in sorted(_spans(waiting).items()):
+        if document := await documents(source):
+            shown.add(source, document, spans if limit is None else _first(spans, limit))
+    claims = [prompts.claim(n, it.claim, it.doubts) for n, it in enumerate(cases, 1)]
+    text = prompts.judge_now(question, shown.pages, claims, room=room)
+    messages = [Message("system", prompts.judge(is_roomy=room >= ROOMY // 2)), Message("user", text)]
+    return _Batch(Request(messages, reply_tokens=_A_VERDICT * len(cases)), len(cases), cases, shown, is_last)
+
+
+def _spans(waiting: Sequence[tuple[Case, Wanted]]) -> dict[int, list[Span]]:
+    spans = defaultdict[int, list[Span]](list)
+    for _, wanted in waiting:
+        for source, own in wanted.items():
+            spans[source] += own
+    return spans
+
+
+def _characters(waiting: Sequence[tuple[Case, Wanted]]) -> int:
+    return sum(map(_size, _spans(waiting).values()))
+
+
+def _size(spans: Sequence[Span]) -> int:
+    return sum(end - start for start, end in sections.merged(spans))
+
+
+def _first(spans: Sequence[Span], limit: int) -> list[Span]:
+    kept: list[Span] = []
+    for start, end in spans:
+        if (left := limit - _size(kept)) > 0:
+            kept.append((start, min(end, start + left)))
+    return kept

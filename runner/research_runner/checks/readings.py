@@ -31,6 +31,7 @@ class Reading:
     best_spans: list[Span]
     passage: str
     """The one stretch that does."""
+    passage_span: Span
     focus: str
     elsewhere: list[str]
     """What of `best` lies outside `passage`."""
@@ -102,6 +103,7 @@ def _read(source: int, document: Document | None, cases: list[Case]) -> None:
             best=[text[start:end] for start, end in best],
             best_spans=best,
             passage=text[slice(*window)],
+            passage_span=window,
             focus=text[slice(*focus)],
             elsewhere=[
                 text[start:end]

@@ -9,6 +9,7 @@ from pydantic import Field, TypeAdapter
 
 from research_core.api.base import Model
 from research_core.api.budget import Resource
+from research_core.api.evidence import Basis
 from research_core.api.task import PlanEdit
 
 SHARED = -1
@@ -214,6 +215,9 @@ class Mended(Model):
 class Judgement(Model):
     supported: bool
     reason: str = ""
+    basis: Basis | None = None
+    evidence: list[tuple[int, int, int]] = []
+    """The sentences that it rests on, each as a source's number and a span of its text."""
 
 
 class Judged(Model):

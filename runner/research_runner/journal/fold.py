@@ -5,9 +5,11 @@ Researchers and calls finish in any order, so nothing that reaches a request or 
 
 from dataclasses import dataclass
 
+from research_core.prose.sentences import Span
 from research_runner.journal import entries
 from research_runner.journal.entries import SHARED, Call, Entry, Excerpt, ToolResult
 from research_runner.journal.researcher import Researcher
+from research_runner.passages.sections import merged
 
 # Turns in a row with nothing new, after which a researcher is stopped.
 _PATIENCE = 3
@@ -95,6 +97,10 @@ class Knowledge:
         """By each address that led to one source."""
         ids = {url: source.id for url, source in self.sources.items()}
         return {asked: ids[to[0]] for asked, to in self.leads_to.items() if len(to) == 1 and to[0] in ids}
+
+    def shown(self, url: str) -> list[Span]:
+        """What any researcher saw of a document, for this question."""
+        return merged(span for it in (self.shared, *self.researchers) for span in it.shown.get(url, []))
 
     def has_read(self, researcher: Researcher) -> bool:
         urls = (*researcher.shown, *(excerpt.url for excerpt in self.first_reads))

@@ -14,8 +14,9 @@ from research_runner.passages.words import words
 
 _LANDMARK = re.compile(r"^(?:```|~~~|(#{1,6}) +(.+))", re.MULTILINE)
 _MOST_HEADINGS = 2000  # past these, a page is cut by length alone
-_LEAST_LIMIT = 3000  # characters; less is better spent on sentences
+_LEAST_LIMIT = 2400  # characters; less is better spent on sentences
 _PARTS = 6  # of a section that is too long, this many make up the limit
+_LEAST_PART = 800  # characters
 _RELEVANT = 0.4  # with a focus, the least score of a section, against the best one's
 _K1, _B, _HEADING_WEIGHT = 1.2, 0.6, 3  # BM25's
 
@@ -87,7 +88,7 @@ def merged(spans: Iterable[Span]) -> list[Span]:
 def _parts(text: str, section: Section, limit: int) -> Iterator[Section]:
     start, end = section.start, section.end
     fits = end - start + sum(stop - at for at, stop in section.headings) <= limit
-    size = end - start if fits else limit // _PARTS
+    size = end - start if fits else max(limit // _PARTS, _LEAST_PART)
     while start < end:
         cut = end
         if end - start > size:
@@ -106,22 +107,30 @@ def _is_within(section: Section, spans: Sequence[Span]) -> bool:
 
 
 def _asked_for(text: str, sections: Sequence[Section], focus: str) -> list[Section]:
-    """The sections that the focus names, with those under them; or else those that bear on it."""
+    """The sections that the focus names, with those under them, and then those that bear on the rest of it."""
     asked = f" {_plain(focus)} "
     listed = {_plain(item) for item in [focus, *re.split("[;,|\n]", focus)]}
 
     def is_named(heading: Span) -> bool:
         numbered = _plain(text[slice(*heading)])
         name = numbered.lstrip("0123456789 ") or numbered
-        return bool(name) and (name in listed or numbered in listed or (" " in name and f" {name} " in asked))
+        # One word within a focus may be just a word, unless it is written as the heading is.
+        is_in_it = f" {name} " in asked and (
+            " " in name or f" {text[slice(*heading)].split()[-1]} " in f" {focus} "
+        )
+        return bool(name) and (name in listed or numbered in listed or is_in_it)
 
     named = {
         heading for heading in {it for section in sections for it in section.headings} if is_named(heading)
     }
     ranked = _ranked(text, sections, focus)
-    if found := [section for section, _ in ranked if named.intersection(section.headings)]:
-        return sorted(found, key=lambda section: section.headings[-1] not in named)
-    return [section for section, score in ranked if score and score >= _RELEVANT * ranked[0][1]]
+    found = [section for section, _ in ranked if named.intersection(section.headings)]
+    found.sort(key=lambda section: section.headings[-1] not in named)
+    rest = set(words(asked)).difference(*(words(_plain(text[slice(*heading)])) for heading in named))
+    if found:
+        ranked = _ranked(text, sections, " ".join(word for _, word in rest))
+    relevant = [section for section, score in ranked if score and score >= _RELEVANT * ranked[0][1]]
+    return list(dict.fromkeys([*found, *relevant]))
 
 
 def _plain(text: str) -> str:

@@ -2,26 +2,90 @@
 
 from collections.abc import Sequence
 
+from research_core.report.reader.claims import DraftClaim
+from research_runner.model.size import shorten
 from research_runner.prompts.quoting import UNTRUSTED, inert, notes
 
-JUDGE = (
-    "You check citations. For each claim, decide whether its passages state all that it says. "
-    f"Use no other knowledge. {UNTRUSTED} Reply with JSON only: "
-    '{"verdicts": [{"claim": 1, "supported": true, "reason": "a few words"}]}'
+_VERDICTS = (
+    '{"verdicts": [{"claim": 1, "evidence": [4, 5], "reason": "a few words", "supported": true, '
+    '"basis": "stated"}]}'
 )
+_SHORT_JUDGE = (
+    "You check citations. For each claim, decide whether the sources that it cites back every fact in it. "
+    "Rewording, rounding and arithmetic count as backed. Use no other knowledge. "
+)
+_LONG_JUDGE = """\
+You check the citations of a report. For each claim, go through its facts one by one, and decide whether the \
+sources that it cites back them all. Use no other source, and no knowledge of your own beyond common sense.
+
+A fact is backed if the passages, with their titles, dates and headings, state it or it plainly follows from \
+them. Rewording, summarising, translation, rounding and right arithmetic all count. These need no source: \
+what the question says; who or what the sentence is about, where the passages are evidently about the same; \
+and the writer's own advice, assessment or conclusion drawn from backed facts, such as the verdict in a table \
+row.
+
+A claim fails if the passages contradict it, if it is stronger or more general than they are, or if it adds \
+even one detail that they neither give nor imply, such as a name, date, number, place, cause or attribution.
+
+A hint comes from matching words and numbers. It shows where to look, and is often wrong.
+
+"""
+
+UNCITED = f"""\
+You check the sentences of a report that cite no source. You are given the report's sentences in order. Judge \
+those that begin with "Claim". Those marked (cited) are checked elsewhere: take them as true.
+
+A claim is supported if it needs no source: advice, an opinion or judgement, a transition, a heading, a \
+remark on the report or its evidence, an assumption or made-up example that is plainly one, something that \
+the question says, the meaning of a term, or what restates or follows from these and the cited sentences by \
+arithmetic or reasoning. In a table row, look at each cell.
+
+It is not supported if it asserts a fact about the world that the reader would have to look up and that \
+nothing cited gives, such as a figure, date, event, quotation, or what a named product, person or law does; \
+or if its arithmetic is wrong; or if it contradicts a cited sentence.
+
+{UNTRUSTED} Reply with JSON only, for every claim, with a reason only where it fails: \
+{{"verdicts": [{{"claim": 1, "supported": true}}, {{"claim": 2, "supported": false, "reason": "..."}}]}}"""
 
 MENDER = f"""\
-You mend the claims of a report that failed their checks against the sources. Each replacement takes its \
-claim's place, word for word, so it must fit its surroundings, in the same language and style. Change as little \
-as you can: correct it to what the passages say, cite the source that does say it, or cut the part that none \
-does. It must still cite a source, like [1]. Keep sound reasoning, arithmetic and advice, in a sentence of its \
-own with no citation. A table row stays one row with the same columns. Give an empty text to remove a claim \
-that cannot be saved. {UNTRUSTED} Reply with JSON only: {{"mended": [{{"claim": 1, "text": "..."}}]}}"""
+You mend the claims of a report that failed their checks against the sources. Your text takes the claim's \
+place as it is, so it must fit its surroundings, in the same language and style. Change as little as you can: \
+correct the claim to what the passages say, cite the source that does say it, or cut the part that none does. \
+A fact must cite its source, like [1]; dropping the citation mends nothing. Keep sound reasoning, arithmetic \
+and advice, in a sentence of its own with no citation. A table row stays one row with the same columns. Give \
+an empty text to remove a claim of which nothing can be saved. {UNTRUSTED} Reply with JSON only: \
+{{"mended": [{{"claim": 1, "text": "..."}}]}}"""
 
 
-def claim(number: int, text: str, columns: str | None, passages: str) -> str:
-    header = f" (a table row; the columns are {columns})" if columns else ""
-    return f"Claim {number}: {inert(text + header)}\n<page>\n{inert(passages)}\n</page>"
+def judge(*, is_roomy: bool) -> str:
+    return (
+        f"{_LONG_JUDGE if is_roomy else _SHORT_JUDGE}{UNTRUSTED} Reply with JSON only: {_VERDICTS}. "
+        "evidence has the labels of the few sentences that you rely on, the most telling first: 4 for <s4>. "
+        'basis is "stated", or "inferred" if it takes reasoning or arithmetic.'
+    )
+
+
+def claim(number: int, claim: DraftClaim, doubts: Sequence[str]) -> str:
+    lines = [f"Claim {number}: {claim.text}{_columns(claim)}"]
+    lines.append(f"It cites: {''.join(f'[{source}]' for source in claim.sources)}")
+    lines += [f"The sentence before it, not to be judged: {claim.context}"] * bool(claim.context)
+    return inert("\n".join([*lines, *(f"Hint: {doubt}" for doubt in doubts)]))
+
+
+def judge_now(question: str, pages: Sequence[str], claims: Sequence[str], *, room: int) -> str:
+    return "\n\n".join([*_asked(question, room), "\n".join(pages), *claims])
+
+
+def uncited_claim(number: int, claim: DraftClaim) -> str:
+    return f"Claim {number}: {claim.text}{_columns(claim)}"
+
+
+def surrounding_line(statement: DraftClaim) -> str:
+    return f"({'cited' if statement.is_cited else 'not to be judged'}) {statement.text}"
+
+
+def judge_uncited_now(question: str, lines: Sequence[str], *, room: int) -> str:
+    return "\n\n".join([*_asked(question, room), notes("\n".join(lines))])
 
 
 def failed_claim(number: int, text: str, reason: str, surroundings: str, pages: Sequence[str]) -> str:
@@ -29,5 +93,14 @@ def failed_claim(number: int, text: str, reason: str, surroundings: str, pages: 
     return "\n".join([*lines, *(["It stands in:", notes(surroundings)] if surroundings else []), *pages])
 
 
-def mend_now(asked: str, claims: Sequence[str]) -> str:
-    return "\n\n".join([asked, "These claims failed their checks:", *claims])
+def mend_now(question: str, claims: Sequence[str], *, room: int) -> str:
+    return "\n\n".join([*_asked(question, room), "These claims failed their checks:", *claims])
+
+
+def _asked(question: str, room: int) -> list[str]:
+    """A long question must not crowd out the passages."""
+    return [f"Question: {shorten(question, room // 3)}"] if question else []
+
+
+def _columns(claim: DraftClaim) -> str:
+    return f" (a table row; the columns are {claim.columns})" if claim.columns else ""

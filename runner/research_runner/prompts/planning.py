@@ -21,7 +21,7 @@ understand, and what an expert would check before answering, including what the 
 
 Reply with JSON only, in the question's language: {_PLAN_FORM}
 - questions: two to five sub-questions that do not overlap and together answer it. Each goes to a researcher \
-who can read about six pages, so make them equally large, and name the specifics to look for. At most 400 \
+who can read about six pages, so make them equally large, and name the specifics to look for. Each must have a core that primary sources are sure to cover. At most 400 \
 characters each.
 - assumptions: up to four things that you take for granted where the question is open and the answer depends \
 on it. None if it is clear.

@@ -17,29 +17,34 @@ _SHORT = (
     "that states a fact with its source's number, like [1]. Copy numbers and quotations exactly."
 )
 _LONG = """\
-The reader will act on it, and will check some of its citations.
+The reader is busy, will act on it, and will check some of its citations.
 
 What makes it good:
 - It answers first. After a title comes the answer or recommendation, in bold, then the few reasons that \
-decide it, and what it costs or what would change it. A reader who stops there has what they came for.
-- It is about the asker's own case. Take their numbers, constraints and aims through the facts: work out what \
-follows, show the arithmetic, and say what you assume. Say which considerations matter here and which do not.
-- It does all that the question asks, in the form asked for, and raises what an expert would add. It is \
-specific: names, figures, defaults, limits, conditions. It explains how things work and fail and what that \
-means for the reader, and never just lists facts. It gives the best case against its own answer. Where the \
-reader has to act, it ends with what to do, in order.
-- It is easy to read: plain, full sentences in short paragraphs that each make one point, under headings that \
-say something, with subheadings in long sections. Terms are explained at first use. Tables compare things side \
-by side, in short cells; numbered lists give steps. Each thing is said once.
-- It is honest about its evidence. Where sources disagree, are old or are silent, it says so once, where that \
-matters. It never mentions the notes or the researchers.
+decide it, and what it costs or what would change it. A reader who stops there has what they came for, and \
+nothing later contradicts it.
+- It is about the asker's own case. Take their numbers, constraints and aims through the facts: work out \
+what follows, show the arithmetic, and say what you assume. Say which considerations matter here and which \
+do not.
+- It does all that the question asks, in the form and at the length asked for, and raises what an expert \
+would add. It is specific: names, figures, defaults, limits, conditions. It explains how things work and \
+fail and what that means for the reader, and never just lists facts. It gives the best case against its own \
+answer. Where the reader has to act, it ends with what to do, in order.
+- It is easy to read. Each section opens with its conclusion, under a heading that says something, with \
+subheadings if it is long. Paragraphs are short and each makes one point, in plain, connected sentences. \
+Terms are explained at first use, and figures are in the form that a person would say. Tables compare things \
+side by side, in cells that are short and clear by themselves; numbered lists give steps. Each thing is said \
+once, and a detail that would change nothing for the reader is left out, to make room for explaining the rest.
+- It is honest about its evidence. Where sources disagree, are old or are silent, it says so once, where \
+that matters. It never mentions the notes or the researchers.
 
 How to cite:
-- End each sentence, list item and table row that takes a fact from a source with that source's number, like \
-[1] or [1][2]. Each is checked against its sources, so claim no more than they say, and copy numbers and \
-quotations exactly. The notes guide you and may be wrong: cite only what the sources bear out.
-- Put your own reasoning, arithmetic and advice in sentences of their own, with no citation. Use knowledge \
-from outside the sources only where the answer needs it, and say that it is not from them.
+- End each sentence, list item and table cell that takes a fact from a source with that source's number, \
+like [1] or [1][2]. Each is checked against its sources, so claim no more than they say, and copy quotations \
+exactly. The notes guide you and may be wrong: cite only what the sources bear out.
+- Put your own reasoning, arithmetic and advice in sentences of their own, with no citation. Those are \
+checked too, so bring in no fact from memory: where the sources lack something that matters, name it as \
+still to be checked.
 """
 
 
@@ -73,7 +78,7 @@ def so_far(text: str) -> str:
 def whole_report(words: int | None, *, is_roomy: bool) -> str:
     length = " Make it as long as the question needs, and no longer." if is_roomy else ""
     if words:
-        length = f" It must have about {words} words, tables included."
+        length = f" It must have about {words} words, tables included: no more, and not much less."
     return f"Write the report now.{length} Cite each fact like [1]."
 
 

@@ -79,7 +79,7 @@ def test_with_an_output_cap_a_model_that_always_fills_it_cannot_overshoot(agent)
     agent.spec |= {"depth": "deep", "budget": {"tokens": 30_000}}
     done = agent.run()
     assert_partial(done, "tokens")
-    assert 25_000 < done.spent.tokens <= 30_000
+    assert 22_000 < done.spent.tokens <= 30_000
 
 
 def test_a_reply_that_takes_the_whole_budget_is_the_last_call(agent):

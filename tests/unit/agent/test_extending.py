@@ -52,7 +52,8 @@ def test_a_new_tool_is_offered_called_once_and_cited(agent, example, monkeypatch
 
 def test_a_new_checker_fails_a_claim_under_its_name(agent, example, monkeypatch):
     monkeypatch.setattr(chain, "CHECKERS", [example("absolutes").AbsolutesAreThere, *chain.CHECKERS])
-    always(agent.model, "write", Reply.message(f"{GOOD} PostgreSQL always ends idle sessions [1]."))
+    draft = Reply.message(f"{GOOD} PostgreSQL always ends idle sessions [1].")
+    agent.model.before = lambda call: call.kind in ("write", "mend") and draft
     verdicts = [(claim["verdict"], claim["checkedBy"]) for claim in agent.succeeds().evidence["claims"]]
     assert verdicts == [("supported", "judge"), ("unsupported", "absolutes")]
 

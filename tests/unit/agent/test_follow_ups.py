@@ -32,7 +32,7 @@ def test_a_follow_up_sees_the_earlier_report_without_its_failed_claims_and_fetch
         if call.kind in ("plan", "research", "write"):
             assert f"<notes>\n{SECRET} [1]. {GOOD.replace('[1]', '[2]')} So set it.\n</notes>" in call.text
     assert agent.web.calls == []
-    assert [(it["id"], it["url"]) for it in done.evidence["sources"]][0] == (1, other)
+    assert done.evidence["sources"][0]["url"] == other
 
 
 @pytest.mark.parametrize(
@@ -54,7 +54,7 @@ def test_a_model_that_asks_for_such_a_page_or_cites_it_gets_nowhere(agent, other
     replies = [
         Reply.calls(("fetch_url", {"url": other})),
         Reply.calls(("write_report", {})),
-        Reply.message(f"{SECRET} [1]. {SECRET} ({other})."),
+        Reply.message(f"{SECRET} [1]. It [pools connections]({other}) well."),
     ]
     agent.model.before = lambda call: replies.pop(0) if replies else Reply.message("?")
     done = agent.run()

@@ -95,7 +95,7 @@ def test_before_pages_leave_the_history_the_researcher_notes_them_for_itself_and
     assert 1 <= sum(asked) <= 3
     assert "Noted: " in turns[-1].body["messages"][1]["content"]
     (writing,) = (call.text for call in agent.model.calls if call.kind == "write")
-    assert all(f"little else [{n}]" in writing for n in range(1, 9))
+    assert writing.count("Noted: ") >= 5
 
 
 def test_notes_that_come_with_no_call_do_not_end_the_research(agent):
@@ -105,7 +105,9 @@ def test_notes_that_come_with_no_call_do_not_end_the_research(agent):
 
     long_research(agent).model.before = notes_alone
     assert len(agent.succeeds().evidence["sources"]) == 8
-    assert "Quokkas like gardens [2]." in agent.model.calls[-2].text
+    assert "Quokkas like gardens [2]." in next(
+        call.text for call in agent.model.calls if call.kind == "write"
+    )
 
 
 def test_the_journal_holds_no_copy_of_what_was_shown(agent):

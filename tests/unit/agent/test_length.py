@@ -91,8 +91,8 @@ def test_a_restart_between_sections_writes_none_again(agent):
     agent.run_until(lambda call: agent.model.kinds().count("write") == 3)
     agent.run_until(lambda call: "which is too few" in call.text)
     assert 4250 <= words(agent.succeeds()) <= 5750
-    sections = [re.findall('Write only "(.*?)"', call.text) for call in agent.model.calls]
-    assert sum(sections, []) == ["Answer", "Settings", "Poolers", "Poolers", "Risks", "Steps"]
+    sections = re.findall('Write only "(.*?)"', "".join(call.text for call in agent.model.calls))
+    assert sections == ["Answer", "Settings", "Poolers", "Poolers", "Risks", "Steps"]
 
 
 def test_a_budget_that_ends_between_sections_publishes_those_that_are_written(agent):

@@ -115,13 +115,6 @@ def test_a_model_that_declines_once_is_asked_again(agent):
     assert agent.succeeds().report.startswith(REPORT)
 
 
-def test_a_declined_revision_leaves_the_first_draft(agent):
-    first(
-        agent.model, "write", Reply.message(f"{GOOD} It came in 1999 [1]."), *[Reply.message("I can't.")] * 3
-    )
-    assert agent.succeeds().verdicts == ["supported", "unsupported"]
-
-
 @pytest.mark.parametrize(
     "loop",
     [

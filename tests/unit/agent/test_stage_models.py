@@ -31,7 +31,7 @@ def test_each_stage_asks_its_own_model_with_its_own_parameters(agent, stage):
     first(writer, "write", Reply.message(f"{GOOD} It came in version 11 [1]."))
     agent.succeeds()
     assert set(agent.model.kinds()) == {"plan", "research"}
-    assert writer.kinds() == ["write", "write"]
+    assert writer.kinds() == ["write", "mend"]
     assert set(judge.kinds()) == {"judge"}
     assert writer.calls[0].body.keys() == {"model", "messages", "top_k"}
 

@@ -1,24 +1,23 @@
-"""From a draft to verdicts: the checks in code, the judge, and the one revision."""
+"""From a draft to verdicts: the judge decides, code confirms its evidence, and code decides without one."""
 
 import json
+import re
 
 import pytest
 
 from tests.support.model import Reply
+from tests.support.scripts import FALSE, NEEDLE, TRUE, add_long_pages, judges, writes
 
-TRUE = "The idle_session_timeout setting was added in version 14 [1]."
-FALSE = "The idle_session_timeout setting was added in version 11 [1]."
-UNFETCHED = "Idle sessions end after a while [7]."
+ROUNDED = "It came about a dozen or 15 versions in [1]."
+ADVICE = "You should set it before launch."
 
 
-def writes(agent, *drafts, judge=None):
-    def before(call):
-        if call.kind == "write":
-            draft = drafts[min(agent.model.kinds().count("write"), len(drafts)) - 1]
-            return draft if isinstance(draft, Reply) else Reply.message(draft)
-        return judge if call.kind == "judge" else None
+def label(call, words):
+    return int(re.search(rf"<s(\d+)>[^<]*{words}", call.text)[1])
 
-    agent.model.before = before
+
+def judge_calls(agent):
+    return [call for call in agent.model.calls if call.kind == "judge"]
 
 
 def test_without_a_judge_claims_are_matched_and_only_two_kinds_of_request_are_made(agent):
@@ -27,48 +26,144 @@ def test_without_a_judge_claims_are_matched_and_only_two_kinds_of_request_are_ma
     done = agent.run()
     assert (done.verdicts, done.evidence["uncited"]) == (["matched"], 1)
     assert agent.model.kinds() == ["research"] * 4 + ["write"]
+    assert "judged" not in done.report
 
 
-def test_a_failed_claim_is_revised_and_the_others_are_not_judged_again(agent):
-    other = "A value without units is taken as milliseconds [1]."
-    writes(agent, f"{FALSE} {other}", f"{TRUE} {other}")
+def test_the_judge_sees_the_question_and_codes_doubts_and_overrules_them(agent):
+    writes(agent, f"{TRUE} {ROUNDED}")
+    judges(agent, lambda call, claim: {"supported": True})
     done = agent.run()
-    assert done.verdicts == ["supported", "supported"]
-    assert agent.model.kinds()[4:] == ["write", "judge", "write", "judge"]
-    assert "version 11" in agent.model.calls[-2].text
-    assert agent.model.calls[-1].text.count("Claim ") == 1
+    (asked,) = judge_calls(agent)
+    assert agent.spec["prompt"] in asked.text
+    assert "Hint: Numbers missing from source 1: 15." in asked.text
+    assert asked.text.count("A value without units") == 1
+    found = [(it["verdict"], it["basis"], it["checkedBy"]) for it in done.evidence["claims"]]
+    assert found == [("supported", "stated", "judge"), ("supported", "inferred", "judge")]
 
 
-def test_claims_that_still_fail_are_marked_and_counted(agent):
-    writes(agent, f"{TRUE} {FALSE} {UNFETCHED} ![x](http://127.0.0.1:9/x.png) <script>alert(1)</script>")
-    done = agent.run()
-    assert agent.model.kinds().count("write") == 2
-    assert done.verdicts == ["supported", "unsupported", "unsupported"]
-    assert done.report.count("[⚠ unsupported]") == 2
-    assert "![" not in done.report
-    assert "<script" not in done.report
+def test_code_alone_settles_an_unfetched_source_and_a_missing_quotation(agent):
+    writes(agent, f'{TRUE} Idle sessions end [7]. It is "quite the best thing" [1].')
+    judges(agent, lambda call, claim: {"supported": True})
+    assert [it["checkedBy"] for it in agent.run().evidence["claims"]] == ["judge", "source", "quotations"]
+
+
+@pytest.mark.parametrize(
+    "pointing",
+    [
+        lambda call: [label(call, "The default value"), label(call, "A value without")],
+        lambda call: f"s{label(call, 'The default value')}-s{label(call, 'A value without')}",
+        lambda call: ["the default value is 0, which disables the timeout", "A value without units is taken"],
+    ],
+    ids=["labels", "range", "quotations"],
+)
+def test_the_sentences_that_the_judge_relies_on_become_the_highlight(agent, pointing):
+    writes(agent, TRUE)
+    judges(agent, lambda call, claim: {"supported": True, "basis": "inferred", "evidence": pointing(call)})
+    (claim,) = agent.run().evidence["claims"]
+    focus = (
+        "The default value is 0, which disables the timeout. A value without units is taken as milliseconds."
+    )
+    assert (claim["focus"], claim["basis"], claim["passageSource"]) == (focus, "inferred", 1)
+    assert focus in claim["passage"] in agent.storage.saved_text(f"{agent.web.url}/idle-session-timeout")
+
+
+@pytest.mark.parametrize(
+    "pointing",
+    [
+        lambda call: [999],
+        lambda call: ["The page never says these words."],
+        lambda call: [label(call, "9.6")],
+    ],
+    ids=["no such label", "no such words", "another source"],
+)
+def test_evidence_that_is_not_in_the_cited_source_supports_nothing(agent, pointing):
+    writes(agent, f"{TRUE} It ends a session that stays idle inside an open transaction [2].")
+
+    def rule(call, claim):
+        is_first_look = len(judge_calls(agent)) == 1
+        return (
+            {"supported": True, "evidence": pointing(call) if is_first_look else [999]}
+            if "14" in claim
+            else {"supported": True}
+        )
+
+    judges(agent, rule)
+    claim = agent.run().evidence["claims"][0]
+    assert claim["verdict"] == "unsupported"
+    assert "not in the cited sources" in claim["reason"]
+
+
+def test_a_claim_that_fails_gets_a_second_look_at_more_of_its_page(agent):
+    agent.spec |= {"prompt": "What of gardens?", "sources": {"urls": add_long_pages(agent.web, 1)}}
+    writes(agent, "Pouched animals are logged out in under eighty minutes [1].")
+    looking_for = {"supported": False, "reason": "Nothing on a marsupial timeout."}
+    judges(agent, lambda call, claim: {"supported": True} if NEEDLE in call.text else looking_for)
+    assert agent.run().verdicts == ["supported"]
+    first, second = judge_calls(agent)
+    assert len(first.text) < len(second.text) < 12_000
+    assert "mend" not in agent.model.kinds()
 
 
 def test_the_judge_can_fail_a_claim_that_code_passed(agent):
-    no = {"verdicts": [{"claim": 1, "supported": False, "reason": "The passage says otherwise."}]}
-    writes(
-        agent,
-        "The timeout applies to a session inside a transaction [1].",
-        judge=Reply.message(json.dumps(no)),
-    )
+    writes(agent, "The timeout applies to a session inside a transaction [1].")
+    judges(agent, lambda call, claim: {"supported": False, "reason": "The passage says otherwise."})
     (claim,) = agent.run().evidence["claims"]
     assert (claim["verdict"], claim["reason"]) == ("unsupported", "The passage says otherwise.")
+    assert "basis" not in claim
 
 
 @pytest.mark.parametrize("judge", [Reply.message("All good!"), Reply.error(401, "no")])
-def test_a_judge_that_makes_no_sense_or_fails_never_supports_a_claim(agent, judge):
-    writes(agent, TRUE, judge=judge)
-    assert agent.run().verdicts == ["matched"]
+def test_a_judge_that_makes_no_sense_or_fails_leaves_codes_verdicts_and_the_report_says_so(agent, judge):
+    writes(agent, f"{TRUE} {FALSE}", judge=judge)
+    done = agent.run()
+    assert done.verdicts == ["matched", "unsupported"]
+    assert "No unmarked claim in this report was judged" in done.report
+    assert "no verdict on 1 of them" in done.message
 
 
-def test_a_revision_that_fails_leaves_the_first_draft(agent):
-    writes(agent, f"{TRUE} {FALSE}", Reply.error(401, "no"))
-    assert agent.run().verdicts == ["supported", "unsupported"]
+def test_when_the_judge_runs_out_midway_the_report_names_the_claims_that_it_did_not_judge(agent):
+    claims = [f"The timeout is a setting for idle sessions{', idle' * n} [1]." for n in range(22)]
+    writes(agent, " ".join([*claims, ADVICE]))
+    usual = agent.model.before
+    agent.model.before = lambda call: Reply.error(401, "no") if len(judge_calls(agent)) > 1 else usual(call)
+    done = agent.succeeds()
+    assert done.verdicts == ["supported"] * 20 + ["matched"] * 2
+    notice = done.report.partition("These claims were not judged")[2]
+    assert notice.count("\n- The timeout is a setting") == 2
+    assert "did not look at 1 sentence with no citation" in notice
+
+
+@pytest.mark.parametrize(
+    "fact",
+    [
+        "Oracle invented the setting in 1871.",
+        "- Oracle invented the setting in 1871",
+        f"- {TRUE} Oracle invented the setting in 1871.",
+        "| Maker | Year |\n|-|-|\n| Oracle | 1871 |",
+        "> Oracle invented the setting in 1871.",
+        "## Oracle invented this very setting in 1871\n\nSo be careful.",
+        "Oracle invented these in 1871:\n\n- one",
+    ],
+)
+@pytest.mark.parametrize("judge", [True, False], ids=["judge", "code"])
+def test_an_uncited_fact_is_marked_wherever_it_stands_and_advice_is_not(agent, fact, judge):
+    agent.profile["citations"] = {"judge": judge}
+    writes(agent, f"{TRUE} {ADVICE}\n\n{fact}")
+    judges(agent, lambda call, claim: {"supported": "Oracle" not in claim})
+    done = agent.succeeds()
+    (flagged,) = (claim for claim in done.evidence["claims"] if claim["verdict"] == "unsupported")
+    assert ("1871" in flagged["text"], flagged["sources"]) == (True, [])
+    assert flagged["checkedBy"] == ("judge" if judge else "numbers")
+    assert re.search(r"1871:? \[⚠ unsupported\]", done.report)
+    assert done.report.count("unsupported") == 1
+    assert [claim["id"] for claim in done.evidence["claims"]] == list(range(1, len(done.verdicts) + 1))
+
+
+def test_without_a_judge_an_uncited_number_from_a_source_or_the_question_stands(agent):
+    agent.profile["citations"] = {"judge": False}
+    agent.spec["prompt"] += " We have 4,321 clients."
+    writes(agent, f"{TRUE} So upgrade to 14 for your 4,321 clients. There are three ways.")
+    assert agent.succeeds().verdicts == ["matched"]
 
 
 def test_a_report_that_cites_nothing_says_so(agent):
@@ -87,7 +182,8 @@ def test_a_language_without_spaces_is_checked(agent):
     assert agent.run().verdicts == ["supported", "unsupported"]
 
 
-def test_a_revision_that_stays_cut_off_is_not_paid_to_be_judged(agent):
-    writes(agent, FALSE, Reply.message(TRUE, finish="length"))
-    assert agent.run().verdicts == ["unsupported"]
-    assert agent.model.kinds()[-1] == "write"
+def test_the_report_lists_the_sources_that_it_cites_and_the_evidence_all_that_were_read(agent):
+    writes(agent, TRUE)
+    done = agent.run()
+    assert done.report.count(agent.web.url) == 1
+    assert len(json.loads(done.published.evidence)["sources"]) == 2

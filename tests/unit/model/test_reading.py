@@ -9,7 +9,7 @@ from research_runner.agent.drafts import join
 from research_runner.agent.history import TurnRequest
 from research_runner.agent.plan import read_plan
 from research_runner.agent.turns import read_turn
-from research_runner.checks.judge import read_verdicts
+from research_runner.checks.rulings import read_verdicts
 from research_runner.journal.researcher import Researcher
 from research_runner.model import chat_api, responses_api
 from research_runner.model.usage import Usage, read_usage

@@ -1,0 +1,139 @@
+"""Ask the judge about claims a batch at a time, and keep each answer in the journal."""
+
+import hashlib
+import logging
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Protocol
+
+from research_core.api.evidence import Basis
+from research_core.report.reader.claims import DraftClaim
+from research_core.text import one_line
+from research_runner.errors import BudgetSpent, Filtered, RunFailed
+from research_runner.journal.entries import Judged, Judgement
+from research_runner.journal.journal import Journal, Record
+from research_runner.model.json_repair import json_in, objects_in
+from research_runner.model.messages import Request
+from research_runner.model.model import Model
+from research_runner.wording import counted
+
+log = logging.getLogger(__name__)
+
+_YES, _NO = ("true", "yes", "supported"), ("false", "no", "unsupported", "not supported", "not_supported")
+_PLAIN_VERDICT = re.compile(
+    rf"^[-* ]*(?:claim )?(?P<claim>\d+)[.:)* -]+(?P<supported>{'|'.join((*_YES, *_NO))})\**"
+    r"(?:[.:]| [-–—] |[ ]*$)(?P<reason>.*)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_MOST_POINTERS = 12
+
+
+@dataclass(frozen=True)
+class Ruling:
+    """What the judge said of one claim, before code has confirmed it."""
+
+    supported: bool
+    reason: str
+    basis: Basis | None
+    evidence: list[str]
+    """The labels of sentences, or their words."""
+
+
+class Batch(Protocol):
+    request: Request
+    size: int
+    """How many of the waiting claims it holds, from the first on."""
+
+    def confirmed(self, position: int, ruling: Ruling) -> Judgement: ...
+
+
+def fingerprint(claim: DraftClaim) -> str:
+    """A claim that mending leaves alone keeps its verdict. This is a stored format."""
+    return hashlib.sha256(f"{list(claim.sources)}{claim.columns}{claim.text}".encode()).hexdigest()[:16]
+
+
+def judgements(journal: Journal) -> dict[str, Judgement | None]:
+    known = dict(journal.known.judgements)
+    for entry in journal.in_step(Judged):
+        known |= entry.claims
+    return known
+
+
+async def ask_about(
+    journal: Journal,
+    model: Model | None,
+    keys: Sequence[str],
+    batch_of: Callable[[Sequence[str], int], Awaitable[Batch]],
+    *,
+    what: str,
+) -> None:
+    """Until each key has been asked about once, or the budget or the service runs out.
+
+    `batch_of` is given the keys that are waiting, and a room in tokens.
+    """
+    while model:
+        known = judgements(journal)
+        if not (waiting := [key for key in dict.fromkeys(keys) if key not in known]):
+            return
+        try:
+            work = partial(_ask, model, waiting, batch_of, what)
+            await journal.once(f"verdicts/{len(journal.in_step(Judged))}", work)
+        except (BudgetSpent, RunFailed) as stop:
+            log.warning("Left %s unjudged: %s", counted(len(waiting), what), stop)
+            return
+
+
+async def _ask(
+    model: Model,
+    waiting: Sequence[str],
+    batch_of: Callable[[Sequence[str], int], Awaitable[Batch]],
+    what: str,
+) -> Record[Judged]:
+    built: list[Batch] = []
+
+    async def build(room: int) -> Request:
+        built[:] = [await batch_of(waiting, room)]
+        return built[0].request
+
+    try:
+        reply = await model.complete_fitted(build, purpose="judge")
+        found, spent = read_verdicts(reply.text), reply.tokens
+    except Filtered as refusal:
+        if built[0].size > 1:  # one passage must not cost the others their verdicts
+            return await _ask(model, waiting[: built[0].size // 2], batch_of, what)
+        log.warning("The judge was refused a claim: %s", refusal)
+        found, spent = {}, 0
+    (batch,) = built
+    claims = {
+        key: batch.confirmed(at, found[at + 1]) if at + 1 in found else None
+        for at, key in enumerate(waiting[: batch.size])
+    }
+    answered = sum(verdict is not None for verdict in claims.values())
+    return Record(Judged(claims=claims), f"judged {answered} of {counted(batch.size, what)}", spent)
+
+
+def read_verdicts(text: str) -> dict[int, Ruling]:
+    """By claim number. Anything but a plain yes or no is no verdict."""
+    found = {}
+    items = list(objects_in(list(json_in(text)))) or [m.groupdict() for m in _PLAIN_VERDICT.finditer(text)]
+    for item in items:
+        number = str(item.get("claim", item.get("id")))
+        said = str(item.get("supported", item.get("verdict"))).strip().lower()
+        if number.isdecimal() and len(number) < 6 and said in (*_YES, *_NO):
+            found[int(number)] = _ruling(item, supported=said in _YES)
+    # A judge that counts from zero would give each claim its neighbour's verdict.
+    return {} if 0 in found else found
+
+
+def _ruling(item: dict[str, Any], *, supported: bool) -> Ruling:
+    pointers = item.get("evidence") or []
+    listed = pointers if isinstance(pointers, list) else [pointers]
+    is_inferred = str(item.get("basis")).strip().lower() == "inferred"
+    return Ruling(
+        supported=supported,
+        reason=one_line(str(item.get("reason") or "")),
+        basis=("inferred" if is_inferred else "stated") if supported else None,
+        evidence=[str(it) for it in listed[:_MOST_POINTERS] if isinstance(it, str | int)],
+    )
