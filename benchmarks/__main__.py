@@ -14,7 +14,6 @@ BENCHMARKS = {
     "eviction": pods.eviction,
     "status": fleet.status_delay,
     "growth": runner.growth,
-    "tokens": runner.tokens,
     "memory": runner.memory,
     "backlog": fleet.backlog,
     "burst": fleet.burst,

@@ -29,7 +29,6 @@ _SIZE = "SELECT sum(pg_total_relation_size(relid)) FROM pg_stat_user_tables"
 class Cost:
     megabytes: float
     turn_milliseconds: list[float]
-    input_tokens: int
     peak_mib: float
 
 
@@ -64,7 +63,7 @@ def _run(postgres: Postgres, load: Workload, *, ours: bool, pages: int, searches
         assert process.returncode == 0, process.output()[-2000:]
     assert len(load.turn_times) == searches + pages + 1, "the run did not read every page"
     turns = [1000 * (later - earlier) for earlier, later in pairwise(load.turn_times[searches:])]
-    return Cost(float(postgres.sql(_SIZE, url=url)[0][0]) / 1e6, turns, load.input_tokens, peak)
+    return Cost(float(postgres.sql(_SIZE, url=url)[0][0]) / 1e6, turns, peak)
 
 
 def growth(repeats: int) -> Iterator[Figure]:
@@ -85,14 +84,6 @@ def growth(repeats: int) -> Iterator[Figure]:
         yield Figure(
             "The baseline's turn at page 100, against page 20", "ms", turns[90:100], None, turns[10:20]
         )
-
-
-def tokens(repeats: int) -> Iterator[Figure]:
-    with _servers(manual_pages(10)) as servers:
-        ours, theirs = (
-            _run(*servers, ours=side, pages=10, searches=3).input_tokens for side in (True, False)
-        )
-    yield Figure("Input for a 10-page report", "tokens", [ours], 0.5, [theirs])
 
 
 def memory(repeats: int, articles: Path | None) -> Iterator[Figure]:

@@ -49,7 +49,6 @@ class Workload:
     def set(self, *, searches: int, pages: int) -> None:
         self.searches, self.pages = searches, pages
         self.turn_times: list[float] = []
-        self.input_tokens = 0
 
     def profile(self, host: str) -> dict[str, Any]:
         return {
@@ -65,7 +64,6 @@ class Workload:
 
     def _answer(self, call: Call) -> Reply | None:
         self.model.calls.clear()  # the baseline's requests add up to hundreds of megabytes
-        self.input_tokens += int(call.headers["Content-Length"]) // 4
         if call.kind != "research":
             return None
         self.turn_times.append(time.perf_counter())

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from hack.demo.console import DemoError, say
-from hack.quality import blind, manuals, run, scores
+from hack.quality import blind, manuals, record, run, scores
 from hack.quality.manuals import MANUALS
 from hack.quality.search import Search
 from hack.relay.server import FolderInUse
@@ -92,6 +92,14 @@ def prepare_blind(question: str, out: Path, seed: int | None, reports: tuple[str
     if missing := blind.prepare(question, dict(named), out):
         say(f"No manual here has these cited pages: {', '.join(missing)}")
     say(f"Give the scorer {out / 'brief.md'}. The key is {scores.key_file(out)}")
+
+
+@main.command("record")
+@click.argument("folder", type=_FOLDER)
+@click.argument("out", type=click.Path(dir_okay=False, path_type=Path))
+def record_run(folder: Path, out: Path) -> None:
+    """Save the finished run in FOLDER, with its pages, for tests/unit/agent/test_recorded_run.py."""
+    record.record(folder, out)
 
 
 @main.command("scores")

@@ -7,11 +7,14 @@ import tarfile
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from html import escape
 from pathlib import Path
+
+from markdown_it import MarkdownIt
 
 from hack.demo import apt
 from hack.demo.console import DemoError, say
-from tests.support.tools import TOOLS
+from tests.support.tools import ROOT, TOOLS
 
 FOLDER = TOOLS / "manuals"
 # Debian's English folder of Apache's manual holds a few pages in Portuguese.
@@ -83,12 +86,16 @@ _ALL = (
         ],
         r".*/index(\.en)?",
     ),
+    # This project's own docs, which a recording may hold.
+    Manual("operator", "research-operator", [], ""),
 )
 MANUALS = {manual.name: manual for manual in _ALL}
 
 
 def prepare(manuals: Sequence[Manual]) -> None:
     """Download those that are not here yet."""
+    if MANUALS["operator"] in manuals:
+        _render_docs(MANUALS["operator"].folder / "operator")
     missing = [manual for manual in manuals if not manual.folder.exists()]
     if not missing:
         return
@@ -106,6 +113,16 @@ def find_page(path: str) -> Path | None:
     if ".." in path.split("/"):
         return None
     return next((file for manual in _ALL if (file := manual.folder / path.lstrip("/")).is_file()), None)
+
+
+def _render_docs(pages: Path) -> None:
+    pages.mkdir(parents=True, exist_ok=True)
+    for file in (ROOT / "docs").glob("*.md"):
+        text = file.read_text("utf-8")
+        body = MarkdownIt().enable("table").render(re.sub(r"\.md(?=[#)])", ".html", text))
+        title = escape(text.partition("\n")[0].lstrip("# "))
+        page = f'<!doctype html><meta charset="utf-8"><title>{title}</title><main>{body}</main>'
+        (pages / f"{file.stem}.html").write_text(page, "utf-8")
 
 
 def _download(manual: Manual) -> None:

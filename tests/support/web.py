@@ -88,6 +88,8 @@ class StandInWeb(StandInServer):
         super().__init__(host, port=port, tls=tls)
         self.calls: list[Call] = []
         self.before: Callable[[Call], object] | None = None
+        self.searches: dict[str, list[dict[str, Any]]] = {}
+        """Results for exact queries, in place of the ranking's."""
         self._pages: dict[str, _Reply] = {}
         self._index: dict[str, tuple[str, str]] = {}
         for path, (title, *paragraphs) in CORPUS.items():
@@ -159,6 +161,8 @@ class StandInWeb(StandInServer):
 
     def _rank(self, query: str) -> list[dict[str, Any]]:
         """By words shared with the query, those of the title counting twice; ties in the order added."""
+        if query in self.searches:
+            return self.searches[query]
         wanted = _words(query)
         results: list[dict[str, Any]] = []
         for path, (title, text) in list(self._index.items()):

@@ -113,7 +113,7 @@ class StageModels(Model):
     """Other models for some stages. Each is a whole model, and takes no field from `model`."""
 
     write: ModelSettings | None = None
-    """Writes and revises the report. By default, `model`."""
+    """Writes and mends the report. By default, `model`."""
     judge: ModelSettings | None = None
     """Judges the citations. By default, `model`."""
 

@@ -123,7 +123,9 @@ def _rejected(first: CheckedDraft, tried: MendedDraft, checked: CheckedDraft) ->
         kept = len(own & terms(statement.text)) / max(len(own), 1)
         has_lost_its_citation = origin > 0 and not statement.is_cited
         overrules_the_judge = statement in unjudged and old.checked_by == Judge.name
-        if (has_lost_its_citation or overrules_the_judge) and kept >= (_ALIKE if statement in unjudged else _THE_SAME):
+        if (has_lost_its_citation or overrules_the_judge) and kept >= (
+            _ALIKE if statement in unjudged else _THE_SAME
+        ):
             rejected.add(origin)
     return rejected
 

@@ -43,7 +43,8 @@ class Outputs:
             "attempts": attempts,
             "usage": usage,
             "progress": progress or Progress(),
-            "plan": plan,
+            **plan,
+            "outline": self._job.task.spec.outline or plan.get("outline"),
         }
 
     async def succeed(self, database: Database, report: Report) -> None:

@@ -98,12 +98,14 @@ async def progress(database: Database, thread_id: str) -> Progress | None:
     return Progress.model_validate(rows[0]) if rows else None
 
 
-async def plan(database: Database, thread_id: str) -> list[str] | None:
+async def plan(database: Database, thread_id: str) -> dict[str, list[str] | None]:
+    """By the names that a task's status gives its parts."""
     rows = await database.query(
         """
-        SELECT body->'questions' AS questions FROM research.transcript
+        SELECT body->'questions' AS plan, body->'assumptions' AS assumptions, body->'outline' AS outline
+        FROM research.transcript
         WHERE thread_id = %s AND kind IN ('question', 'plan') ORDER BY step DESC LIMIT 1
         """,
         [thread_id],
     )
-    return rows[0]["questions"] if rows else None
+    return dict(rows[0]) if rows else {}
