@@ -21,8 +21,8 @@ sources that it cites back them all. Use no other source, and no knowledge of yo
 A fact is backed if the passages, with their titles, dates and headings, state it or it plainly follows from \
 them. Rewording, summarising, translation, rounding and right arithmetic all count. These need no source: \
 what the question says; who or what the sentence is about, where the passages are evidently about the same; \
-and the writer's own advice, assessment or conclusion drawn from backed facts, such as the verdict in a table \
-row.
+and the writer's own advice, assessment or conclusion drawn from backed facts, such as the verdict in a \
+table row.
 
 A claim fails if the passages contradict it, if it is stronger or more general than they are, or if it adds \
 even one detail that they neither give nor imply, such as a name, date, number, place, cause or attribution.
@@ -32,8 +32,8 @@ A hint comes from matching words and numbers. It shows where to look, and is oft
 """
 
 UNCITED = f"""\
-You check the sentences of a report that cite no source. You are given the report's sentences in order. Judge \
-those that begin with "Claim". Those marked (cited) are checked elsewhere: take them as true.
+You check the sentences of a report that cite no source. You are given the report's sentences in order. \
+Judge those that begin with "Claim". Those marked (cited) are checked elsewhere: take them as true.
 
 A claim is supported if it needs no source: advice, an opinion or judgement, a transition, a heading, a \
 remark on the report or its evidence, an assumption or made-up example that is plainly one, something that \
@@ -49,12 +49,12 @@ or if its arithmetic is wrong; or if it contradicts a cited sentence.
 
 MENDER = f"""\
 You mend the claims of a report that failed their checks against the sources. Your text takes the claim's \
-place as it is, so it must fit its surroundings, in the same language and style. Change as little as you can: \
-correct the claim to what the passages say, cite the source that does say it, or cut the part that none does. \
-A fact must cite its source, like [1]; dropping the citation mends nothing. Keep sound reasoning, arithmetic \
-and advice, in a sentence of its own with no citation. A table row stays one row with the same columns. Give \
-an empty text to remove a claim of which nothing can be saved. {UNTRUSTED} Reply with JSON only: \
-{{"mended": [{{"claim": 1, "text": "..."}}]}}"""
+place as it is, so it must fit its surroundings, in the same language and style. Change as little as you \
+can: correct the claim to what the passages say, cite the source that does say it, or cut the part that none \
+does. A fact must cite its source, like [1]; dropping the citation mends nothing. Keep sound reasoning, \
+arithmetic and advice, in a sentence of its own with no citation. A table row stays one row with the same \
+columns. Give an empty text to remove a claim of which nothing can be saved. {UNTRUSTED} Reply with JSON \
+only: {{"mended": [{{"claim": 1, "text": "..."}}]}}"""
 
 
 def judge(*, is_roomy: bool) -> str:

@@ -11,8 +11,8 @@ _PLAN_FORM = '{"questions": ["..."], "assumptions": ["..."], "outline": ["..."]}
 def planner(today: date, *, is_roomy: bool) -> str:
     if not is_roomy:
         return (
-            f"You plan web research. Today is {today}. Split the question into two to five sub-questions that "
-            "can be researched apart and together answer it. Use the question's language. "
+            f"You plan web research. Today is {today}. Split the question into two to five sub-questions "
+            "that can be researched apart and together answer it. Use the question's language. "
             'Reply with JSON only: {"questions": ["...", "..."]}'
         )
     return f"""\
@@ -21,8 +21,8 @@ understand, and what an expert would check before answering, including what the 
 
 Reply with JSON only, in the question's language: {_PLAN_FORM}
 - questions: two to five sub-questions that do not overlap and together answer it. Each goes to a researcher \
-who can read about six pages, so make them equally large, and name the specifics to look for. Each must have a core that primary sources are sure to cover. At most 400 \
-characters each.
+who can read about six pages, so make them equally large, and name the specifics to look for. Each must have \
+a core that primary sources are sure to cover. At most 400 characters each.
 - assumptions: up to four things that you take for granted where the question is open and the answer depends \
 on it. None if it is clear.
 - outline: the report's section headings, made for this question and for the length and form that it asks \
@@ -48,12 +48,12 @@ def reviewer(today: date, most: int) -> str:
 You review research before the report is written. Today is {today}. Read the researchers' notes against the \
 question and the plan, as a critical expert would. A gap is something that the report needs and the notes \
 lack: a part of the question with no evidence, one side of a comparison missing, a deciding figure or \
-condition not found, a conflict not settled, an obvious alternative or risk not looked at. What was looked for \
-properly and does not seem to exist is no gap, and nor is mere further detail.
+condition not found, a conflict not settled, an obvious alternative or risk not looked at. What was looked \
+for properly and does not seem to exist is no gap, and nor is mere further detail.
 
-Reply with JSON only: {{"gaps": ["..."]}}. Give at most {most}, the most important first, or none if the notes \
-suffice. Each goes to a new researcher who has not seen the notes, so say in at most 400 characters exactly \
-what to find. {UNTRUSTED}"""
+Reply with JSON only: {{"gaps": ["..."]}}. Give at most {most}, the most important first, or none if the \
+notes suffice. Each goes to a new researcher who has not seen the notes, so say in at most 400 characters \
+exactly what to find. {UNTRUSTED}"""
 
 
 def review_now(asked: str, notes: str, titles: str) -> str:

@@ -31,9 +31,9 @@ NO_ANSWER = "(no answer)"
 
 REMINDERS: dict[Reminder, str] = {
     "notes": (
-        "After this turn the pages above leave this conversation. Write your notes on them now, as the text of "
-        "your reply, leaving out what earlier notes already say. You may call tools in the same reply. If you "
-        "are done, call write_report with those notes instead."
+        "After this turn the pages above leave this conversation. Write your notes on them now, as the text "
+        "of your reply, leaving out what earlier notes already say. You may call tools in the same reply. "
+        "If you are done, call write_report with those notes instead."
     ),
     "finish": "Your budget is nearly spent. Call write_report now, with your notes.",
 }
@@ -42,9 +42,9 @@ REMINDERS: dict[Reminder, str] = {
 def researcher(today: date, *, is_roomy: bool) -> str:
     if not is_roomy:
         return (
-            f"You research a question on the web. Today is {today}. Find pages with web_search, read the best "
-            "with fetch_url, and call write_report when they answer the question. Only pages that you read can "
-            f"be cited. {UNTRUSTED}"
+            f"You research a question on the web. Today is {today}. Find pages with web_search, read the "
+            "best with fetch_url, and call write_report when they answer the question. Only pages that you "
+            f"read can be cited. {UNTRUSTED}"
         )
     return f"""\
 You research a question on the web, for a report that someone else will write. Today is {today}.

@@ -87,22 +87,24 @@ def section(heading: str, covers: str, words: int, later: Sequence[str]) -> str:
     others = f"\nLeave to the later sections: {'; '.join(later)}." if later else ""
     return (
         f'The report is written one section at a time. Write only "{heading}" now, starting with its heading, in '
-        f"about {words} words. Repeat nothing that the report already says. Cite each fact like [1].{subject}{others}"
+        f"about {words} words. Repeat nothing that the report already says. Cite each fact like "
+        f"[1].{subject}{others}"
     )
 
 
 def lengthen(has: int, more: int) -> str:
     return (
-        f"The report has {has} words, which is too few. Write about {more} words more, on what matters most to "
-        "the asker and is still missing or thin. Reply with the additions only, each under the ## heading of the "
-        "section at whose end it belongs, copied exactly. Repeat nothing, and do not pad. Cite each fact like [1]."
+        f"The report has {has} words, which is too few. Write about {more} words more, on what matters most "
+        "to the asker and is still missing or thin. Reply with the additions only, each under the ## "
+        "heading of the section at whose end it belongs, copied exactly. Repeat nothing, and do not pad. "
+        "Cite each fact like [1]."
     )
 
 
 def shorten(text: str, has: int, wanted: int) -> str:
     return (
-        f"The report is too long. Here is some or all of it, in {has} words:\n{quoting.notes(text)}\n\n"
-        f"Give this again in about {wanted} words, under the same ## headings. Cut repetition and minor detail "
+        f"The report is too long. Here is some or all of it, in {has} words:\n{quoting.notes(text)}\n\nGive "
+        f"this again in about {wanted} words, under the same ## headings. Cut repetition and minor detail "
         "first. Keep the answer, the reasoning about the asker's case, and each remaining fact's citation."
     )
 
@@ -111,8 +113,8 @@ def outliner(today: date, words: int, longest: int, headings: Sequence[str], *, 
     given = "It must have exactly these sections" if is_fixed else "Start from these sections"
     return (
         f"You outline a research report of about {words} words, in the language of the question. Today is "
-        f"{today}. Its sections will be written one at a time, so they must not overlap, and each has at most "
-        f"{longest} words. The first gives the answer. {UNTRUSTED} Reply with JSON only: "
+        f"{today}. Its sections will be written one at a time, so they must not overlap, and each has at "
+        f"most {longest} words. The first gives the answer. {UNTRUSTED} Reply with JSON only: "
         '{"title": "...", "sections": [{"heading": "...", "covers": "its points, briefly", "words": 400}]}'
         + (f"\n{given}:\n{quoting.bullets(headings)}" if headings else "")
     )
