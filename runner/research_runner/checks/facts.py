@@ -33,16 +33,16 @@ class Facts:
 
 
 def of(claim: str) -> Facts:
-    folded = fold(claim)
+    folded, stated = fold(claim), numbers.stated(claim)
     quoted = (match[match.lastindex or 0] for match in _QUOTED.finditer(claim))
     names = (match[0] for match in _NAME.finditer(claim) if _is_name(match[0]))
     return Facts(
-        terms=terms(claim),
+        terms=terms(claim).union(*(number.terms for number in stated)),
         words={term: word for term, word in words(folded) if not is_function_word(word)},
         names=frozenset(
             term for name in names for term, word in words(fold(name)) if not is_function_word(word)
         ),
-        numbers=numbers.stated(folded),
+        numbers=stated,
         quotations=[text for text in quoted if _is_quotation(text)],
     )
 

@@ -1,11 +1,16 @@
-"""Each number of a claim must be in one of its sources, in any format."""
+"""Each number of a claim must be in one of its sources or in the question, or follow from such numbers."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Iterable, Sequence, Set
+from functools import lru_cache
 
 from research_core.report.reader.claims import DraftClaim
+from research_runner.checks import arithmetic
 from research_runner.checks.checker import Checker, Verdict, listed
 from research_runner.checks.readings import Case, Documents
-from research_runner.passages.numbers import Number
+from research_runner.passages import Index, numbers
+from research_runner.passages.numbers import Amount, Number
+
+_MOST_DERIVED = 20  # tried in one claim, so that a huge row stays cheap
 
 
 class NumbersAreThere(Checker):
@@ -13,13 +18,49 @@ class NumbersAreThere(Checker):
 
     async def check(self, claims: Sequence[Case], documents: Documents) -> list[Verdict]:
         verdicts = []
+        before = ""
+        lacking: list[Number] = []
         for case in claims:
-            if lacking := missing(case.claim, case.facts.numbers, case.on_pages, self.context.question):
+            claim = case.claim
+            doubted = lacking if claim.context and before.endswith(claim.context) else []
+            lacking = missing(claim, case.facts.numbers, case.on_pages, self.context.question, doubted)
+            before = claim.text
+            if lacking:
                 reason = f"Numbers missing from {case.where}: {listed(it.written for it in lacking)}."
                 verdicts.append(self.verdict(case, "unsupported", reason, final=False))
         return verdicts
 
 
-def missing(claim: DraftClaim, stated: Sequence[Number], found: Set[str], question: str) -> list[Number]:
-    """Those of a claim's numbers that are not accounted for. `found` holds the terms that its sources have."""
-    return [number for number in stated if number.values.isdisjoint(found)]
+def missing(
+    claim: DraftClaim,
+    stated: Sequence[Number],
+    found: Set[str],
+    question: str,
+    doubted: Sequence[Number] = (),
+) -> list[Number]:
+    """Those of a claim's numbers that are not accounted for. `found` holds the terms that its sources have.
+
+    The sentence before has its own sources and its own check, so its numbers are operands unless `doubted`.
+    """
+    lacking = [number for number in stated if number.terms.isdisjoint(found)]
+    if not lacking:
+        return []
+    wanted = {term for number in lacking for term in number.terms}
+    known = Index(question, wanted).found(wanted) | set(found)
+    lacking = [number for number in lacking if number.terms.isdisjoint(known)]
+    own = _amounts(number for number in stated if not number.terms.isdisjoint(known))
+    before = _amounts(number for number in numbers.stated(claim.context) if number not in doubted)
+    for number in lacking[:_MOST_DERIVED]:
+        if number.amount and arithmetic.follows(number.amount, [own, before, _asked(question)]):
+            own.append(number.amount)
+            lacking.remove(number)
+    return lacking
+
+
+@lru_cache(maxsize=1)
+def _asked(question: str) -> list[Amount]:
+    return _amounts(numbers.stated(question))
+
+
+def _amounts(stated: Iterable[Number]) -> list[Amount]:
+    return [number.amount for number in stated if number.amount]

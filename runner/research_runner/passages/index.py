@@ -10,6 +10,7 @@ from heapq import heappop, heappush, nlargest
 from research_core.prose.scripts import fold
 from research_core.prose.sentences import Span
 from research_runner.passages import numbers
+from research_runner.passages.offers import Offers
 from research_runner.passages.units import LONGEST, Units
 from research_runner.passages.words import words
 
@@ -33,9 +34,8 @@ def select(text: str, query: str, *, limit: int, skip: Collection[Span] = ()) ->
 
 
 def terms(query: str) -> frozenset[str]:
-    folded = fold(query)
-    values = (value for number in numbers.stated(folded) for value in number.values)
-    return frozenset((*(term for term, _ in words(folded)), *values))
+    values = (value for number in numbers.stated(query) for value in number.values)
+    return frozenset((*(term for term, _ in words(fold(query))), *values))
 
 
 class Index:
@@ -46,12 +46,13 @@ class Index:
         self.units = Units(text, longest)
         self._postings: dict[str, array[int]] = defaultdict(lambda: array("i"))
         wanted = frozenset(wanted)
-        wants_numbers = any(term.startswith("#") for term in wanted)
+        offers = Offers(wanted) if any(term.startswith("#") for term in wanted) else None
         for unit, (start, end) in enumerate(zip(self.units.starts, self.units.ends, strict=True)):
-            folded = fold(text[start:end]).replace("\n", " ")
+            piece = text[start:end]
+            folded = fold(piece)
             found = {term for term, _ in words(folded)}
-            if wants_numbers:
-                found.update(numbers.offered(folded))
+            if offers:
+                found.update(offers.of(piece, folded))
             for term in found & wanted:
                 self._postings[term].append(unit)
 

@@ -1,0 +1,75 @@
+"""Give the terms of every number that a page's text may stand for. `numbers.py` is the claim's side."""
+
+import re
+from collections.abc import Iterable, Iterator
+from decimal import Decimal
+
+from research_runner.passages import measures, numerals
+from research_runner.passages.identifiers import Identifiers
+from research_runner.passages.numbers import DATE, YEAR, YEARS, text_term, value_term
+from research_runner.passages.rounding import Ranges
+from research_runner.passages.rows import Rows
+
+_WORD = re.compile(r"[^\W\d_]+")
+_PLAIN = re.compile(r"\d{1,30}(?:\.\d{1,30})?")
+
+
+class Offers:
+    """Fed a page's pieces in order. Of the ranges, it looks only for those that are wanted."""
+
+    def __init__(self, wanted: Iterable[str]) -> None:
+        self._ranges, self._rows = Ranges(wanted), Rows()
+
+    def of(self, text: str, folded: str) -> Iterator[str]:
+        for line in folded.split("\n"):
+            yield from self._parts(self._rows.cells(line))
+        folded = folded.replace("\n", " ")
+        identifiers = Identifiers(text, folded)
+        for match in numerals.DIGITS.finditer(folded):
+            if "." in match[1] and identifiers.includes(match):
+                parts = match[1].split(".")  # 3.11.7 is a release of 3.11, and of 3
+                yield from (text_term(".".join(parts[: at + 1])) for at in range(len(parts)))
+            else:
+                yield from self._digits(match, folded)
+        for date in DATE.finditer(folded):
+            yield from map(text_term, re.findall(r"\d+", date[0]))
+        for years in YEARS.finditer(folded):
+            yield text_term(years[1] + years[2])
+        words = set(_WORD.findall(folded))
+        yield from map(value_term, numerals.hinted(folded, words))
+        yield from (f"#month{numerals.MONTH_OF[word]}" for word in words & numerals.MONTH_OF.keys())
+        if numerals.may_spell(words):
+            for match, value in numerals.spelled(folded):
+                yield from self._amount(Decimal(value), measures.unit_at(folded, match.end()))
+
+    def _digits(self, match: re.Match[str], folded: str) -> Iterator[str]:
+        digits, scale = match.groups()
+        unit = measures.unit_at(folded, match.end())
+        if YEAR.fullmatch(match[0]) and not unit:  # 2019 is not "about 2,000"
+            yield from (f"#{digits}", f"#{digits[:3]}0s")
+            return
+        for value in numerals.readings(digits, scale):
+            yield from self._amount(value, unit)
+        if scale:  # a claim's "3 to 4 million" leaves the first scale out, and "m" may be metres
+            for value in numerals.readings(digits):
+                yield value_term(value)
+                yield from self._converted(float(value), measures.unit_at(folded, match.end(1)))
+        if "." in digits:
+            yield text_term(digits)
+        if " " in digits:  # perhaps neighbouring cells
+            yield from self._parts(digits.split())
+
+    def _parts(self, parts: Iterable[str]) -> Iterator[str]:
+        for part in filter(_PLAIN.fullmatch, parts):
+            yield text_term(part)
+            if not YEAR.fullmatch(part):
+                yield from self._amount(Decimal(part), ())
+
+    def _amount(self, value: Decimal, unit: measures.Unit) -> Iterator[str]:
+        yield value_term(value)
+        yield from self._ranges.holding(float(value))
+        yield from self._converted(float(value), unit)
+
+    def _converted(self, value: float, unit: measures.Unit) -> Iterator[str]:
+        for dimension, size in unit:
+            yield from self._ranges.holding(value, dimension, size)
