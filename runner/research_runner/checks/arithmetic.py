@@ -10,12 +10,14 @@ from itertools import permutations
 from research_runner.passages import rounding
 from research_runner.passages.numbers import Amount
 
-_MOST_OPERANDS = 8
+_MOST_OPERANDS = 6
 
 
 def follows(result: Amount, texts: Sequence[Sequence[Amount]]) -> bool:
     """`texts` holds the operands of each text that may supply some, nearest first."""
-    return any(rounding.holds(result.bounds, value) for value in _results(result, texts))
+    # Of the many quotients of a few numbers, one will often round to a given count.
+    bounds = (result.value, result.value) if result.is_count else result.bounds
+    return any(rounding.holds(bounds, value) for value in _results(result, texts))
 
 
 def _results(result: Amount, texts: Sequence[Sequence[Amount]]) -> Iterator[float]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from research_core.prose.scripts import fold, length_in_words
 from research_runner.passages import numbers
+from research_runner.passages.english import FILLERS
 from research_runner.passages.index import terms
 from research_runner.passages.words import is_function_word, words
 
@@ -28,28 +29,41 @@ class Facts:
     """Each content word by its term."""
     names: frozenset[str]
     """The terms of words that translation leaves alone: proper names and identifiers."""
+    sure_names: frozenset[str]
+    """Those that do not owe their capital to the start of a sentence or a cell."""
     numbers: list[numbers.Number]
     quotations: list[str]
 
 
 def of(claim: str) -> Facts:
-    folded, stated = fold(claim), numbers.stated(claim)
+    stated = numbers.stated(claim)
     quoted = (match[match.lastindex or 0] for match in _QUOTED.finditer(claim))
-    names = (match[0] for match in _NAME.finditer(claim) if _is_name(match[0]))
+    names = [match for match in _NAME.finditer(claim) if _is_name(match[0])]
+    # Numbers have a rule of their own.
+    ignored = FILLERS.union(word for number in stated for _, word in words(number.written))
     return Facts(
         terms=terms(claim).union(*(number.terms for number in stated)),
-        words={term: word for term, word in words(folded) if not is_function_word(word)},
-        names=frozenset(
-            term for name in names for term, word in words(fold(name)) if not is_function_word(word)
-        ),
+        words={term: word for term, word in key_words(claim).items() if word not in ignored},
+        names=frozenset(term for name in names for term in key_words(name[0])),
+        sure_names=frozenset(term for name in names if not _opens(name) for term in key_words(name[0])),
         numbers=stated,
         quotations=[text for text in quoted if _is_quotation(text)],
     )
 
 
+def key_words(text: str) -> dict[str, str]:
+    return {term: word for term, word in words(fold(text)) if not is_function_word(word)}
+
+
+def _opens(word: re.Match[str]) -> bool:
+    before = word.string[max(0, word.start() - 4) : word.start()].rstrip(' "“‘(')
+    return not before or before[-1] in ".!?:|"
+
+
 def _is_quotation(text: str) -> bool:
     """A term or a Title of a Work in quotation marks is no one's speech, and is checked as words."""
-    initials = [word[0] for word in text.split() if len(word) > 3]
+    initials = [word[0] for word in text.split() if word[0].isalpha() and not is_function_word(fold(word))]
+    initials = [word[0] for word in text.split() if len(word) > 3 and not is_function_word(word)] or initials
     is_title = bool(initials) and not text.isupper() and all(map(str.isupper, initials))
     return length_in_words(text) >= _SHORTEST_QUOTATION and not is_title
 

@@ -48,11 +48,13 @@ def missing(
     wanted = {term for number in lacking for term in number.terms}
     known = Index(question, wanted).found(wanted) | set(found)
     lacking = [number for number in lacking if number.terms.isdisjoint(known)]
-    own = _amounts(number for number in stated if not number.terms.isdisjoint(known))
+    own = {at: it.amount for at, it in enumerate(stated) if it.amount and not it.terms.isdisjoint(known)}
     before = _amounts(number for number in numbers.stated(claim.context) if number not in doubted)
     for number in lacking[:_MOST_DERIVED]:
-        if number.amount and arithmetic.follows(number.amount, [own, before, _asked(question)]):
-            own.append(number.amount)
+        at = stated.index(number)
+        nearest = [own[other] for _, other in sorted((abs(other - at), other) for other in own)]
+        if number.amount and arithmetic.follows(number.amount, [nearest, before[::-1], _asked(question)]):
+            own[at] = number.amount
             lacking.remove(number)
     return lacking
 

@@ -1,12 +1,18 @@
 """Each quotation in a claim must be in one of its sources, unless it is a translation."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 
+from research_core.prose.scripts import length_in_words
 from research_runner.checks import facts
 from research_runner.checks.checker import Checker, Verdict, listed
 from research_runner.checks.readings import Case, Documents, by_source
 from research_runner.checks.words import is_translated
+
+_LONGEST_TERM = 3  # in words
+_SPEECH = re.compile(r"\b(?:sa(?:id|ys?)|told|wr(?:ote|ites)|stat(?:ed|es)|declared|according|quot\w+)\b")
+_NEGATION = re.compile(r"\b(?:no|not|cannot|without)\b|n['’]t\b", re.IGNORECASE)
 
 
 class QuotationsAreThere(Checker):
@@ -14,7 +20,9 @@ class QuotationsAreThere(Checker):
 
     async def check(self, claims: Sequence[Case], documents: Documents) -> list[Verdict]:
         quoting = [case for case in claims if case.facts.quotations and not is_translated(case)]
-        missing = {case.claim.id: case.facts.quotations for case in quoting}
+        missing = {
+            case.claim.id: [it for it in case.facts.quotations if not _is_term(it, case)] for case in quoting
+        }
         for source, citing in by_source(quoting):
             if document := await documents(source):
                 letters = await asyncio.to_thread(facts.letters, f"{document.title}\n{document.text}")
@@ -25,3 +33,15 @@ class QuotationsAreThere(Checker):
             for case in quoting
             if (quoted := [f"“{text}”" for text in missing[case.claim.id]])
         ]
+
+
+def _is_term(quotation: str, case: Case) -> bool:
+    """A few words that are put in no one's mouth may be inflected or reordered, if the passages have them."""
+    words = facts.key_words(quotation).keys()
+    return (
+        length_in_words(quotation) <= _LONGEST_TERM
+        and len(words) > 1
+        and any(words <= reading.in_passages for reading in case.readings)
+        and not _SPEECH.search(case.claim.text)
+        and not _NEGATION.search(quotation)
+    )

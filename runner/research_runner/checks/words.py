@@ -6,11 +6,11 @@ from research_core.prose.scripts import is_unspaced
 from research_runner.checks.checker import Checker, Verdict, listed
 from research_runner.checks.readings import Case, Documents
 
-_WORD_SHARE = 0.5
+_WORD_SHARE = 0.45
 # About half of the character pairs in Chinese straddle two words, and change with any rewording.
 _UNSPACED_SHARE = 0.3
-# Rewording changes words but not names, so a claim with two names that the page lacks needs more words.
-_STRANGE_NAMES, _STRICT_SHARE = 2, 0.66
+# Rewording changes words but not names, so a name that the page lacks counts as several missing words.
+_NAME_WEIGHT = 3
 
 
 class WordsAreThere(Checker):
@@ -51,9 +51,10 @@ def is_translated(case: Case) -> bool:
 
 def _lacks_words(case: Case, found: set[str]) -> str | None:
     words = case.facts.words
-    strange = case.facts.names - case.on_pages - set(list(words)[:1])  # a first capital is no sign
-    share = _STRICT_SHARE if len(strange) >= _STRANGE_NAMES else _WORD_SHARE
-    needed = sum(_UNSPACED_SHARE if is_unspaced(term) else share for term in words)
+    needed = sum(_UNSPACED_SHARE if is_unspaced(term) else _WORD_SHARE for term in words)
+    if case.language.names != {"de"}:  # German gives every noun a capital
+        strange = (words.keys() & case.facts.sure_names) - case.on_pages
+        needed += (_NAME_WEIGHT - 1) * _WORD_SHARE * len(strange)
     present = len(words.keys() & found)
     if present >= needed and (words or case.facts.numbers or found):
         return None

@@ -15,7 +15,8 @@ _LABELS = """v ver version release build patch revision rev edition update secti
     issue rfc iso api sdk kernel firmware abschnitt kapitel artikel chapitre seccion versao versione версия
     версии раздел"""
 _LABEL = re.compile(
-    rf"(?:\b(?:{'|'.join(map(fold, _LABELS.split()))})(?:e?s)?[.:]?|[§#]|版本|{fold('バージョン')}|第) ?[`*]{{0,2}}\Z"
+    rf"(?:\b(?:{'|'.join(map(fold, _LABELS.split()))})(?:e?s)?[.:]?"
+    rf"|[§#]|版本|{fold('バージョン')}|第) ?[`*]{{0,2}}\Z"
 )
 # A dotted number after these is seldom an amount, unless a unit follows.
 _WEAK_LABEL = re.compile(

@@ -9,7 +9,7 @@ from research_runner.passages import measures, numerals, rounding
 from research_runner.passages.identifiers import Identifiers, is_measured
 
 DATE = re.compile(r"(?<![\d.])(?:\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2\d{4})(?!\d)|\d\d? ?[月월]")
-YEARS = re.compile(r"(?<!\d)([12]\d)\d\d ?[-–—/] ?(\d\d)(?![\d/-])")
+YEARS = re.compile(r"(?<!\d)([12]\d\d\d) ?[-–—/] ?(\d\d)(?![\d/-])")
 YEAR = re.compile(r"(?:1[7-9]|20)\d\d")
 _DECADE = re.compile(r"(?:(?:1\d|20)\d0)'?s\b")
 _POSITION = re.compile(rf"(?:st|nd|rd|th)\b|:\d| (?:{'|'.join(numerals.MONTH_OF)})\b")
@@ -22,6 +22,8 @@ class Amount:
     value: float
     bounds: rounding.Range
     """The exact values that it may stand for."""
+    is_count: bool = False
+    """A whole number with no unit, scale or hedge."""
     is_percent: bool = False
     is_year: bool = False
     unit: measures.Unit = ()
@@ -60,17 +62,25 @@ def text_term(digits: str) -> str:
     return f"#={digits}" if "." in digits else value_term(int(digits.replace("'", "")))
 
 
+def last_year(years: re.Match[str]) -> str:
+    """Of a match of `YEARS`: 2005 for 2004–05, and 2000 for 1999–00."""
+    first = int(years[1])
+    return str(first + (int(years[2]) - first) % 100)
+
+
 def stated(text: str) -> list[Number]:
     """The numbers that a claim commits to."""
     folded, numbers = fold(text), []
     identifiers = Identifiers(text, folded)
-    years = {match.start(2): match[1] + match[2] for match in YEARS.finditer(folded)}
+    years = {match.start(2): last_year(match) for match in YEARS.finditer(folded)}
     in_date = {at for match in DATE.finditer(folded) for at in range(*match.span())}
     for match in numerals.DIGITS.finditer(folded):
         digits, start = match[1], match.start()
         if start in in_date:
             for part in re.findall(r"\d+", digits):
                 numbers.append(Number(part, frozenset({text_term(part), f"#month{int(part)}"})))
+        elif digits == "00" and folded[start - 1 : start] == ":":
+            continue  # 8:00 is 8 o'clock
         elif start in years:
             numbers.append(Number(match[0], _terms(match) | {text_term(years[start])}))
         elif decade := _DECADE.match(folded, start):
@@ -104,11 +114,12 @@ def _amount(value: Decimal, folded: str, match: re.Match[str]) -> Amount | None:
         return Amount(float(value), exact, is_year=True)
     # Without a hedge, 3,800 looks rounded, but 120, 4,000 and 8080 are taken at their word.
     looks_round = not written.isdigit() and value >= 1000 and len(value.normalize().as_tuple().digits) > 1
-    is_count = value < 10 and value.as_tuple().exponent == 0 and not has_unit and not hedge
+    is_count = value.as_tuple().exponent == 0 and not has_unit and not hedge
     is_round = bool(hedge) or (looks_round and written[-1].isdigit())
     return Amount(
         value=float(value),
-        bounds=exact if is_count else rounding.range_of(value, hedge, is_round=is_round),
+        bounds=exact if is_count and value < 10 else rounding.range_of(value, hedge, is_round=is_round),
+        is_count=is_count and not is_round,
         is_percent=measures.is_percent_at(folded, end),
         unit=measures.unit_at(folded, end),
         period=measures.period_at(folded, end),

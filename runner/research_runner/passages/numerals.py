@@ -37,7 +37,9 @@ _SCALE_WORDS = {
 _SCALES = {fold(word): power for power, words in _SCALE_WORDS.items() for word in words.split()}
 _CARDINALS = {word: value for value, word in enumerate(_SMALL.split())}
 _CARDINALS |= {word: 20 + 10 * at for at, word in enumerate(_TENS.split())}
-_HINTS = {word: value for value, word in enumerate(_ORDINALS.split())} | {"dozen": 12, "twice": 2}
+_HINTS = {word: value for value, word in enumerate(_ORDINALS.split())}
+_HINTS |= {"both": 2, "pair": 2, "couple": 2, "twice": 2, "double": 2, "triple": 3, "trio": 3}
+_HINTS |= {"decade": 10, "dozen": 12, "century": 100, "ii": 2, "iii": 3, "iv": 4}
 _HINTS |= {fold(word): value for words in _FOREIGN for value, word in enumerate(words.split(), 2)}
 MONTH_OF = {name: at for at, month in enumerate(_MONTHS.split(), 1) for name in (month, month[:3])}
 _HAN_DIGITS = dict(zip("〇零一二两三四五六七八九", (0, 0, 1, 2, 2, 3, 4, 5, 6, 7, 8, 9), strict=True))
@@ -47,12 +49,12 @@ _ENGLISH_SCALES = {"hundred": 100, "thousand": 1000, "million": 10**6, "billion"
 _SCALE = "|".join(sorted(_SCALES, key=len, reverse=True))
 DIGITS = re.compile(
     r"(\d{1,3}(?:[ ']\d{3}){1,6}(?!\d)(?:[.,]\d{1,9})?|\d{1,30}(?:[.,]\d{1,30}){0,8})"
-    rf"(?:[ -]?({_SCALE})(?![a-zа-я]))?"
+    rf"(?:[ -]{{0,2}}({_SCALE})(?![a-zа-я]))?"
 )
 GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,])(?:\d\d,)*\d{3})(?:\1\d{3})*(?:(?!\1)[.,](\d+))?")
 _SPELLED_WORD = "|".join(sorted([*_CARDINALS, *_ENGLISH_SCALES], key=len, reverse=True))
 _SPELLED = re.compile(
-    rf"\b(?:{_SPELLED_WORD})\b(?:(?:[ -]|(?<=hundred) and )(?:{_SPELLED_WORD})\b){{0,9}}",
+    rf"\b(?:half an? )?(?:{_SPELLED_WORD})\b(?:(?:[ -]|(?<=hundred) and )(?:{_SPELLED_WORD})\b){{0,9}}",
 )
 _HAN = re.compile(f"[{''.join([*_HAN_DIGITS, *_HAN_SCALES])}]{{1,16}}")
 
@@ -65,7 +67,8 @@ def readings(digits: str, scale: str | None = None) -> list[Decimal]:
         whole = digits[: grouped.start(2) - 1] if grouped[2] else digits
         texts = [re.sub("[.,]", "", whole) + (f".{grouped[2]}" if grouped[2] else "")]
         if marks == 1 and (scale or ("." in digits and not digits.endswith("000"))):
-            texts.insert(0 if "." in digits else 1, digits.replace(",", "."))  # 3.142, or 1,234 Millionen
+            is_likelier = "." in digits and bool(scale or digits[-1] != "0")  # 3.142, but not 3.800
+            texts.insert(0 if is_likelier else 1, digits.replace(",", "."))
     else:
         texts = [digits.replace(",", ".")] if marks <= 1 else []
     plain = list(map(Decimal, texts))
@@ -107,7 +110,7 @@ def _spelled(phrase: str) -> int:
             if group % 10 or 0 < group % 100 < 20:  # a second number has begun
                 break
             group += _CARDINALS[word]
-    return total + group
+    return (total + group) // (2 if phrase.startswith("half") else 1)
 
 
 def _han(numeral: str) -> int:

@@ -6,11 +6,13 @@ from decimal import Decimal
 
 from research_runner.passages import measures, numerals
 from research_runner.passages.identifiers import Identifiers
-from research_runner.passages.numbers import DATE, YEAR, YEARS, text_term, value_term
+from research_runner.passages.numbers import DATE, YEAR, YEARS, last_year, text_term, value_term
 from research_runner.passages.rounding import Ranges
 from research_runner.passages.rows import Rows
 
+_DIGIT = re.compile(r"\d")
 _WORD = re.compile(r"[^\W\d_]+")
+_SHORT_YEAR = re.compile(r"(?:(?<![\d/])\d\d?/\d\d?/|(?<!\S)')(\d\d)(?![\d/'])")  # 8/24/16, or '16
 _PLAIN = re.compile(r"\d{1,30}(?:\.\d{1,30})?")
 
 
@@ -24,17 +26,26 @@ class Offers:
         for line in folded.split("\n"):
             yield from self._parts(self._rows.cells(line))
         folded = folded.replace("\n", " ")
+        if _DIGIT.search(folded):
+            yield from self._in_digits(text, folded)
+        yield from self._in_words(folded)
+
+    def _in_digits(self, text: str, folded: str) -> Iterator[str]:
         identifiers = Identifiers(text, folded)
         for match in numerals.DIGITS.finditer(folded):
             if "." in match[1] and identifiers.includes(match):
                 parts = match[1].split(".")  # 3.11.7 is a release of 3.11, and of 3
                 yield from (text_term(".".join(parts[: at + 1])) for at in range(len(parts)))
             else:
-                yield from self._digits(match, folded)
+                yield from self._numeral(match, folded)
         for date in DATE.finditer(folded):
             yield from map(text_term, re.findall(r"\d+", date[0]))
         for years in YEARS.finditer(folded):
-            yield text_term(years[1] + years[2])
+            yield text_term(last_year(years))
+        for short in _SHORT_YEAR.findall(folded):
+            yield from (f"#19{short}", f"#20{short}")
+
+    def _in_words(self, folded: str) -> Iterator[str]:
         words = set(_WORD.findall(folded))
         yield from map(value_term, numerals.hinted(folded, words))
         yield from (f"#month{numerals.MONTH_OF[word]}" for word in words & numerals.MONTH_OF.keys())
@@ -42,7 +53,7 @@ class Offers:
             for match, value in numerals.spelled(folded):
                 yield from self._amount(Decimal(value), measures.unit_at(folded, match.end()))
 
-    def _digits(self, match: re.Match[str], folded: str) -> Iterator[str]:
+    def _numeral(self, match: re.Match[str], folded: str) -> Iterator[str]:
         digits, scale = match.groups()
         unit = measures.unit_at(folded, match.end())
         if YEAR.fullmatch(match[0]) and not unit:  # 2019 is not "about 2,000"

@@ -17,7 +17,8 @@ Range = tuple[float, float]
 
 _PHRASES: dict[Hedge, str] = {
     "about": "about,around,roughly,approximately,approx,approx.,circa,ca.,some,estimated,close to,near,"
-    "etwa,rund,ungefähr,environ,près de,cerca de,unos,aproximadamente,alrededor de,около,примерно,~,≈,约,約,약",
+    "etwa,rund,ungefähr,environ,près de,cerca de,unos,aproximadamente,alrededor de,"
+    "около,примерно,~,≈,约,約,약",
     "under": "nearly,almost,under,below,less than,fewer than,up to,at most,no more than,not more than,"
     "fast,knapp,presque,casi,quase,почти,<,≤,近",
     "over": "over,above,more than,at least,no less than,no fewer than,upwards of,exceeds,exceeded,exceeding,"

@@ -25,8 +25,9 @@ class Rows:
             return
         line = _QUOTED.sub('""', line).strip()
         commas = line.count(",")
+        is_next = commas == self._commas and not line.endswith((".", "!", "?", ":"))
         is_bare = " " not in line and line.isascii() and not _ONE_VALUE.match(line)
-        is_row = ", " not in line and (commas == self._commas or is_bare or bool(_SEPARATOR.search(line)))
+        is_row = ", " not in line and (is_next or is_bare or bool(_SEPARATOR.search(line)))
         self._commas = commas if is_row else 0
         for run in _RUN.finditer(line):
             digits = run[0].rstrip(".,")

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from research_core.prose.scripts import HIRAGANA, PAIRED, TRIPLED, fold
+from research_runner.passages.english import BASE_FORMS
 from research_runner.passages.languages import FUNCTION_WORDS
 
 _RUN = re.compile(f"([{PAIRED}]+)|([{TRIPLED}]+)|([{HIRAGANA}]+)|([^\\W\\d_{PAIRED}{TRIPLED}{HIRAGANA}]+)")
@@ -19,7 +20,7 @@ _FUNCTION_WORDS = frozenset(fold(word) for words in FUNCTION_WORDS.values() for 
 @lru_cache(maxsize=20_000)
 def _stem(word: str) -> str:
     # Cutting to a fixed length is crude, but it works for every language that inflects by suffix.
-    stem = _ENDING.sub("", word[:20])
+    stem = _ENDING.sub("", BASE_FORMS.get(word, word)[:20])
     if len(stem) > 3 and stem[-1] == stem[-2]:
         stem = stem[:-1]
     return stem[:_STEM_LENGTH]

@@ -31,7 +31,7 @@ def test_a_claim_gets_the_passage_that_backs_it():
         ("Idle [sessions](https://no.example/) end.", "It links to https://no.example/, which was never"),
         ("Idle sessions end after 45 seconds [1].", "Numbers missing from source 1: 45."),
         ('Idle sessions "end very soon" [1].', "Quotations missing from source 1: “end very soon”."),
-        ("Penguins migrate across idle glaciers [1].", "missing: penguins, migrate, across, glaciers."),
+        ("Penguins migrate across idle glaciers [1].", "missing: penguins, migrate, glaciers."),
     ],
 )
 def test_a_failed_claim_says_what_is_missing(claim, reason):
