@@ -6,15 +6,15 @@ claims.jsonl, question.txt and sources/N.md. Answer FOLDER/relay as the models j
 
 import asyncio
 import json
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from hashlib import sha256
 from pathlib import Path
+from statistics import mean
 
 import click
 
-from benchmarks.citations import examples
+from benchmarks.citations import balanced_accuracy, examples, wilson
 from hack.relay.server import Relay
 from research_core.api.budget import Budget
 from research_core.api.evidence import Claim
@@ -104,19 +104,14 @@ async def judged(data: Data, claims: Sequence[DraftClaim], url: str, name: str) 
 
 
 def figures(results: Sequence[tuple[bool, bool]]) -> Iterator[str]:
-    """From each claim's label and whether it was flagged. Intervals are at 95%, Wilson's for a rate."""
-    variance, rates = 0.0, []
-    for name, label in (("Unsupported", False), ("Supported", True)):
-        flags = [flagged for is_supported, flagged in results if is_supported == label]
-        count, rate, z = len(flags), sum(flags) / max(len(flags), 1), 1.96
-        if not count:
-            return
-        middle = (rate + z**2 / (2 * count)) / (1 + z**2 / count)
-        reach = z * math.sqrt(rate * (1 - rate) / count + z**2 / (4 * count**2)) / (1 + z**2 / count)
-        yield f"{name} claims flagged: {sum(flags)} of {count}, {rate:.1%} ({middle - reach:.0%} to {middle + reach:.0%})"
-        variance += rate * (1 - rate) / count / 4
-        rates.append(rate)
-    yield f"Balanced accuracy: {50 * (rates[0] + 1 - rates[1]):.1f} ± {196 * math.sqrt(variance):.1f}"
+    """From each claim's label and whether it was flagged, with 95% intervals."""
+    bad, good = (
+        [float(flagged) for label, flagged in results if label == wanted] for wanted in (False, True)
+    )
+    for name, flags in (("Unsupported", bad), ("Supported", good)):
+        low, high = wilson(mean(flags), len(flags))
+        yield f"{name} flagged: {sum(flags):.0f} of {len(flags)}, {mean(flags):.1%} ({low:.1%} to {high:.1%})"
+    yield "Balanced accuracy: {:.1%} ({:.1%} to {:.1%})".format(*balanced_accuracy(bad, good))
 
 
 @click.command(help=__doc__)

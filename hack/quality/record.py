@@ -1,4 +1,4 @@
-"""Keep a run's answers and pages, by what they answer and not by the requests' bytes, for a test to replay."""
+"""Keep a run's pages and answers for a test to replay. An answer is keyed by what it answers."""
 
 import gzip
 import json

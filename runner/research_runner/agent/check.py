@@ -101,7 +101,7 @@ class Checks:
         self._cases |= zip(new, await readings.gather(new, self.document), strict=True)
         cases = [replace(self._cases[key], claim=it) for key, it in zip(keys, draft.claims, strict=True)]
         found = {claim.id: claim for claim in await chain.check(cases, self.document, context)}
-        # A draft that cites nothing is written again or published under a warning, and quotations claim nothing.
+        # A draft that cites nothing is written again, or published under a warning.
         statements = draft.statements if draft.claims and last_part.by_model else []
         uncited = await self._uncited.check(statements, [it.id for it in known.sources.values()], context)
         found |= {claim.id: claim for claim in uncited.failed}

@@ -14,18 +14,21 @@ _SPELLED = {"one": 1, "a single": 1, "two": 2, "three": 3, "four": 4, "five": 5,
 # These match folded text, which is in lower case and has no accents.
 _NUMBER = rf"\d{{1,3}}(?:[,. ']\d{{3}})+|\d{{1,2}}(?:\.\d)?k|\d{{1,6}}|\b(?:{'|'.join(_SPELLED)})"
 _AMOUNT = re.compile(
-    rf"(?<![\d.,])(?:(?P<low>{_NUMBER}) ?(?:[-–—~〜]|to|and|bis|a|y|et|到|至) ?)?(?P<number>{_NUMBER})(?P<plus>\+)?"
+    rf"(?<![\d.,])(?:(?P<low>{_NUMBER}) ?(?:[-–—~〜]|to|and|bis|a|y|et|到|至) ?)?"
+    rf"(?P<number>{_NUMBER})(?P<plus>\+)?"
     r"(?P<joint>[- ]?)(?:(?P<pages>pages?|pager|seiten?|paginas?|pagine)\b|(?P<characters>文字|个?字|자)"
     r"|(?:words?|wortern?|worten?|mots|palabras|palavras|parole|woorden|ord|słow|слов\w?|kelime\w*|كلمة)\b"
     r"|単語|語|[个個]?[词詞]|단어)"
 )
 _AT_MOST = re.compile(
-    r"\b(?:under|below|within|up to|at most|(?:less|fewer) than|not? (?:more|longer) than|not exceed|max(?:imum|imal)?"
+    r"\b(?:under|below|within|up to|at most|(?:less|fewer) than|not? (?:more|longer) than"
+    r"|not exceed|max(?:imum|imal)?"
     r"|hochstens|bis zu|moins de|au plus|menos de|maximo|massimo|не более|до)\W{0,2}(?:of )?$|不超过$|最多$"
 )
 _AT_MOST_AFTER = re.compile(r" ?(?:or (?:less|fewer)|max(?:imum)?\b|at most|tops|以内|以下|이내)")
 _AT_LEAST = re.compile(
-    r"\b(?:at least|over|(?<!no )(?<!not )more than|no (?:less|fewer) than|min(?:imum)?|mindestens|au moins|al menos|almeno"
+    r"\b(?:at least|over|(?<!no )(?<!not )more than|no (?:less|fewer) than|min(?:imum)?"
+    r"|mindestens|au moins|al menos|almeno"
     r"|pelo menos|не менее)\W{0,2}(?:of )?$|不少于$|至少$"
 )
 _AT_LEAST_AFTER = re.compile(r" ?(?:or more|min(?:imum)?\b|at least|以上|이상)")

@@ -1,4 +1,4 @@
-"""Answer a turn's tool calls, whichever tools they are for: from the journal where it can, or else by the tool."""
+"""Answer a turn's tool calls, for any tool: from the journal where it can, or else by the tool."""
 
 import asyncio
 from collections import defaultdict

@@ -1,4 +1,4 @@
-"""Look at the statements that cite nothing. Advice and reasoning stand; a fact about the world needs a source."""
+"""Look at what cites nothing. Advice and reasoning stand; a fact about the world needs a source."""
 
 import asyncio
 from collections.abc import Collection, Sequence

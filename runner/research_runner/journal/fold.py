@@ -47,6 +47,7 @@ class Knowledge:
         """From each thing that was asked for, to the documents that it gave."""
         self._numbered: dict[str, None] = {}
         """The documents whose source numbers are final, in their order."""
+        self._is_numbered_as_read = True
         self._batches: dict[int, dict[str, ToolResult | None]] = {}
         """By researcher, the results of the calls that it is waiting for, in the order of the calls."""
         self._reopen()
@@ -149,6 +150,8 @@ class Knowledge:
                 self._add_result(entry)
 
     def _in_order(self) -> dict[str, None]:
+        if self._is_numbered_as_read:  # by an earlier release, whose draft may cite those numbers
+            return dict.fromkeys(self.titles)
         turns = {(it.round, n, it.id): turn for it in self.researchers for n, turn in enumerate(it.exchanges)}
         read = (excerpt.url for place in sorted(turns) for excerpt in turns[place].excerpts)
         return dict.fromkeys([*self._numbered, *self.shared.labels, *read, *self.titles])
@@ -206,8 +209,7 @@ class Knowledge:
                 for excerpt in result.excerpts:
                     self.titles.setdefault(excerpt.url, excerpt.title)
                     self.leads_to[excerpt.url] = [excerpt.url]
-                    if result.is_numbered:
-                        self._numbered[excerpt.url] = None
+                self._is_numbered_as_read &= result.is_numbered
             case entries.Unreadable():
                 self.unreadable[result.requested] = result.error
         self._batches[result.researcher][result.call] = result

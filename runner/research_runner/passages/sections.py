@@ -107,7 +107,7 @@ def _is_within(section: Section, spans: Sequence[Span]) -> bool:
 
 
 def _asked_for(text: str, sections: Sequence[Section], focus: str) -> list[Section]:
-    """The sections that the focus names, with those under them, and then those that bear on the rest of it."""
+    """The sections that the focus names and those under them, then those that bear on the rest of it."""
     asked = f" {_plain(focus)} "
     listed = {_plain(item) for item in [focus, *re.split("[;,|\n]", focus)]}
 

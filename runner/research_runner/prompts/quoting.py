@@ -41,7 +41,8 @@ def earlier_report(text: str) -> str:
 
 def page(source: int, url: str, title: str, text: str, *, published: date | None = None) -> str:
     dated = f" (dated {published})" if published else ""
-    return f'<page source="{source}" url="{inert(url)}">\n[{source}] {inert(title)}{dated}\n{inert(text)}\n</page>'
+    body = inert(f"[{source}] {title}{dated}\n{text}")
+    return f'<page source="{source}" url="{inert(url)}">\n{body}\n</page>'
 
 
 def results(lines: Sequence[str]) -> str:

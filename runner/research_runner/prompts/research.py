@@ -99,4 +99,5 @@ def last_turn(answers: Sequence[tuple[str, str]]) -> str:
 
 
 def screening(prompt: str, texts: Sequence[str]) -> str:
-    return f"{quoting.question(prompt)}\n\n{quoting.results(texts)}\n\nThis only tests the connection. Reply with OK."
+    request = "This only tests the connection. Reply with OK."
+    return f"{quoting.question(prompt)}\n\n{quoting.results(texts)}\n\n{request}"

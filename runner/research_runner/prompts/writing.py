@@ -55,7 +55,7 @@ def writer(today: date, headings: Sequence[str], *, is_fixed: bool, is_roomy: bo
     elif is_fixed:
         outline = f"Use these sections:{listed}"
     else:
-        outline = f"These sections were planned before the research. Change them where the findings call for it:{listed}"
+        outline = f"These sections were planned beforehand. Change them if the findings call for it:{listed}"
     return (
         f"You write a research report in Markdown, in the language of the question. Today is {today}. "
         f"{_LONG + chr(10) if is_roomy else _SHORT + ' '}"
@@ -86,7 +86,8 @@ def section(heading: str, covers: str, words: int, later: Sequence[str]) -> str:
     subject = f" It covers: {covers}" if covers else ""
     others = f"\nLeave to the later sections: {'; '.join(later)}." if later else ""
     return (
-        f'The report is written one section at a time. Write only "{heading}" now, starting with its heading, in '
+        f'The report is written one section at a time. Write only "{heading}" now, starting with its '
+        "heading, in "
         f"about {words} words. Repeat nothing that the report already says. Cite each fact like "
         f"[1].{subject}{others}"
     )

@@ -31,7 +31,8 @@ def test_a_task_runs_to_a_published_report(installation, runners):
     assert installation.report(name) == REPORT
     digest = hashlib.sha256(REPORT.encode()).hexdigest()
     assert done["report"] == {"configMap": f"{name}-report", "bytes": len(REPORT), "sha256": digest}
-    assert done["citations"] == {"total": 1, "supported": 0, "matched": 1, "unsupported": 0}
+    verdicts = {"supported": 0, "matched": 1, "unsupported": 0}
+    assert done["citations"] == {"total": 1, **verdicts, "inferred": 0, "uncited": 0}
     assert conditions(done) == {
         "Ready": "True",
         "Reconciling": "False",

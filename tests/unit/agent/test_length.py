@@ -14,7 +14,7 @@ HEADINGS = ["Answer", "Settings", "Poolers", "Risks", "Steps"]
 
 
 def writes(agent, habit):
-    """The model writes `habit(words)` words where it is asked for `words`, under the headings that it is given."""
+    """Asked for n words, the model writes `habit(n)`, under the headings that it is given."""
     numbers = count()
 
     def before(call):

@@ -15,7 +15,7 @@ TOPICS = ["idle_session_timeout", "statement_timeout", "PgBouncer", "TCP keepali
 
 
 def deep(agent, *, seconds=None, gaps=()):
-    """Four researchers. `seconds` gives a turn's time by researcher and turn; `gaps` are the reviews' replies."""
+    """Four researchers. `seconds(researcher, turn)` is a turn's time; `gaps` are the reviews' replies."""
     turns, reviews, clock = Counter(), list(gaps), {}
 
     def before(call):
