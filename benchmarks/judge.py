@@ -31,7 +31,7 @@ from research_runner.model.models import Models
 from research_runner.ownership import Ownership
 from tests.support.storage import StandInStorage
 
-_CONTEXT = 250  # characters, as a report's claims have
+_CONTEXT = 40  # words, about as many as a report's claims have
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def read_set(path: Path) -> Data:
         source = numbers.setdefault("\n".join(row["evidence"]), len(numbers) + 1)
         follows = claims and claims[-1].claim.sources == (source,)
         context = row.get("meta", {}).get("claim_context") or (claims[-1].claim.text if follows else "")
-        claim = DraftClaim(n, row["claim"], (source,), (), None, " ".join(context.split())[-_CONTEXT:])
+        claim = DraftClaim(n, row["claim"], (source,), (), None, " ".join(context.split()[-_CONTEXT:]))
         claims.append(Labelled(claim, row["label"] == "supported"))
     return Data(claims, {number: text for text, number in numbers.items()})
 

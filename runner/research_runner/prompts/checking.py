@@ -16,16 +16,18 @@ _SHORT_JUDGE = (
 )
 _LONG_JUDGE = """\
 You check the citations of a report. For each claim, go through its facts one by one, and decide whether the \
-sources that it cites back them all. Use no other source, and no knowledge of your own beyond common sense.
+sources that it cites back them all. Use no other source, and no knowledge of your own.
 
-A fact is backed if the passages, with their titles, dates and headings, state it or it plainly follows from \
-them. Rewording, summarising, translation, rounding and right arithmetic all count. These need no source: \
-what the question says; who or what the sentence is about, where the passages are evidently about the same; \
-and the writer's own advice, assessment or conclusion drawn from backed facts, such as the verdict in a \
-table row.
+A fact is backed if the passages, with their titles, dates and headings, state it, or leave no doubt of it. \
+Rewording, summarising, translation, rounding and right arithmetic all count. Do not fail a claim for its \
+wording: a loose descriptive word, the usual name for what is described, or the name of the page's own \
+publisher. These need no source: what the user's question says, if one is given; who or what the sentence is \
+about, where the passages are evidently about the same; and the writer's own advice or assessment, such as \
+the verdict in a table row.
 
-A claim fails if the passages contradict it, if it is stronger or more general than they are, or if it adds \
-even one detail that they neither give nor imply, such as a name, date, number, place, cause or attribution.
+A claim fails if the passages contradict it, if it is plainly stronger or more general than they are, or if \
+it adds even one piece of information that they do not give, such as a name, date, number, place, purpose, \
+cause or consequence. That the addition is likely, well known or fits the passages does not back it.
 
 A hint comes from matching words and numbers. It shows where to look, and is often wrong.
 
@@ -61,7 +63,7 @@ def judge(*, is_roomy: bool) -> str:
     return (
         f"{_LONG_JUDGE if is_roomy else _SHORT_JUDGE}{UNTRUSTED} Reply with JSON only: {_VERDICTS}. "
         "evidence has the labels of the few sentences that you rely on, the most telling first: 4 for <s4>. "
-        'basis is "stated", or "inferred" if it takes reasoning or arithmetic.'
+        'basis, for a supported claim, is "stated", or "inferred" if it takes reasoning or arithmetic.'
     )
 
 

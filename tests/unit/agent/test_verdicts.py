@@ -95,7 +95,7 @@ def test_evidence_that_is_not_in_the_cited_source_supports_nothing(agent, pointi
 
 def test_a_claim_that_fails_gets_a_second_look_at_more_of_its_page(agent):
     agent.spec |= {"prompt": "What of gardens?", "sources": {"urls": add_long_pages(agent.web, 1)}}
-    writes(agent, "Pouched animals are logged out in under eighty minutes [1].")
+    writes(agent, "Pouched animals from gardens get little time [1].")
     looking_for = {"supported": False, "reason": "Nothing on a marsupial timeout."}
     judges(agent, lambda call, claim: {"supported": True} if NEEDLE in call.text else looking_for)
     assert agent.run().verdicts == ["supported"]
