@@ -28,7 +28,7 @@ from research_runner.wording import counted
 log = logging.getLogger(__name__)
 
 _BATCH = 20
-_PASSAGES = 2000  # tokens, for each claim
+_PASSAGES = 4000  # tokens, for each claim
 
 
 async def mend(checks: Checks, writer: Writer) -> Stage:

@@ -97,7 +97,11 @@ def _behind(text: str, notes: list[str], limit: int) -> list[Span]:
     wanted = [terms(note) for note in notes]
     index, spans = Index(text, frozenset().union(*wanted)), list[Span]()
     size = min(_BEHIND_A_NOTE, max(limit // max(len(notes), 1), _BEHIND_A_NOTE // 3))
-    for (start, end), _ in filter(None, (index.window(it, limit=size) for it in wanted)):
+    windows = [(it, found[0]) for it in wanted if (found := index.window(it, limit=size))]
+    # A note may join figures from two places.
+    apart = (it - index.found(it, [window]) for it, window in windows)
+    further = (index.window(it, limit=size // 2) for it in apart if any(t[0] == "#" for t in index.found(it)))
+    for start, end in [*(window for _, window in windows), *(found[0] for found in further if found)]:
         paragraphs = text.rfind("\n", 0, start) + 1, (text.find("\n", end) + 1 or len(text))
         more = merged([*spans, paragraphs if paragraphs[1] - paragraphs[0] <= 2 * size else (start, end)])
         if sum(last - first for first, last in more) <= limit:

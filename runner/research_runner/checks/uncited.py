@@ -22,7 +22,8 @@ from research_runner.prompts import checking as prompts
 _MOST_CLAIMS = 150
 _A_VERDICT = 25  # tokens
 _LARGEST_BATCH = 24_000
-_CLOSEST = 2  # sources, whose passages go with a statement that fails
+_NEAR = 800  # characters, within which a source must have a statement's words
+_CLOSEST = 3  # sources, whose passages go with a statement that fails
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,8 @@ class Uncited:
         self._documents = documents
         self._found: dict[str, dict[int, set[str]]] = {}
         """By a statement's text, the terms of it that each source has."""
+        self._together: dict[str, dict[int, set[str]]] = {}
+        """Those of them that stand in one passage."""
 
     async def check(
         self, statements: Sequence[DraftClaim], sources: Collection[int], context: CheckContext
@@ -94,11 +97,15 @@ class Uncited:
                 index = await asyncio.to_thread(Index, document.text, frozenset().union(*new.values()))
                 for text, terms in new.items():
                     found[text][source] = index.found(terms)
+                    window = index.window(terms, limit=_NEAR)
+                    self._together.setdefault(text, {})[source] = index.found(
+                        terms, window[:1] if window else []
+                    )
         self._found |= found
 
     def _closest(self, statement: DraftClaim) -> tuple[int, ...]:
         """A term counts for more, the fewer sources have it."""
-        found, own = self._found[statement.text], facts.of(statement.text).terms
+        found, own = self._together.get(statement.text, {}), facts.of(statement.text).terms
         having = {term: sum(term in terms for terms in found.values()) for term in own}
         scores = {
             source: sum(1 / having[term] for term in sorted(terms & own)) for source, terms in found.items()
@@ -127,10 +134,10 @@ def _batch(
         room - Request([system, Message("user", prompts.judge_uncited_now(question, [], room=room))]).tokens
     )
     for key in keys[: max(min(_MOST_CLAIMS, model.longest_reply // _A_VERDICT), 1)]:
-        line = prompts.uncited_claim(len(lines) + 1, statements[places[key]])
+        line = prompts.uncited_claim(len(lines) + 1, statements[(at := places[key])], statements[:at][-1:])
         if lines and sum(map(tokens, [*lines.values(), line])) > spare // 2:
             break
-        lines[places[key]] = line
+        lines[at] = line
     asked, spare = list(lines), spare - sum(map(tokens, lines.values()))
     for at in sorted(
         set(range(len(statements))) - set(asked), key=lambda at: min(abs(at - it) for it in asked)

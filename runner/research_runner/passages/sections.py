@@ -18,6 +18,7 @@ _LEAST_LIMIT = 2400  # characters; less is better spent on sentences
 _PARTS = 6  # of a section that is too long, this many make up the limit
 _LEAST_PART = 800  # characters
 _RELEVANT = 0.4  # with a focus, the least score of a section, against the best one's
+_MOST_VARIED = 40
 _K1, _B, _HEADING_WEIGHT = 1.2, 0.6, 3  # BM25's
 
 
@@ -123,12 +124,12 @@ def _asked_for(text: str, sections: Sequence[Section], focus: str) -> list[Secti
     named = {
         heading for heading in {it for section in sections for it in section.headings} if is_named(heading)
     }
-    ranked = _ranked(text, sections, focus)
+    ranked = _ranked(text, sections, focus, is_varied=True)
     found = [section for section, _ in ranked if named.intersection(section.headings)]
     found.sort(key=lambda section: section.headings[-1] not in named)
     rest = set(words(asked)).difference(*(words(_plain(text[slice(*heading)])) for heading in named))
     if found:
-        ranked = _ranked(text, sections, " ".join(word for _, word in rest))
+        ranked = _ranked(text, sections, " ".join(word for _, word in sorted(rest)), is_varied=True)
     relevant = [section for section, score in ranked if score and score >= _RELEVANT * ranked[0][1]]
     return list(dict.fromkeys([*found, *relevant]))
 
@@ -137,8 +138,10 @@ def _plain(text: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", fold(text)))
 
 
-def _ranked(text: str, sections: Sequence[Section], query: str) -> list[tuple[Section, float]]:
-    """By BM25, and in page order among equals."""
+def _ranked(
+    text: str, sections: Sequence[Section], query: str, *, is_varied: bool = False
+) -> list[tuple[Section, float]]:
+    """By BM25, and in page order among equals. `is_varied` favours terms that the better ones lack."""
     wanted, counts = terms(query), []
     for section in sections:
         folded = fold(f"{section.title}\n" * _HEADING_WEIGHT + text[section.start : section.end])
@@ -147,11 +150,15 @@ def _ranked(text: str, sections: Sequence[Section], query: str) -> list[tuple[Se
     having = Counter(term for count in counts for term in count)
     usual = sum(section.end - section.start for section in sections) / max(len(sections), 1)
 
-    def score(section: Section, count: Counter[str]) -> float:
-        damping = _K1 * (1 - _B + _B * (section.end - section.start) / usual)
-        rarity = {
-            term: math.log(1 + (len(sections) - having[term] + 0.5) / (having[term] + 0.5)) for term in count
-        }
-        return sum(rarity[term] * times / (times + damping) for term, times in count.items())
+    weights = {term: math.log(1 + (len(sections) - n + 0.5) / (n + 0.5)) for term, n in having.items()}
 
-    return sorted(zip(sections, map(score, sections, counts), strict=True), key=lambda pair: -pair[1])
+    def score(at: int) -> float:
+        damping = _K1 * (1 - _B + _B * (sections[at].end - sections[at].start) / usual)
+        return sum(weights[term] * times / (times + damping) for term, times in counts[at].items())
+
+    scores = list(map(score, range(len(sections))))
+    order = sorted(range(len(sections)), key=lambda at: -scores[at])
+    for place in range(min(len(order), _MOST_VARIED) * is_varied):
+        order.insert(place, order.pop(order.index(max(order[place:_MOST_VARIED], key=score))))
+        weights |= {term: weights[term] / 2 for term in counts[order[place]]}
+    return [(sections[at], scores[at]) for at in order]

@@ -78,8 +78,11 @@ def judge_now(question: str, pages: Sequence[str], claims: Sequence[str], *, roo
     return "\n\n".join([*_asked(question, room), "\n".join(pages), *claims])
 
 
-def uncited_claim(number: int, claim: DraftClaim) -> str:
-    return f"Claim {number}: {claim.text}{_columns(claim)}"
+def uncited_claim(number: int, claim: DraftClaim, before: Sequence[DraftClaim]) -> str:
+    """A label such as "Vacuum." is no statement, and the claim after it needs it."""
+    is_shown = not claim.context or any(it.text.endswith(claim.context) for it in before)
+    label = "" if is_shown else f"(not to be judged) {claim.context}\n"
+    return f"{label}Claim {number}: {claim.text}{_columns(claim)}"
 
 
 def surrounding_line(statement: DraftClaim) -> str:

@@ -29,7 +29,8 @@ do not.
 - It does all that the question asks, in the form and at the length asked for, and raises what an expert \
 would add. It is specific: names, figures, defaults, limits, conditions. It explains how things work and \
 fail and what that means for the reader, and never just lists facts. It gives the best case against its own \
-answer. Where the reader has to act, it ends with what to do, in order.
+answer. Where the reader has to act, it ends with what to do, in order. It stays on the question, and gives \
+each part of it room by how much it matters.
 - It is easy to read. Each section opens with its conclusion, under a heading that says something, with \
 subheadings if it is long. Paragraphs are short and each makes one point, in plain, connected sentences. \
 Terms are explained at first use, and figures are in the form that a person would say. Tables compare things \

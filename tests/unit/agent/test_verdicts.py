@@ -100,7 +100,7 @@ def test_a_claim_that_fails_gets_a_second_look_at_more_of_its_page(agent):
     judges(agent, lambda call, claim: {"supported": True} if NEEDLE in call.text else looking_for)
     assert agent.run().verdicts == ["supported"]
     first, second = judge_calls(agent)
-    assert len(first.text) < len(second.text) < 12_000
+    assert len(first.text) < len(second.text) < 25_000
     assert "mend" not in agent.model.kinds()
 
 
