@@ -1,12 +1,13 @@
 """Take a model's text through the steps of a report, with no agent and no judge."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from research_core.api.evidence import Claim, Source
+from research_core.api.evidence import Claim, Evidence, Source
 from research_core.document import Document
-from research_core.report.reader.draft import Draft
+from research_core.report.publishing import publish
+from research_core.report.reader.draft import Draft, DraftLike
 from research_core.report.reader.inline import KnownSources
 from research_runner.checks import chain, readings
 from research_runner.checks.checker import CheckContext
@@ -30,6 +31,21 @@ def parse(
     markdown: str, urls: Mapping[str, int] | None = None, titles: Mapping[int, str] | None = None
 ) -> Draft:
     return Draft(markdown, KnownSources(urls or {}, canonical, titles))
+
+
+def published(draft: DraftLike, failed: Collection[int] = ()) -> tuple[str, Evidence]:
+    """As if every claim had passed but for those in `failed`, which may name uncited statements too."""
+    claims = [
+        Claim(
+            id=it.id,
+            text=it.text,
+            sources=list(it.sources),
+            verdict="unsupported" if it.id in failed else "supported",
+        )
+        for it in draft.statements
+        if it.is_cited or it.id in failed
+    ]
+    return publish(draft, claims, [])
 
 
 def check(draft: Draft, documents: Mapping[int, Document]) -> list[Claim]:

@@ -3,22 +3,15 @@
 import re
 from collections.abc import Iterator
 
+from research_core.prose.abbreviations import is_inside_a_sentence
+
 Span = tuple[int, int]
 
 CLOSERS = "\"'”’»)）」』"
 STOPS = ".!?…。！？؟।॥۔።။។"
 _END = re.compile(rf"[.!?…؟।॥۔።။។][{CLOSERS}]{{0,3}}(?=\s)|[。！？]{{1,3}}[{CLOSERS}]{{0,3}}")
-_LAST_WORD = re.compile(r"[^\W\d_][\w.]*$")
 _NEXT = re.compile(r"\s{0,20}(.?)", re.DOTALL)
-_ABBREVIATIONS = """mr mrs ms dr prof st mt jr sr vs cf al approx ca fig gen gov sen rep lt col sgt capt rev
-    inc ltd co corp bros dept univ bzw vgl ggf sra mme"""
-_BEFORE_NUMBERS = "no nos nr p pp vol ch sec art est jan feb mar apr jun jul aug sep sept oct nov dec"
-_ALWAYS, _NUMBERED = frozenset(_ABBREVIATIONS.split()), frozenset(_BEFORE_NUMBERS.split())
-_INITIALS = re.compile(r"(?:[^\W\d_]{1,2}\.)+[^\W\d_]|[A-ZА-Я]|[vz]")
 _IDENTIFIER = re.compile(r"\s{0,20}[a-z]{1,20}(?:[A-Z_\d]|\.[a-z])")
-_ORDINAL = re.compile(
-    r"(?<=\d)\. (?:Januar|Februar|März|April|Mai|Ju[nl]i|August|(?:Sept|Nov|Dez)ember|Oktober|Jahrh)"
-)
 
 
 def ends(text: str, start: int = 0, stop: int | None = None) -> Iterator[int]:
@@ -32,15 +25,7 @@ def _goes_on(text: str, end: re.Match[str]) -> bool:
     following = next(_NEXT.finditer(text, end.end()))[1]
     if following.islower() and not _IDENTIFIER.match(text, end.end()):
         return True
-    if end[0] != ".":
-        return False
-    last = _LAST_WORD.search(text, max(0, end.start() - 12), end.start())
-    if last is None:
-        return _ORDINAL.match(text, end.start()) is not None
-    word = last[0].lower()
-    return (
-        word in _ALWAYS or bool(_INITIALS.fullmatch(last[0])) or (word in _NUMBERED and following.isdigit())
-    )
+    return end[0] in (".", "!") and is_inside_a_sentence(text, end.start())
 
 
 def trim(text: str, start: int, end: int) -> Span:

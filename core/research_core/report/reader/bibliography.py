@@ -1,14 +1,16 @@
-"""Drop the model's own list of sources: code writes that section, from what was really fetched."""
+"""Drop the model's own list of sources: code writes that section, from what was really fetched.
+
+"Sources" may also head a real section, on sources of energy, say. So only what names works is dropped.
+"""
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from typing import Literal
 
 from research_core.prose.scripts import fold, length_in_words
-from research_core.prose.sentences import STOPS
-from research_core.report.reader.line import Cite, Line, is_cited
+from research_core.report.reader.entries import entries, table_rows
+from research_core.report.reader.line import Line, is_cited
 from research_core.report.reader.markdown import Node
-from research_core.report.tree import BlockKind
 
 _NAMES = """sources?|references?|reference list|citations?|bibliography|works cited|footnotes|endnotes|
     further reading|quellen?(?:angaben?|verzeichnis)?|literatur(?:verzeichnis)?|referenzen|einzelnachweise|
@@ -23,81 +25,70 @@ _TITLE = re.compile(
     rf"[\W\d]{{0,6}}(?:(?:list of|key|cited|main|selected) )?(?:{_NAME})"
     rf"(?: (?:used|cited|consulted|consultadas|list|(?:and|&) (?:{_NAME}|links|notes)))?\W{{0,3}}"
 )
-_URL = re.compile(r"https?://|\bwww\.")
-_YEAR_OF_A_WORK = re.compile(r"\((?:\d{4}|n\.d\.)[^()]{0,20}\)\.|[,.] \d{4}\.")
+_MAY_BE_A_TOPIC = re.compile(
+    fold(
+        r"[\W\d]{0,6}(?:(?:key|main|selected) )?(?:sources?|quellen?|fuentes?|font[ei]s?|bronnen|"
+        "källor|kilder|lähteet|źródła|zdroje|források|surse|kaynaklar|sumber|nguồn|источники|джерела|πηγές|"
+        "מקורות|المصادر|منابع|स्रोत|แหล่งที่มา|来源|來源|ソース)"
+    )
+    + r"\W{0,3}"
+)
+_COLUMN_OF_WORKS = re.compile(r"title|url|link|authors?|publisher|accessed", re.IGNORECASE)
 
-
-@dataclass(frozen=True)
-class _Entry:
-    """One line of text, as a list of sources would have for each."""
-
-    text: str
-    cites: list[Cite]
-    kind: BlockKind
-    """Of the block that it is in."""
-
-    @property
-    def has_url(self) -> bool:
-        return any(cite.url for cite in self.cites) or _URL.search(self.text) is not None
-
-    @property
-    def leads(self) -> bool:
-        return any(cite.at == 0 and cite.form == "marker" for cite in self.cites)
-
-    @property
-    def is_sentence(self) -> bool:
-        return self.text.endswith(tuple(STOPS)) and length_in_words(self.text) >= 4
-
-    def is_finding(self, titles: Mapping[int, str]) -> bool:
-        """Whether it says something, and does more than name a source."""
-        if self.leads or self.has_url:
-            return False
-        if not self.cites:
-            return self.is_sentence and self.kind == "paragraph" and not _YEAR_OF_A_WORK.search(self.text)
-        if self.is_sentence or (self.kind == "paragraph" and self.text.endswith(tuple(STOPS))):
-            return True
-        own, words = fold(self.text), length_in_words(self.text)
-        for title in filter(None, (fold(titles.get(cite.source or 0, "")) for cite in self.cites)):
-            if own in title or (title in own and words <= length_in_words(title) + 3):
-                return False
-        return words >= 4 or (words >= 2 and any(map(str.isdigit, own)))
-
-    @property
-    def is_reference(self) -> bool:
-        if self.leads and self.text.startswith(":"):  # "[^1]: A footnote."
-            return True
-        if not self.has_url:
-            return False
-        labels = sum(cite.label_length for cite in self.cites)
-        bare = any(cite.form == "url" for cite in self.cites) or _URL.search(self.text) is not None
-        if self.is_sentence:  # "[1] Smith. A study of cats. https://..."
-            return self.leads and self.cites[-1].form == "url" and self.cites[-1].at == len(self.text)
-        return self.leads or labels * 2 >= len(self.text) or (bare and self.kind == "numbers")
+Content = Literal["findings", "works", "neither"]
 
 
 def without_sources(blocks: list[Node[Line]], titles: Mapping[int, str]) -> list[Node[Line]]:
     """`titles` are those of the sources, by number."""
     kept: list[Node[Line]] = []
-    title: Node[Line] | None = None  # of the section being dropped
-    restored = False
+    section: list[Node[Line]] = []  # under a title that names sources
     for block in blocks:
-        if title and block.kind == "heading" and (block.number or 0) <= (title.number or 6):
-            title = None
-        if _is_title(block):
-            title, restored = block, False
-        elif title is None:
-            kept.append(block)
-        elif any(entry.is_finding(titles) for entry in (*_entries(block), *_table_rows(block))):
-            # "Sources" may also head a real section, on sources of energy, say.
-            kept += [block] if restored else [title, block]
-            restored = True
-    return _without_unnamed(kept)
+        is_next = section and block.kind == "heading" and (block.number or 0) <= (section[0].number or 6)
+        if is_next or _is_title(block):
+            kept += _findings(section, titles)
+            section = []
+        (section if section or _is_title(block) else kept).append(block)
+    return _without_unnamed([*kept, *_findings(section, titles)])
+
+
+def _findings(section: list[Node[Line]], titles: Mapping[int, str]) -> Iterator[Node[Line]]:
+    """Nothing if it has none. Otherwise all of it but the lists of works, and what leads into them."""
+    if not section:
+        return
+    title, *blocks = section
+    name, *rest = entries(title)
+    may_be_a_topic = _MAY_BE_A_TOPIC.fullmatch(fold(name.text)) is not None
+    contents = [_content(block, titles, may_be_a_topic) for block in blocks]
+    title_has_findings = any(it.is_finding(titles, may_be_a_topic=may_be_a_topic) for it in rest)
+    if "findings" not in contents and not title_has_findings:
+        return
+    if title_has_findings or not rest:
+        yield title
+    for block, content, following in zip(blocks, contents, [*contents[1:], None], strict=False):
+        if content == "findings" or (content == "neither" and (following != "works" or is_cited(block))):
+            yield block
+
+
+def _content(block: Node[Line], titles: Mapping[int, str], may_be_a_topic: bool) -> Content:
+    if block.kind in ("code", "math"):
+        return "works" if re.search(r"https?://|^\[\d|^@\w+\{", block.text, re.MULTILINE) else "findings"
+    lines = [*entries(block), *table_rows(block)]
+    if any(line.is_finding(titles, may_be_a_topic=may_be_a_topic) for line in lines):
+        return "findings"
+    header = block.children[0].lines if block.kind == "table" else []
+    named = sum(line.names_a_source(titles) for line in lines)
+    if (named and 2 * named >= len(lines)) or any(_COLUMN_OF_WORKS.fullmatch(it.text) for it in header):
+        return "works"
+    if block.kind in ("paragraph", "heading", "rule"):
+        return "neither"
+    says_something = len(lines) > 1 or any(length_in_words(line.text) > 1 for line in lines)
+    return "findings" if may_be_a_topic and says_something else "works"
 
 
 def _is_title(block: Node[Line]) -> bool:
     if block.kind not in ("heading", "paragraph"):
         return False
-    first, *rest = _entries(block)
+    first, *rest = entries(block)
     # "Sources: [1], [2]" cites the block above it, and is no title.
     return _TITLE.fullmatch(fold(first.text)) is not None and (bool(rest) or not first.cites)
 
@@ -108,8 +99,8 @@ def _without_unnamed(blocks: list[Node[Line]]) -> list[Node[Line]]:
     while start and _is_list_of_sources(blocks[start - 1]):
         start -= 1
     if start == len(blocks) and len(blocks) > 2 and blocks[-2].kind == "heading":
-        entries = list(_entries(blocks[-1]))
-        titles = len(entries) > 1 and all(entry.leads and not entry.is_sentence for entry in entries)
+        lines = list(entries(blocks[-1]))
+        titles = len(lines) > 1 and all(entry.leads and not entry.is_sentence for entry in lines)
         if titles and any(is_cited(block) for block in blocks[:-2]):
             start -= 1
     if start in (0, len(blocks)):
@@ -120,32 +111,7 @@ def _without_unnamed(blocks: list[Node[Line]]) -> list[Node[Line]]:
 
 
 def _is_list_of_sources(block: Node[Line]) -> bool:
-    entries = list(_entries(block))
-    if len(entries) > 1 and not entries[0].cites and length_in_words(entries[0].text) < 4:
-        entries = entries[1:]  # its title
-    return block.kind != "heading" and bool(entries) and all(entry.is_reference for entry in entries)
-
-
-def _entries(block: Node[Line]) -> Iterator[_Entry]:
-    for part in block.walk():
-        if part.kind != "row":
-            for line in part.lines:
-                yield from _rows(line, block.kind)
-
-
-def _table_rows(block: Node[Line]) -> Iterator[_Entry]:
-    for row in block.children[1:] if block.kind == "table" else ():
-        # A citation leads the row only in its first cell.
-        cites = [replace(cite, at=cite.at + n) for n, cell in enumerate(row.lines) for cite in cell.cites]
-        yield _Entry(" ".join(cell.text for cell in row.lines).strip(), cites, "table")
-
-
-def _rows(line: Line, kind: BlockKind) -> Iterator[_Entry]:
-    start = seen = 0
-    for row in line.text.split("\n"):
-        cites = []
-        while seen < len(line.cites) and (cite := line.cites[seen]).at <= start + len(row):
-            cites.append(Cite(cite.at - start, cite.source, cite.url, cite.form, cite.label_length))
-            seen += 1
-        yield _Entry(row, cites, kind)
-        start += len(row) + 1
+    lines = list(entries(block))
+    if len(lines) > 1 and not lines[0].cites and length_in_words(lines[0].text) < 4:
+        lines = lines[1:]  # its title
+    return block.kind != "heading" and bool(lines) and all(entry.is_reference for entry in lines)

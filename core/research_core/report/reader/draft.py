@@ -44,7 +44,7 @@ class Draft:
         finder.visit(self._nodes)
         self.statements = finder.statements
         self.claims = [it for it in finder.statements if it.is_cited]
-        self.uncited = finder.uncited
+        self.uncited = sum(it.is_prose and not it.is_cited for it in finder.statements)
 
     def tree(self, unsupported: Collection[int | None] = ()) -> Report:
         blocks = markdown.to_blocks(self._nodes, lambda lines: [line.inlines(unsupported) for line in lines])

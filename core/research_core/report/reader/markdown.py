@@ -7,12 +7,13 @@ from typing import Generic, TypeVar
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_core import StateCore
-from markdown_it.rules_inline import StateInline
+from markdown_it.rules_inline import StateInline, emphasis, strikethrough
 from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
 from research_core.api.evidence import UNSUPPORTED_MARK
 from research_core.report.reader import math, tables
+from research_core.report.reader.emphasis import as_meant
 from research_core.report.tree import Alignment, Block, BlockKind, Inline, Style
 from research_core.text import clean
 
@@ -86,6 +87,8 @@ _PARSER.core.ruler.after("block", "numbered_definitions", _forget_numbered_defin
 _PARSER.core.ruler.after("block", "long_rows", tables.keep_long_rows)
 _PARSER.block.ruler.before("fence", "math", math.block_rule, {"alt": ["paragraph"]})
 _PARSER.inline.ruler.before("escape", "math", math.inline_rule)
+_PARSER.inline.ruler.at("emphasis", as_meant(emphasis.tokenize))
+_PARSER.inline.ruler.at("strikethrough", as_meant(strikethrough.tokenize))
 _PARSER.inline.ruler.before("link", "citation", _published_citation)
 
 

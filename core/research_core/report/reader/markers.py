@@ -10,14 +10,16 @@ _LABEL = (
 )
 _NUMBER = rf"(?:(?:{_LABEL}|s)[ .:：_#-]{{0,3}}|[#^])?\d{{1,6}}"
 _JOIN = r" ?(?:[,;，、；&–—~-]|,? ?\b(?:and|und|et|y)\b| ) ?"
-_LIST = rf"{_NUMBER}(?:{_JOIN}{_NUMBER}){{0,30}}"
+# Atomic, since two spaces can be a join in two ways, and a long list would be tried in every combination.
+_LIST = rf"{_NUMBER}(?>{_JOIN}{_NUMBER}){{0,30}}"
 _LOCATOR = r"(?:[†‡:][^\[\]【】\n]{0,60}|, ?(?:pp?\.|§|page |sec(?:tion|\.) |para)[^\[\]【】\n]{0,30})?"
 MARKER = re.compile(
     rf"\[\[ ?(?P<double>{_LIST}) ?\]\]"
     rf"|\[(?P<low>\d{{1,3}})\] ?[–-] ?\[(?P<high>\d{{1,3}})\]"
     rf"|\^?[\[［【〔〖⟦] ?(?:see )?(?P<square>{_LIST}){_LOCATOR} ?[\]］】〕〗⟧]\^?"
     rf"|[(（](?:see )?(?!page|doc|web)(?={_LABEL})(?P<round>{_LIST})[)）]"
-    r"|(?:(?<=[.。!?,])|\[)(?P<raised>[¹²³⁴-⁹][⁰¹²³⁴-⁹]?(?:,[¹²³⁴-⁹][⁰¹²³⁴-⁹]?){0,9})\]?",
+    r"|(?:(?<=[.。!?,])|\[)(?P<raised>[¹²³⁴-⁹][⁰¹²³⁴-⁹]?(?:,[¹²³⁴-⁹][⁰¹²³⁴-⁹]?){0,9})\]?"
+    r"(?![⁰¹²³⁴-⁹]|(?-i:[A-Z][a-z]?)\b)",  # ¹⁴C is an isotope
     re.IGNORECASE,
 )
 _BARE_LABEL = re.compile(

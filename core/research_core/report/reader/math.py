@@ -42,13 +42,18 @@ def as_words(tex: str) -> str:
 
 def _formula_at(text: str, start: int, end: int) -> str | None:
     match = _FORMULA.match(text, start, end)
-    if match is None or _FORBIDDEN.search(match[0]):
+    if match is None or _FORBIDDEN.search(match[0].replace("= [", "=[") if match["round"] else match[0]):
         return None
     # These two delimiters are also money and escaped brackets, so the content must look like TeX.
     ambiguous = match["dollar"] or match["square"]
     if ambiguous and (not _TEX_SIGN.search(ambiguous) or MARKER.fullmatch(f"{ambiguous}]")):
         return None
     return match[0]
+
+
+def is_written_as_code(code: str) -> bool:
+    """Whether a code span is a formula, as the writer of Markdown puts it."""
+    return code.startswith(("\\(", "\\[")) and _formula_at(code, 0, len(code)) == code
 
 
 def inline_rule(state: StateInline, silent: bool) -> bool:

@@ -7,6 +7,8 @@ from html import unescape
 from markdown_it.common.html_blocks import block_names
 from markdown_it.token import Token
 
+from research_core.report.reader.superscripts import with_scripts
+
 _TAG = re.compile(r"<(/?)([a-zA-Z][\w-]*)")
 _HREF = re.compile(r"""\bhref\s?=\s?["']?([^\s"'>]+)""", re.IGNORECASE)
 _HIDDEN = frozenset({"script", "style", "iframe", "svg", "object"})
@@ -16,16 +18,11 @@ _TAGS = frozenset([*_INLINE_TAGS.split(), *_HIDDEN, *block_names])
 _COMPARISON = re.compile(r"<[a-zA-Z] [^=]+>")  # as in "a<b while c>d"
 _WORD_BEFORE = re.compile(r"(?:\S |[(\"“])\Z")
 _WORD_AFTER = re.compile(r" \w|[,.;:)\"”]")
-_SCRIPT_SIGNS = "0123456789+-−"
-_SCRIPTS = {
-    "<sup>": str.maketrans(_SCRIPT_SIGNS, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻"),
-    "<sub>": str.maketrans(_SCRIPT_SIGNS, "₀₁₂₃₄₅₆₇₈₉₊₋₋"),
-}
 
 
 def without_html(tokens: Sequence[Token]) -> Iterator[Token]:
     """Tags are dropped, with the content of those that hide it. `List<String>` is no tag, and stays."""
-    tokens, hidden = _with_scripts(tokens), ""
+    tokens, hidden = with_scripts(tokens), ""
     last_close = {token.content.lower(): at for at, token in enumerate(tokens) if token.type == "html_inline"}
     opened: set[str] = set()
     for at, token in enumerate(tokens):
@@ -61,21 +58,6 @@ def _is_text(tokens: Sequence[Token], at: int, name: str, *, is_closed: bool) ->
     if name == "br":
         return after.startswith((" tag", " element"))
     return bool(_WORD_BEFORE.search(before[-2:]) and _WORD_AFTER.match(after))
-
-
-def _with_scripts(tokens: Sequence[Token]) -> list[Token]:
-    """Without its tags 10<sup>6</sup> would read 106, so such digits are raised or lowered themselves."""
-    kept: list[Token] = []
-    for token in tokens:
-        kept.append(token)
-        match [it.content if it.type in ("text", "html_inline") else None for it in kept[-3:]]:
-            case ["<sup>" | "<sub>" as tag, str(digits), end] if (
-                end == f"</{tag[1:]}" and digits and set(digits) <= set(_SCRIPT_SIGNS)
-            ):
-                del kept[-3:]
-                before = kept.pop().content if kept and kept[-1].type == "text" else ""
-                kept.append(_text(before + digits.translate(_SCRIPTS[tag])))
-    return kept
 
 
 def _text(content: str) -> Token:

@@ -5,8 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+from markdown_it import MarkdownIt
+
 from research_core.api.evidence import UNSUPPORTED_MARK
-from research_core.report.tree import Block, Inline, Report, Style
+from research_core.report.tree import Block, Inline, InlineKind, Report, Style
+from research_core.report.writers import emphasis
 from research_core.report.writers.escaping import (
     code_span,
     escape_inline,
@@ -18,8 +21,12 @@ from research_core.report.writers.escaping import (
 if TYPE_CHECKING:
     from research_core.report.publication import Publication
 
-_DELIMITERS = {"emphasis": "*", "strong": "**", "strike": "~~"}
+_RENDERER = MarkdownIt("commonmark").enable("strikethrough")
+_DISPENSABLE: list[tuple[Style, ...]] = [(), ("emphasis",), ("emphasis", "strong")]
+_DELIMITERS: dict[Style, str] = {"emphasis": "*", "strong": "**", "strike": "~~"}
 _ALIGNMENTS = {"left": ":--", "center": ":-:", "right": "--:", None: "---"}
+# To Markdown these delimiters of a formula are escaped brackets, so it is written as code.
+_ESCAPES = ("\\(", "\\[")
 _LISTS = ("bullets", "numbers")
 
 
@@ -53,6 +60,8 @@ def _block(block: Block, alternate: bool) -> str:
         case "code":
             fence = fence_for(block.text, 3)
             return f"{fence}{block.language}\n{block.text}\n{fence}"
+        case "math" if block.text.startswith(_ESCAPES):
+            return f"```latex\n{block.text}\n```"
         case "math":
             return escape_math(block.text)
         case "rule":
@@ -84,6 +93,23 @@ def _indent(text: str, first: str, rest: str) -> str:
 
 
 def _line(inlines: Sequence[Inline]) -> str:
+    plain = _delimited([emphasis.without(it, *_DELIMITERS) for it in inlines])
+    if not any(inline.styles for inline in inlines):
+        return plain
+    # Styles that overlap may have no spelling at all. The line is better off without one than with asterisks.
+    for dropped in _DISPENSABLE:
+        styled = _delimited(emphasis.fitted([emphasis.without(it, *dropped) for it in inlines]))
+        if _as_shown(styled) == _as_shown(plain):
+            return styled
+    return plain
+
+
+def _as_shown(line: str) -> list[str]:
+    tokens = _RENDERER.parseInline(line)[0].children or []
+    return "".join(token.content for token in tokens).split()
+
+
+def _delimited(inlines: Sequence[Inline]) -> str:
     parts: list[str] = []
     opened: tuple[Style, ...] = ()
     after_bracket, has_text = False, False
@@ -101,7 +127,13 @@ def _line(inlines: Sequence[Inline]) -> str:
 
 def _joined(inlines: Sequence[Inline]) -> Iterator[Inline]:
     """Text or code that only a claim's edge divides is one piece, since escaping depends on neighbours."""
-    for (kind, styles), group in groupby(inlines, key=lambda inline: (inline.kind, inline.styles)):
+
+    def key(inline: Inline) -> tuple[InlineKind, tuple[Style, ...]]:
+        return "code" if inline.kind == "math" and inline.text.startswith(
+            _ESCAPES
+        ) else inline.kind, inline.styles
+
+    for (kind, styles), group in groupby(inlines, key):
         if kind in ("text", "code"):
             yield Inline(kind=kind, styles=styles, text="".join(inline.text for inline in group))
         else:
