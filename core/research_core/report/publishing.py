@@ -29,7 +29,9 @@ def publish(
         sections.append(Section(heading=tree.heading(SOURCES_HEADING), blocks=[entries], lists_sources=True))
     text = markdown.write(Report(sections=sections)) + "\n"
     report = Report(sections=sections, sha256=sha256(text.encode()).hexdigest())
-    return text, Evidence(sources=listed, claims=list(claims), uncited=draft.uncited, tree=report)
+    # A heading or a row that needs a source counts too, though it is no sentence.
+    uncited = sum(not it.is_cited and (it.is_prose or it.id in ids) for it in draft.statements)
+    return text, Evidence(sources=listed, claims=list(claims), uncited=uncited, tree=report)
 
 
 def _renumbered(block: Block, ids: Mapping[int | None, int]) -> Block:
