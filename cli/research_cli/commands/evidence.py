@@ -7,11 +7,12 @@ import click
 
 from research_cli import options
 from research_cli.cluster import Cluster
+from research_cli.counts import summary_of
 from research_cli.output import remark, write_data
 from research_cli.verb import verb
 
 if TYPE_CHECKING:
-    from research_core.api.evidence import Evidence
+    from research_core.api.evidence import Claim, Evidence
 
 
 @verb
@@ -29,6 +30,7 @@ async def evidence(cluster: Cluster, task: str, verdicts: tuple[str, ...], outpu
     found = await (await cluster.tasks()).evidence(task)
     if found.trimmed:
         remark("warning: this copy was cut to fit a ConfigMap; Postgres has the whole evidence")
+    counts = found.counts()
     if verdicts:
         chosen = [claim for claim in found.claims if claim.verdict in verdicts]
         found = found.model_copy(update={"claims": chosen, "tree": None})
@@ -38,6 +40,8 @@ async def evidence(cluster: Cluster, task: str, verdicts: tuple[str, ...], outpu
         _print(found)
     else:
         remark("No such claims." if verdicts else "The report has no cited claims.")
+    if not output and not found.trimmed and (summary := summary_of(counts)):
+        remark(f"In the report: {', '.join(text for _, text in summary)}.")
 
 
 def _print(evidence: Evidence) -> None:
@@ -45,6 +49,7 @@ def _print(evidence: Evidence) -> None:
     from rich.text import Text
 
     from research_cli.terminal import VERDICT_STYLES, Terminal, line
+    from research_core.report.labels import checker_of
 
     terminal = Terminal(sys.stdout)
     urls = {source.id: source.url for source in evidence.sources}
@@ -55,7 +60,12 @@ def _print(evidence: Evidence) -> None:
         details = [
             *(line(f"> {passage}", limit=10_000) for passage in passages if passage),
             *([line(claim.reason, "italic")] if claim.reason else []),
-            *(line(f"[{source}] {urls.get(source, 'was never read')}", "dim") for source in claim.sources),
+            *(line(text, "dim") for text in _origins(claim, urls)),
+            *(
+                [line(how, "dim")]
+                if (how := ", ".join(filter(None, [claim.basis, checker_of(claim)])))
+                else []
+            ),
         ]
         if claim.passage and claim.focus:
             details[0].highlight_words([line(claim.focus).plain], "underline")
@@ -63,3 +73,11 @@ def _print(evidence: Evidence) -> None:
             # Only a terminal wraps: in a pipe each passage stays one line, for grep.
             terminal.print(Padding.indent(detail, 2) if terminal.is_terminal else f"  {detail.plain}")
         terminal.line()
+
+
+def _origins(claim: Claim, urls: dict[int, str]) -> list[str]:
+    if claim.sources:
+        return [f"[{source}] {urls.get(source, 'was never read')}" for source in claim.sources]
+    closest = claim.passage_source if claim.passage else None
+    where = f"; the closest passage is from [{closest}] {urls.get(closest, '')}" if closest else ""
+    return [f"cites no saved source{where}"]

@@ -23,7 +23,7 @@ class Lines:
 
         headline = f"{name}: {state.phase}"
         if state.phase.finished:
-            verdicts = [f"{count} {verdict}" for verdict, count in state.verdicts().items()]
+            verdicts = [text for _, text in state.verdicts()]
             headline += f" ({', '.join(state.spending() + verdicts)})"
         elif status.attempts > 1:
             headline += f" (attempt {status.attempts})"

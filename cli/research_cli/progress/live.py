@@ -127,6 +127,6 @@ def _list(rows: list[tuple[str, Text]], *, wrap: bool) -> Table | None:
 def _totals(state: WatchedTask) -> Text:
     totals = Text(" · ", "dim").join(Text(part) for part in state.spending())
     if verdicts := state.verdicts():
-        counts = (Text(f"{count} {verdict}", VERDICT_STYLES[verdict]) for verdict, count in verdicts.items())
+        counts = (Text(text, VERDICT_STYLES.get(name, "dim")) for name, text in verdicts)
         return Text.assemble(totals, "\nClaims: ", Text(", ").join(counts))
     return totals

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Protocol
 
+from research_cli.counts import summary_of
 from research_core.api.published import Step
 from research_core.api.reasons import Reason
-from research_core.api.status import Phase, Progress, Usage
+from research_core.api.status import Citations, Phase, Progress, Usage
 from research_core.api.task import ResearchTask
 from research_core.kube import plans
 from research_core.text import one_line
@@ -92,9 +93,8 @@ class WatchedTask:
             parts.append(f"cost {cost:.4f}" + (f"/{limits['cost']}" if "cost" in limits else ""))
         return parts
 
-    def verdicts(self) -> dict[str, int]:
-        counts = self.task.status.citations.wire() if self.task.status.citations else {}
-        return {verdict: count for verdict, count in counts.items() if count and verdict != "total"}
+    def verdicts(self) -> list[tuple[str, str]]:
+        return summary_of(self.task.status.citations or Citations())
 
 
 def _count(number: int, one: str, many: str, limit: int | None = None) -> str:

@@ -172,7 +172,7 @@ async def get_report(request: Request, tasks: CallersTasks, name: TaskName) -> R
 
 @router.get("/{name}/evidence", responses=_fails(409), response_model_exclude_none=True)
 async def get_evidence(tasks: CallersTasks, name: TaskName) -> Evidence:
-    """Each cited claim of the report, with its verdict and its passage."""
+    """Each claim of the report, with its verdict, its checker and its passage."""
     return await tasks.evidence(name)
 
 

@@ -19,6 +19,13 @@ def test_each_citation_opens_its_own_claim(published):
     citations.assert_each_opens_its_own_claim(*published)
 
 
+def test_the_page_tells_of_no_check_that_the_evidence_does_not_record(published):
+    html, evidence = published
+    text = lxml.html.fromstring(html).xpath("string(//article)")
+    assert ("checked by" in text) == any(claim.checked_by for claim in evidence.claims)
+    assert ("inferred" in text) == any(claim.basis == "inferred" for claim in evidence.claims)
+
+
 def test_the_report_keeps_its_structure(published):
     page = lxml.html.fromstring(published[0])
 

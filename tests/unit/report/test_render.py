@@ -9,6 +9,7 @@ from lxml import html
 
 from research_core.api.evidence import Claim, Evidence, Passage, Source
 from research_core.report import STYLESHEET, render_page, render_report
+from tests.support.reports import parse, published
 
 SOURCE = Source(
     id=1, url="https://a.example/", title="Cats", fetched_at=datetime(2025, 1, 1, tzinfo=UTC), sha256=""
@@ -72,6 +73,38 @@ def test_an_unsupported_claim_stands_out_and_is_counted():
     assert article.xpath("//button[@class='flag']/@popovertarget") == ["claim-2"]
     summary = " ".join(article.xpath("string(//summary)").split())
     assert summary == "2 cited claims 1 matched 1 unsupported 1 uncited sentence"
+
+
+def test_a_card_and_the_summary_say_what_was_inferred_and_who_checked():
+    inferred = claim(
+        "Cats purr.", "They hum.", "supported", basis="inferred", checked_by="judge", focus="hum"
+    )
+    article = rendered("Cats purr [1]. Cats nap [1].", inferred, claim("Cats nap.", checked_by="words"))
+    assert [card.xpath("string(.//*[@class='how'])") for card in cards(article)] == [
+        "inferred from its sources · checked by the judge, a model",
+        "checked by the rule on words",
+    ]
+    assert "The judge relied on" in cards(article)[0].text_content()
+    assert "1 supported (1 inferred)" in article.xpath("string(//summary)")
+    assert "inferred" in article.xpath("//dt//text()")
+
+
+@pytest.mark.parametrize("has_tree", [True, False])
+@pytest.mark.parametrize(
+    "text",
+    ["Fish can fly far.", "## Fish can fly as far as birds", "| A |\n|-|\n| Fish fly |", "- In the U.S."],
+)
+def test_the_mark_of_an_uncited_fact_opens_its_reason_and_closest_passage(text, has_tree):
+    markdown, evidence = published(parse(f"Cats purr [1].\n\n{text}"), failed={-1})
+    found = {"reason": "No page says so.", "passage": "Fish swim.", "passage_source": 1}
+    claims = [evidence.claims[0], evidence.claims[1].model_copy(update=found)]
+    article = rendered(markdown, *claims, uncited=evidence.uncited, tree=evidence.tree if has_tree else None)
+    card = article.get_element_by_id(article.xpath("string(//button[@class='flag']/@popovertarget)"))
+    for words in ("No page says so.", "cites no saved source", "closest passage", "Fish swim."):
+        assert words in card.text_content()
+    assert card.xpath(".//a/@href") == [SOURCE.url]
+    summary = " ".join(article.xpath("string(//summary)").split())
+    assert summary == "2 claims 1 supported 1 unsupported 1 uncited sentence"
 
 
 def test_a_citation_whose_claim_was_trimmed_borrows_no_other():

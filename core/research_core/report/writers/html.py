@@ -1,7 +1,7 @@
 """A report as HTML: its text, a summary of the verdicts, and the cards that its citations open."""
 
 from base64 import b64encode
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime
 from hashlib import sha256
@@ -11,6 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from research_core.api.evidence import Claim, Evidence, Source
+from research_core.report.labels import checker_of
 from research_core.report.publication import Publication
 from research_core.report.writers.html_body import Body, is_web_url
 from research_core.text import clean, one_line
@@ -21,10 +22,11 @@ _STYLE_HASH = b64encode(sha256(STYLESHEET.encode()).digest()).decode()
 # A claim repeats its sources' titles and URLs, so hostile evidence could multiply them without these.
 _MOST_SOURCES_A_CLAIM, _LONGEST_URL = 30, 2100
 
+# Each must also be true of a report of release 0.1.0, which looked at no uncited sentence.
 _MEANINGS = {
-    "supported": "It passed the checks in code, and a model judged that the page backs it.",
-    "matched": "Its numbers and key words are on the page. Nothing judged if the page means the same.",
-    "unsupported": "The checks found no backing for it in the page that it cites. It may still be true.",
+    "supported": "A model judged that its sources back it.",
+    "matched": "It passed the rules in code. No model judged whether its sources mean the same.",
+    "unsupported": "The checks found no backing for it. It may still be true.",
 }
 
 
@@ -54,7 +56,7 @@ _ENVIRONMENT = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_ENVIRONMENT.filters.update(time=_time, one_line=one_line)
+_ENVIRONMENT.filters.update(time=_time, one_line=one_line, checker=checker_of)
 _ENVIRONMENT.tests["web_url"] = lambda url: len(url) <= _LONGEST_URL and is_web_url(url)
 
 
@@ -87,7 +89,8 @@ def _article(body: Body, evidence: Evidence) -> Markup:
         evidence=evidence,
         sources=sources,
         claims=claims,
-        counts=Counter(claim.verdict for claim in evidence.claims),
+        counts=evidence.counts().model_dump(),
+        all_cite=all(claim.sources for claim in evidence.claims),
         meanings=_MEANINGS,
         quoted={number: _quoted(claim, sources) for number, claim in claims.items()},
         unplaced=[number for number in claims if number not in body.placed],

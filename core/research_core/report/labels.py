@@ -1,0 +1,18 @@
+"""The words in which the page and the plugin tell of a report's checks."""
+
+from research_core.api.evidence import Claim
+from research_core.text import one_line
+
+_CHECKERS = {
+    "judge": "the judge, a model",
+    "source": "the rule on sources",
+    "quotations": "the rule on quotations",
+    "numbers": "the rule on numbers",
+    "words": "the rule on words",
+}
+
+
+def checker_of(claim: Claim) -> str:
+    """Empty for evidence that names none, as that of release 0.1.0."""
+    name = one_line(claim.checked_by or "", 40)
+    return name and f"checked by {_CHECKERS.get(name, name)}"
