@@ -60,7 +60,8 @@ def is_inside_a_sentence(text: str, stop: int) -> bool:
     if following[:1].isdigit() and word.lower() in _BEFORE_NUMBERS:
         return True
     if len(word) == 1:
-        return word.isupper() and not _BEFORE_A_LETTER.search(before)
+        is_an_address = word in "NSEW" and before[-2:-1].isdigit()
+        return word.isupper() and (is_an_address or not _BEFORE_A_LETTER.search(before))
     if word.isupper() and word.isalpha():
         is_a_car = _MODEL_OF_A_CAR.match(text, last.start()) is not None
         return is_a_car or (len(word) <= 3 and bool(_ONLY_A_NAME.search(before)))

@@ -16,6 +16,7 @@ _NEAR = 5  # past the last source: a model that miscounts, or a page that has si
 _IMPLAUSIBLE = 100
 _PLAIN = re.compile(r"\[[\d ,;–—~-]+\](?: ?[–-] ?\[\d+\])?")
 _MORE_MARKERS = re.compile(r"(?:,? ?\[[\d ,;–-]{1,20}\])*")
+_CITED_ITSELF = re.compile(r"(?:\[\d+\])* \[\d")
 _ENDS_A_CLAUSE = re.compile(
     rf" ?(?:\Z|[{STOPS}{CLOSERS},;:，、；：—(]|\n(?![a-z])"
     r"|(?:and|but|while|whereas|although|because|which|so)\b)"
@@ -41,6 +42,8 @@ _NAMES_A_NUMBER = re.compile(
     r"item|line|row|column|pin|bit|byte|slot|field|value|number|key|option|step|tag|label) \Z",
     re.IGNORECASE,
 )
+_PREPOSITION = re.compile(r"\b(?:in|with|as|than|between) \Z")
+_RATING = re.compile(r"\[1 ?[-–] ?(?:5|7|10)\]")
 
 
 def is_own_text(
@@ -51,9 +54,10 @@ def is_own_text(
         return False  # no one writes a value as [^1] or 【1】
     beyond = after[next(_MORE_MARKERS.finditer(after)).end() :]
     ends_a_clause = _ENDS_A_CLAUSE.match(beyond) is not None
-    if _is_an_index(before, after, may_be_any_word=is_spaced and not ends_a_clause):
+    is_cited_itself = _CITED_ITSELF.match(after) is not None
+    has_words_after = beyond[:2].strip().isalpha()
+    if _is_an_index(before, after, may_be_any_word=is_spaced and (has_words_after or is_cited_itself)):
         return True
-    is_cited_itself = after.startswith(" [")
     if len(ids) > 1 and _are_values(marker, ids, before, after, goes_on=is_cited_itself or not ends_a_clause):
         return True
     unknown, last = [it for it in ids if it not in known], max(known, default=0)
@@ -66,7 +70,7 @@ def is_own_text(
     if max(unknown) <= last + _NEAR:
         return not ends_a_clause and _NAMES_A_NUMBER.search(before) is not None
     is_far_list = len(ids) > 1 and max(unknown) > last + 4 * _NEAR and min(ids) > last + _NEAR
-    is_named = _NAMES_A_NUMBER.search(before) is not None
+    is_named = bool(_NAMES_A_NUMBER.search(before) or _PREPOSITION.search(before))
     return is_far_list or not ends_a_clause or (is_named and (is_cited_itself or beyond[:1] != "."))
 
 
@@ -82,6 +86,8 @@ def _is_an_index(before: str, after: str, *, may_be_any_word: bool) -> bool:
 
 def _are_values(marker: str, ids: Sequence[int], before: str, after: str, *, goes_on: bool) -> bool:
     is_a_row = (before.endswith("[") and re.match(r",? ?\[", after)) or _IN_A_MATRIX.search(before)
+    if _RATING.fullmatch(marker) and before.endswith("scale ") and not before.endswith(" at scale "):
+        return True
     is_printed = "  " in marker or (len(ids) > 2 and len(set(ids)) < len(ids))
     return bool(
         is_a_row or is_printed or _SURELY_VALUES.search(before) or (goes_on and _LIKELY_VALUES.search(before))

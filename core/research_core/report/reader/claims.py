@@ -11,6 +11,7 @@ from research_core.report.reader.markdown import Node
 _SHORTEST_SENTENCE = 3
 _SHORTEST_HEADING = 6
 _LONGEST_CONTEXT = 250
+_LONGEST_HEADER = 1000
 
 
 @dataclass(frozen=True)
@@ -64,9 +65,11 @@ class ClaimFinder:
         shared = placing.distinct([cite for cell in header.lines for cite in cell.cites])
         for cell in header.lines:
             cell.cites.clear()
+        # Every row's claim has a copy.
+        columns = " | ".join(cell.text for cell in header.lines)[:_LONGEST_HEADER]
         for row in rows:
             placing.cite_all(row, shared)
-            self._whole(row.lines, " | ".join(cell.text for cell in header.lines))
+            self._whole(row.lines, columns)
 
     def _whole(self, cells: Sequence[Line], columns: str | None) -> None:
         cites = [cite for cell in cells for cite in cell.cites]

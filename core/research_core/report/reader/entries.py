@@ -20,6 +20,7 @@ _KIND_OF_WORK = re.compile(
 _QUANTITY = re.compile(
     r"\d ?(?:[%％€]|(?:percent|[mb]illion|[kmgt]wh?|[mkµ]?g|[mg]t|ton(?:ne)?s|km|kcal)\b)|[$€£¥]\d"
 )
+_LONGEST_NAME = 6  # words
 _SITE_NAME = re.compile(r" [-–—|:] ")
 
 
@@ -88,7 +89,10 @@ class Entry:
         )
 
     def _names_a_work(self) -> bool:
-        return bool(_YEAR_OF_A_WORK.search(self.text) or _KIND_OF_WORK.search(self.text.lower()))
+        is_short = length_in_words(self.text) <= _LONGEST_NAME  # a longer line may only mention a work
+        return bool(
+            _YEAR_OF_A_WORK.search(self.text) or (is_short and _KIND_OF_WORK.search(self.text.lower()))
+        )
 
     def _has_a_title(self, titles: Mapping[int, str]) -> bool:
         """Whether it is little more than the title of a source: one that it cites, if it cites any."""

@@ -91,6 +91,7 @@ def _article(body: Body, evidence: Evidence) -> Markup:
         claims=claims,
         counts=evidence.counts().model_dump(),
         all_cite=all(claim.sources for claim in evidence.claims),
+        flags_uncited=any(claim.checked_by and not claim.sources for claim in evidence.claims),
         meanings=_MEANINGS,
         quoted={number: _quoted(claim, sources) for number, claim in claims.items()},
         unplaced=[number for number in claims if number not in body.placed],
