@@ -163,3 +163,14 @@ def test_pages_and_errors_alike_carry_the_policy(visitor, team):
         assert "default-src 'none'" in headers["Content-Security-Policy"]
         assert "unsafe" not in headers["Content-Security-Policy"]
         assert headers["X-Content-Type-Options"] == "nosniff"
+
+
+def test_the_list_gives_only_the_counts_that_were_taken(visitor, team, operator):
+    counts = {"total": 3, "supported": 2, "unsupported": 1}
+    operator.finish(team.create("old"), citations=counts)
+    operator.finish(team.create("new"), citations=counts | {"inferred": 1, "uncited": 4})
+    rows = main(visitor.get(team.pages)).find_class("facts")
+    assert sorted([span.text_content() for span in row[1:]] for row in rows) == [
+        ["3 claims", "1 inferred", "1 unsupported", "4 uncited sentences"],
+        ["3 claims", "1 unsupported"],
+    ]
