@@ -70,6 +70,7 @@ def test_several_sources_make_one_claim(citation):
         "[1] Cats purr. [2] Dogs bark.",
         "[1] Cats purr.\n[2] Dogs bark.",
         "[1]\n\nCats purr.\n\n[2]\n\nDogs bark.",
+        "Cats purr.\n\n[1]\n\nDogs bark.\n\n[2]",
         "Cats purr.\n\nSource: [1]\n\nDogs bark.\n\nSource: [2]",
         "**Cats purr.** [1] *Dogs bark [2].*",
         "[Cats](https://a.example/docs) purr. Dogs bark. [Wiki](https://b.example/wiki/Cat_(animal))",

@@ -143,7 +143,7 @@ def without_sign_off(nodes: Nodes) -> Nodes:
         last, above = nodes[-1], nodes[-2]
         if last.kind in ("bullets", "numbers") and not is_cited(last) and _offers_more(above):
             del nodes[-2:]
-        elif last.kind == "rule" or (last.kind == "paragraph" and _sign_off_at(last.lines[0]) == 0):
+        elif last.kind == "rule" or _is_a_sign_off(last):
             nodes.pop()
         else:
             break
@@ -151,6 +151,11 @@ def without_sign_off(nodes: Nodes) -> Nodes:
         line = nodes[-1].lines[0]
         line.truncate(_sign_off_at(line) or len(line.text))
     return nodes
+
+
+def _is_a_sign_off(node: Node[Line]) -> bool:
+    # A paragraph of citations alone has no text either, and backs the block above it.
+    return node.kind == "paragraph" and not is_cited(node) and _sign_off_at(node.lines[0]) == 0
 
 
 def _offers_more(node: Node[Line]) -> bool:

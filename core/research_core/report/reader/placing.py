@@ -86,6 +86,7 @@ def before_stop(line: Line, span: Span) -> int:
 def adopt_strays(blocks: list[Node[Line]]) -> None:
     """Give a paragraph of nothing but citations to the block before or after it."""
     kept: list[Node[Line]] = []
+    settled: set[Node[Line]] = set()  # nothing in these is left to cite, so none is searched twice
     for at, block in enumerate(blocks):
         if not (block.kind == "paragraph" and is_cited(block) and _is_label(block.lines[0].text)):
             kept.append(block)
@@ -93,7 +94,9 @@ def adopt_strays(blocks: list[Node[Line]]) -> None:
         before = kept[-1:] if not kept or kept[-1].kind not in ("code", "math") else kept[-2:-1]
         shared = distinct(block.lines[0].cites)
         for other in before + blocks[at + 1 : at + 2]:
-            if bare := _uncited(other):
+            bare = [] if other in settled else _uncited(other)
+            settled.add(other)
+            if bare:
                 for part in bare:
                     cite_all(part, shared)
                 break
