@@ -1,7 +1,7 @@
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
 .PHONY: help demo test tools lint format test-unit test-integration test-e2e test-upgrade test-slow chaos \
-	test-model bench images push generate requirements
+	fuzz test-model bench images push generate requirements
 
 BIN := .venv/bin
 WORKERS ?= 2
@@ -59,6 +59,9 @@ test-slow: tools ## Run the tests that are too long for `make test` (ARGS=)
 chaos: tools ## Run the long fault tests (ARGS=)
 	$(PYTEST) tests/integration -m chaos --timeout=3600 $(ARGS)
 	hack/with-cluster --or-skip $(PYTEST) tests/e2e -m chaos --timeout=3600 $(ARGS)
+
+fuzz: tools ## Fuzz the parsers for crashes and for time that outgrows the input (FUZZ_EXAMPLES=, ARGS=)
+	$(PYTEST) -n $(WORKERS) tests/fuzz --timeout=3600 $(ARGS)
 
 test-model: tools ## Run the tests that talk to the real small model (ARGS=)
 	$(BIN)/python -m hack.demo.with_model $(PYTEST) -m model --timeout=3600 $(ARGS)
