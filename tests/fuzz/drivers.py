@@ -12,7 +12,8 @@ from research_core.report import render_report
 from research_core.report.mending import ClaimTexts, MendedDraft
 from research_core.report.reader import markers
 from research_core.report.reader.inline import KnownSources
-from research_runner.agent import draft_sections, notes
+from research_runner.agent import notes
+from research_runner.agent.writing import draft_sections
 from research_runner.journal.researcher import Researcher
 from research_runner.model import chat_api, refusals, responses_api, text_calls
 from research_runner.model.client import Response

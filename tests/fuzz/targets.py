@@ -1,8 +1,9 @@
 """Every parser that is fuzzed: a function of one text, and the pieces that its inputs are made of."""
 
 from research_core.prose import sentences
-from research_runner.agent import by_sections, declining, length, mend, plan
-from research_runner.checks import judge
+from research_runner.agent import plan
+from research_runner.agent.writing import by_sections, corrections, declining, length
+from research_runner.checks import rulings
 from research_runner.model import json_repair, markup, repetition
 from research_runner.passages import sections, units
 from research_runner.tools import urls
@@ -35,8 +36,8 @@ TARGETS = {
     "declining": (lambda text: declining.is_declining(text, claims=0, sources=text), REPLY),
     "read_plan": (plan.read_plan, JSON),
     "read_outline": (lambda text: by_sections.read_outline(text, ["A", "B"], is_fixed=False), JSON),
-    "read_verdicts": (judge.read_verdicts, JSON),
-    "read_replacements": (mend.read_replacements, JSON),
+    "read_verdicts": (rulings.read_verdicts, JSON),
+    "read_replacements": (corrections.in_json, JSON),
     "urls": (lambda text: (urls.canonical(text, "https://a.example/"), urls.host_of(text)), URL),
     "html": (lambda text: html.read_html(text, "https://a.example/", frugal=True), HTML),
     "plain_text": (lambda text: (plain.read_text(text), plain.read_json(text)), MARKDOWN),

@@ -3,9 +3,10 @@
 from research_core.api.status import Stage
 from research_core.report.mending import MendedDraft
 from research_core.report.writers import markdown
-from research_runner.agent import plan, sources
+from research_runner.agent import plan
 from research_runner.agent.check import Checks
-from research_runner.agent.drafts import Drafts
+from research_runner.agent.writing import sources
+from research_runner.agent.writing.drafts import Drafts
 from research_runner.assignment import Assignment
 from research_runner.journal.entries import Call, Question, Reopening
 from research_runner.journal.journal import Journal

@@ -10,7 +10,7 @@ from research_core.document import Document
 from research_core.report.mending import ClaimTexts, MendedDraft
 from research_core.report.reader.claims import DraftClaim
 from research_core.report.reader.draft import Draft, DraftLike
-from research_runner.agent.drafts import Drafts, Manuscript, manuscript
+from research_runner.agent.writing.drafts import Drafts, Manuscript, manuscript
 from research_runner.checks import chain, readings
 from research_runner.checks.checker import CheckContext
 from research_runner.checks.judge import Judge

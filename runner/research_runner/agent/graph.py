@@ -16,14 +16,15 @@ from langgraph.graph import END, START, StateGraph
 
 from research_core.api.status import Stage
 from research_runner.agent import begin, check, mend, plan, publish, review, write
-from research_runner.agent.drafts import Drafts
-from research_runner.agent.excerpts import Excerpts
 from research_runner.agent.research import Research
+from research_runner.agent.researching.excerpts import Excerpts
+from research_runner.agent.researching.reads import Reads
+from research_runner.agent.researching.tool_calls import ToolCalls
+from research_runner.agent.researching.turns import Turns
 from research_runner.agent.seams import Seams
 from research_runner.agent.state import GraphState
-from research_runner.agent.tool_calls import ToolCalls
-from research_runner.agent.turns import Turns
-from research_runner.agent.writer import Writer
+from research_runner.agent.writing.drafts import Drafts
+from research_runner.agent.writing.writer import Writer
 from research_runner.assignment import Assignment
 from research_runner.journal.journal import Journal
 
@@ -37,7 +38,8 @@ async def build(task: Assignment, seams: Seams) -> AsyncIterator[StateGraph[Grap
     checks = check.Checks(journal, drafts)
     writer = Writer(task, journal, models.write, drafts, tools.specs())
     turns = Turns(task, journal, models.research, meter, tools, excerpts)
-    calls = ToolCalls(task, journal, tools, meter, ownership, models.research, excerpts)
+    reads = Reads(task, journal, tools, meter, models.research, excerpts)
+    calls = ToolCalls(task, journal, tools, meter, ownership, reads)
     research = Research(journal, turns, calls, ownership.stopping)
 
     # Each node, and the nodes that may follow it.

@@ -9,12 +9,13 @@ from functools import partial
 from research_core.api.evidence import Claim
 from research_core.api.status import Stage
 from research_core.report.mending import ClaimTexts
-from research_runner.agent import corrections, screening
+from research_runner.agent import screening
 from research_runner.agent.check import CheckedDraft, Checks
-from research_runner.agent.excerpts import text_of
+from research_runner.agent.researching.excerpts import text_of
 from research_runner.agent.screening import Quote, QuotingRequest
 from research_runner.agent.write import whole_report
-from research_runner.agent.writer import Writer
+from research_runner.agent.writing import corrections
+from research_runner.agent.writing.writer import Writer
 from research_runner.errors import BudgetSpent, RunFailed
 from research_runner.journal.entries import Mended, Writing
 from research_runner.journal.journal import Record

@@ -9,9 +9,9 @@ from research_core.report import publishing
 from research_core.report.writers.markdown import write
 from research_core.store.thread.report import Report
 from research_core.text import one_line
-from research_runner.agent import length
 from research_runner.agent.check import CheckedDraft, Checks
-from research_runner.agent.notices import notices
+from research_runner.agent.writing import length
+from research_runner.agent.writing.notices import notices
 from research_runner.assignment import Assignment
 from research_runner.journal.fold import Knowledge, SavedSource
 from research_runner.journal.journal import Journal

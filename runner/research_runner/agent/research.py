@@ -10,8 +10,8 @@ from types import TracebackType
 from typing import Self
 
 from research_core.api.status import Stage
-from research_runner.agent.tool_calls import ToolCalls
-from research_runner.agent.turns import Turns
+from research_runner.agent.researching.tool_calls import ToolCalls
+from research_runner.agent.researching.turns import Turns
 from research_runner.errors import BudgetSpent, Draining
 from research_runner.journal.entries import BudgetStop, Result, Turn
 from research_runner.journal.journal import Journal

@@ -5,8 +5,8 @@ from collections.abc import Collection
 from research_core.api.status import Stage
 from research_core.text import one_line
 from research_runner.agent import notes, question, screening
-from research_runner.agent.allowance import is_late
 from research_runner.agent.plan import texts_under
+from research_runner.agent.researching.allowance import is_late
 from research_runner.agent.screening import Quote, QuotingRequest
 from research_runner.assignment import Assignment
 from research_runner.errors import BudgetSpent, RunFailed

@@ -5,11 +5,12 @@ from functools import partial
 from research_core.api.status import Stage
 from research_core.report.writers.escaping import escape
 from research_core.text import one_line
-from research_runner.agent import by_sections, failures, fitting, length, question, sources
-from research_runner.agent.briefing import Piece
-from research_runner.agent.drafts import Manuscript, manuscript
-from research_runner.agent.excerpts import text_of
-from research_runner.agent.writer import Writer
+from research_runner.agent import failures, question
+from research_runner.agent.researching.excerpts import text_of
+from research_runner.agent.writing import by_sections, fitting, length, sources
+from research_runner.agent.writing.briefing import Piece
+from research_runner.agent.writing.drafts import Manuscript, manuscript
+from research_runner.agent.writing.writer import Writer
 from research_runner.assignment import Assignment
 from research_runner.errors import BudgetSpent, Filtered
 from research_runner.journal.entries import BudgetStop, Writing

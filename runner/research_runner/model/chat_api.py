@@ -111,7 +111,8 @@ def assemble(events: Iterable[dict[str, Any]], *, closed: bool) -> dict[str, Any
             case {"choices": [dict(piece), *_]}:
                 _merge(choice, {"message": piece.pop("delta", None), **piece})
     if choice:
-        body["choices"] = [choice | {"message": {"role": "assistant", **choice.get("message", {})}}]
+        message = choice["message"] if isinstance(choice.get("message"), dict) else {}
+        body["choices"] = [choice | {"message": {"role": "assistant", **message}}]
     return body if closed or choice.get("finish_reason") or error_in(body) else None
 
 

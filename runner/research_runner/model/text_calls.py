@@ -19,7 +19,7 @@ _CALL_MARKUP = re.compile(
     r"|\[TOOL_(?:CALLS|REQUEST)\]|(?:<\|start\|>assistant)?<\|channel\|>commentary",
     re.IGNORECASE,
 )
-_END_OF_MARKUP = re.compile(r"\n\s*\n(?!\s*[<{\[])|\n(?=#)|\Z")
+_END_OF_MARKUP = re.compile(r"\n\s{0,20}\n(?!\s{0,40}[<{\[])|\n(?=#)|\Z")
 _END_OF_ARGUMENT = re.compile(
     r"</(?:[|｜]DSML[|｜]|\w{1,10}:)?(?:parameter|arg_value|function|invoke|tool_call)>|<[|｜][\w▁]{1,30}[|｜]>"
 )

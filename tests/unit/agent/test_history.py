@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from research_core.document import Document
-from research_runner.agent.allowance import Allowance
-from research_runner.agent.answers import Answers
-from research_runner.agent.excerpts import Excerpts
-from research_runner.agent.history import History
+from research_runner.agent.researching.allowance import Allowance
+from research_runner.agent.researching.answers import Answers
+from research_runner.agent.researching.excerpts import Excerpts
+from research_runner.agent.researching.history import History
 from research_runner.journal import entries
 from research_runner.journal.fold import Knowledge
 from research_runner.model import chat_api

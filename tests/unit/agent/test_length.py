@@ -6,7 +6,7 @@ from itertools import count
 
 import pytest
 
-from research_runner.agent import length
+from research_runner.agent.writing import length
 from tests.support.model import Reply
 from tests.support.scripts import GOOD, add_long_pages, always
 

@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from research_core.text import clean_json
-from research_runner.agent.drafts import join
-from research_runner.agent.history import TurnRequest
 from research_runner.agent.plan import read_plan
-from research_runner.agent.turns import read_turn
+from research_runner.agent.researching.history import TurnRequest
+from research_runner.agent.researching.turns import read_turn
+from research_runner.agent.writing.drafts import join
 from research_runner.checks.rulings import read_verdicts
 from research_runner.journal.researcher import Researcher
 from research_runner.model import chat_api, responses_api

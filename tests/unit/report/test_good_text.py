@@ -153,14 +153,20 @@ def test_a_number_where_a_citation_stands_is_one_even_if_made_up(text, sources):
             "The 1<sup>st</sup> has C,<sup>14</sup>C and 2<sup>2<sup>3</sup></sup>",
             "The 1st has C,¹⁴C and 2^2³",
         ),
-        (r"Take \(x_i\), \( a * b * c \) and \[y^2\]", r"Take \(x_i\), \( a * b * c \) and \[y^2\]"),
-        (r"Take \(v = [1]\) and $a_i$", r"Take \(v = [1]\) and $a_i$"),
-        ("\\[\nx_i \\, y\n\\]", "\\[\nx_i \\, y\n\\]"),
         ("2*3*4 is 24, and 2**3 is below 4**5", "2*3*4 is 24, and 2**3 is below 4**5"),
     ],
 )
-def test_scripts_and_formulas_keep_their_meaning(markdown, expected):
+def test_scripts_and_products_keep_their_meaning(markdown, expected):
     assert_shows(markdown, expected)
+
+
+@pytest.mark.parametrize(
+    "markdown",
+    [r"Take \(x_i\), \( a * b * c \) and \[y^2\]", r"Take \(v = [1]\) and $a_i$", "\\[\nx_i \\, y\n\\]"],
+)
+def test_a_formula_stays_as_it_was_written_in_the_markdown_and_on_the_page(markdown):
+    assert published(draft(markdown))[0].startswith(markdown)
+    assert markdown in views(markdown)[1].text_content()
 
 
 @pytest.mark.parametrize(

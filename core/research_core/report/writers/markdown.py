@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from markdown_it import MarkdownIt
 
 from research_core.api.evidence import UNSUPPORTED_MARK
-from research_core.report.tree import Block, Inline, InlineKind, Report, Style
+from research_core.report.tree import Block, Inline, Report, Style
 from research_core.report.writers import emphasis
 from research_core.report.writers.escaping import (
     code_span,
@@ -25,8 +25,6 @@ _RENDERER = MarkdownIt("commonmark").enable("strikethrough")
 _DISPENSABLE: list[tuple[Style, ...]] = [(), ("emphasis",), ("emphasis", "strong")]
 _DELIMITERS: dict[Style, str] = {"emphasis": "*", "strong": "**", "strike": "~~"}
 _ALIGNMENTS = {"left": ":--", "center": ":-:", "right": "--:", None: "---"}
-# To Markdown these delimiters of a formula are escaped brackets, so it is written as code.
-_ESCAPES = ("\\(", "\\[")
 _LISTS = ("bullets", "numbers")
 
 
@@ -60,8 +58,6 @@ def _block(block: Block, alternate: bool) -> str:
         case "code":
             fence = fence_for(block.text, 3)
             return f"{fence}{block.language}\n{block.text}\n{fence}"
-        case "math" if block.text.startswith(_ESCAPES):
-            return f"```latex\n{block.text}\n```"
         case "math":
             return escape_math(block.text)
         case "rule":
@@ -127,13 +123,7 @@ def _delimited(inlines: Sequence[Inline]) -> str:
 
 def _joined(inlines: Sequence[Inline]) -> Iterator[Inline]:
     """Text or code that only a claim's edge divides is one piece, since escaping depends on neighbours."""
-
-    def key(inline: Inline) -> tuple[InlineKind, tuple[Style, ...]]:
-        return "code" if inline.kind == "math" and inline.text.startswith(
-            _ESCAPES
-        ) else inline.kind, inline.styles
-
-    for (kind, styles), group in groupby(inlines, key):
+    for (kind, styles), group in groupby(inlines, key=lambda inline: (inline.kind, inline.styles)):
         if kind in ("text", "code"):
             yield Inline(kind=kind, styles=styles, text="".join(inline.text for inline in group))
         else:

@@ -10,13 +10,10 @@ from research_core.document import Document
 from research_core.logs import redact
 from research_core.prose.scripts import length_in_words
 from research_core.text import one_line
-from research_runner.agent import excerpts, question
-from research_runner.agent.allowance import allowance_of
-from research_runner.agent.excerpts import Excerpts
+from research_runner.agent.researching.reads import Reads
 from research_runner.assignment import Assignment
 from research_runner.journal.entries import (
     Call,
-    Excerpt,
     Finished,
     Hit,
     Read,
@@ -28,18 +25,14 @@ from research_runner.journal.entries import (
 from research_runner.journal.journal import Journal, Record
 from research_runner.journal.researcher import Researcher
 from research_runner.model.meter import Meter
-from research_runner.model.model import Model
 from research_runner.ownership import Ownership
-from research_runner.passages.sections import merged
 from research_runner.prompts import research as prompts
 from research_runner.tools.registry import Toolbox
 from research_runner.tools.tool import Documents, Failure, Finish, Hits, Outcome, Refusal, Tool
 from research_runner.wording import counted
 
 _MOST_AT_ONCE = 10
-_MOST_READS = 4  # of one page; asking for more of it for ever is a loop too
 _SNIPPET = 200
-_RESULTS = 900  # tokens that a search's results take
 
 
 class _Whose(TypedDict):
@@ -72,9 +65,7 @@ class ToolCalls:
     tools: Toolbox
     meter: Meter
     ownership: Ownership
-    reader: Model
-    """The model that is shown the results."""
-    excerpts: Excerpts
+    reads: Reads
     _asking: defaultdict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
     """By subject, so that researchers who want the same thing share a call."""
     _saving: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -82,7 +73,7 @@ class ToolCalls:
     async def answer(self, researcher: Researcher) -> None:
         """Each result is committed as it comes, so a crash repeats only the calls in flight."""
         known, slots = self.journal.known, asyncio.Semaphore(_MOST_AT_ONCE)
-        limit = self._read_limit(researcher)
+        limit = self.reads.limit(researcher)
 
         async def answer_one(call: Call) -> None:
             async with slots, AsyncExitStack() as held:
@@ -95,21 +86,6 @@ class ToolCalls:
         finally:
             for call in calls:
                 call.cancel()
-
-    def _read_limit(self, researcher: Researcher) -> int:
-        known = self.journal.known
-        if researcher is known.shared:
-            allowance = allowance_of(known.researchers[0], known, self.meter, self.reader)
-            return allowance.first_read_limit(known.batch_size(researcher))
-        allowance, turn = (
-            allowance_of(researcher, known, self.meter, self.reader),
-            researcher.exchanges[-1].turn,
-        )
-        reads = sum(tool.role == "read" for call in turn.calls if (tool := self.tools.get(call.name)))
-        # A history that is compacted first takes at most half of the room.
-        will_compact = turn.reminder == "notes" or not allowance.is_roomy
-        held = min(turn.request_size, allowance.room // 2) if will_compact else turn.request_size
-        return allowance.read_limit(reads, beside=held + _RESULTS * (len(turn.calls) - reads))
 
     async def _answer(self, job: _Job) -> Record[ToolResult]:
         known, arguments = self.journal.known, job.call.arguments
@@ -191,33 +167,14 @@ class ToolCalls:
             else:
                 document = await self.journal.document(document.url)
                 verb = "read more of" if document.url in job.researcher.shown else "reread the saved"
-            excerpt, shows_more = await self._excerpt(job, document, job.limit // len(documents))
+            excerpt, shows_more = await self.reads.excerpt(
+                job.researcher, job.call, document, job.limit // len(documents)
+            )
             shown.append(excerpt)
             is_new |= shows_more
             lines.append(f"{verb} {one_line(document.url, 180)} ({document.title})")
         read = Read(**job.whose, is_new=is_new, requested=subject, excerpts=shown)
         return Record(read, "; ".join(lines) or f"found nothing for {subject}", documents=new)
-
-    async def _excerpt(self, job: _Job, document: Document, limit: int) -> tuple[Excerpt, bool]:
-        """What to show of a document, and whether that counts as something new."""
-        known, researcher, url = self.journal.known, job.researcher, document.url
-        focus, exchanges = job.call.arguments.get("focus", ""), researcher.exchanges
-        seen = [*known.shared.shown.get(url, []), *researcher.shown.get(url, [])]
-        # With a focus, it may ask again for what has left its history.
-        in_view = exchanges[exchanges[-1].turn.history_from :] if exchanges else []
-        skip = (
-            [span for e in in_view for it in e.excerpts if it.url == url for span in it.spans]
-            if focus
-            else seen
-        )
-        query = researcher.question or question.topic(self.task, known)
-        excerpt = await asyncio.to_thread(
-            excerpts.choose, document, query, focus, limit=limit, skip=skip, opened=set(researcher.labels)
-        )
-        self.excerpts.keep(excerpt, document)
-        reads = sum(it.url == url for exchange in exchanges for it in exchange.excerpts)
-        is_unseen = merged([*seen, *excerpt.spans]) != merged(seen)
-        return excerpt, is_unseen and reads < _MOST_READS and url not in known.withheld
 
 
 def _is_repeated(job: _Job) -> bool:

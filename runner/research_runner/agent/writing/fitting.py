@@ -3,12 +3,12 @@
 import logging
 from dataclasses import replace
 
-from research_runner.agent import draft_sections, length
-from research_runner.agent.briefing import Piece
-from research_runner.agent.draft_sections import DraftSection
-from research_runner.agent.drafts import Manuscript
-from research_runner.agent.length import Length
-from research_runner.agent.writer import Writer
+from research_runner.agent.writing import draft_sections, length
+from research_runner.agent.writing.briefing import Piece
+from research_runner.agent.writing.draft_sections import DraftSection
+from research_runner.agent.writing.drafts import Manuscript
+from research_runner.agent.writing.length import Length
+from research_runner.agent.writing.writer import Writer
 from research_runner.errors import BudgetSpent, RunFailed
 from research_runner.prompts import writing as prompts
 

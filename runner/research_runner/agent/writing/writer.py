@@ -4,10 +4,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from research_runner.agent import declining, failures, length, screening
-from research_runner.agent.briefing import Piece, request_for
-from research_runner.agent.drafts import Drafts, Manuscript, joined, manuscript
+from research_runner.agent import failures, screening
 from research_runner.agent.screening import QuotingRequest
+from research_runner.agent.writing import declining, length
+from research_runner.agent.writing.briefing import Piece, request_for
+from research_runner.agent.writing.drafts import Drafts, Manuscript, joined, manuscript
 from research_runner.assignment import Assignment
 from research_runner.errors import BudgetSpent, RunFailed
 from research_runner.journal.entries import Writing

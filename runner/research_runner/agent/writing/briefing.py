@@ -3,8 +3,9 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from research_runner.agent import notes, question, sources
+from research_runner.agent import notes, question
 from research_runner.agent.screening import Quote, QuotingRequest
+from research_runner.agent.writing import sources
 from research_runner.assignment import Assignment
 from research_runner.errors import Filtered
 from research_runner.journal.journal import Journal

@@ -13,9 +13,9 @@ from datetime import date
 from hashlib import sha256
 
 from research_core.text import one_line
-from research_runner.agent import compaction
-from research_runner.agent.allowance import Allowance
-from research_runner.agent.answers import Answers
+from research_runner.agent.researching import compaction
+from research_runner.agent.researching.allowance import Allowance
+from research_runner.agent.researching.answers import Answers
 from research_runner.agent.screening import Quote, QuotingRequest
 from research_runner.journal import entries
 from research_runner.journal.entries import Excerpt, Reminder

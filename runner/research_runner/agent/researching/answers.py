@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from research_core.text import one_line
-from research_runner.agent.excerpts import Excerpts
+from research_runner.agent.researching.excerpts import Excerpts
 from research_runner.journal import entries
 from research_runner.journal.entries import Excerpt, Hit
 from research_runner.journal.researcher import Exchange, Researcher

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from research_core.text import one_line
-from research_runner.agent import draft_sections, failures, length, notes, question
-from research_runner.agent.briefing import Piece
-from research_runner.agent.draft_sections import DraftSection
-from research_runner.agent.drafts import Manuscript
-from research_runner.agent.length import Length
-from research_runner.agent.writer import Writer
+from research_runner.agent import failures, notes, question
+from research_runner.agent.writing import draft_sections, length
+from research_runner.agent.writing.briefing import Piece
+from research_runner.agent.writing.draft_sections import DraftSection
+from research_runner.agent.writing.drafts import Manuscript
+from research_runner.agent.writing.length import Length
+from research_runner.agent.writing.writer import Writer
 from research_runner.errors import BudgetSpent, Filtered
 from research_runner.journal.entries import Outlined, PlannedSection, Writing
 from research_runner.journal.journal import Record

@@ -1,7 +1,7 @@
 """What stands in for a researcher's earlier turns: its own notes, and a list of what it did."""
 
 from research_runner.agent import notes
-from research_runner.agent.answers import Answers, short_hit
+from research_runner.agent.researching.answers import Answers, short_hit
 from research_runner.journal import entries
 from research_runner.model.size import shorten, tokens, within
 from research_runner.prompts import research as prompts

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from datetime import date
 
 from research_core.prose.sentences import Span
-from research_runner.agent.allowance import WHOLE_PAGE
-from research_runner.agent.excerpts import text_of
 from research_runner.agent.notes import Note
+from research_runner.agent.researching.allowance import WHOLE_PAGE
+from research_runner.agent.researching.excerpts import text_of
 from research_runner.journal.fold import SavedSource
 from research_runner.journal.journal import Journal
 from research_runner.model.size import BYTES_PER_TOKEN, characters, tokens

@@ -9,10 +9,10 @@ from typing import Any
 
 from research_core.text import clean, one_line
 from research_runner.agent import question, screening
-from research_runner.agent.allowance import allowance_of
-from research_runner.agent.answers import Answers
-from research_runner.agent.excerpts import Excerpts
-from research_runner.agent.history import History, TurnRequest
+from research_runner.agent.researching.allowance import allowance_of
+from research_runner.agent.researching.answers import Answers
+from research_runner.agent.researching.excerpts import Excerpts
+from research_runner.agent.researching.history import History, TurnRequest
 from research_runner.assignment import Assignment
 from research_runner.journal.entries import Call, Turn
 from research_runner.journal.journal import Journal, Record

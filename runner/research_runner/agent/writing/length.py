@@ -12,7 +12,7 @@ _FEWEST, _MOST = 20, 20_000
 _SPELLED = {"one": 1, "a single": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "ten": 10}
 
 # These match folded text, which is in lower case and has no accents.
-_NUMBER = rf"\d{{1,3}}(?:[,. ']\d{{3}})+|\d{{1,2}}(?:\.\d)?k|\d{{1,6}}|\b(?:{'|'.join(_SPELLED)})"
+_NUMBER = rf"\d{{1,3}}(?:[,. ']\d{{3}}){{1,3}}|\d{{1,2}}(?:\.\d)?k|\d{{1,6}}|\b(?:{'|'.join(_SPELLED)})"
 _AMOUNT = re.compile(
     rf"(?<![\d.,])(?:(?P<low>{_NUMBER}) ?(?:[-–—~〜]|to|and|bis|a|y|et|到|至) ?)?"
     rf"(?P<number>{_NUMBER})(?P<plus>\+)?"
