@@ -117,9 +117,9 @@ class ClaimTexts:
             frame = f"{'|a' * width}|\n{'|-' * width}|\n"
             if text.replace("\\|", "").removeprefix("|").removesuffix("|").count("|") != width - 1:
                 return None
-        elif _is_run_on(holder, claim, text):
-            text += "."
         draft = Draft(frame + text, sources, is_fragment=True)
+        if holder.kind != "row" and _is_run_on(holder, claim, markdown.write(draft.tree())):
+            draft = Draft(f"{frame}{text}.", sources, is_fragment=True)
         kinds = [_holder_in(block).kind for block in draft.tree().blocks()]
         is_list = not frame and any(block.children for block in draft.tree().blocks())
         fits = kinds == ["row" if holder.kind == "row" else "paragraph"] and not is_list

@@ -109,33 +109,25 @@ def _is_within(section: Section, spans: Sequence[Span]) -> bool:
 
 def _asked_for(text: str, sections: Sequence[Section], focus: str) -> list[Section]:
     """The sections that the focus names and those under them, then those that bear on the rest of it."""
-    asked = f" {_plain(focus)} "
-    listed = {_plain(item) for item in [focus, *re.split("[;,|\n]", focus)]}
-
-    def is_named(heading: Span) -> bool:
-        numbered = _plain(text[slice(*heading)])
-        name = numbered.lstrip("0123456789 ") or numbered
-        # One word within a focus may be just a word, unless it is written as the heading is.
-        is_in_it = f" {name} " in asked and (
-            " " in name or f" {text[slice(*heading)].split()[-1]} " in f" {focus} "
-        )
-        return bool(name) and (name in listed or numbered in listed or is_in_it)
-
-    named = {
-        heading for heading in {it for section in sections for it in section.headings} if is_named(heading)
-    }
+    names = {heading: _words(text[slice(*heading)]) for section in sections for heading in section.headings}
+    # A word that many headings have, as in "Listen Directive", need not be given.
+    uses = Counter(word for name in names.values() for word in name)
+    asked, common = _words(focus), {word for word, count in uses.items() if count > max(2, len(names) // 4)}
+    named = {heading for heading, name in names.items() if name - common and name - common <= asked}
     ranked = _ranked(text, sections, focus, is_varied=True)
     found = [section for section, _ in ranked if named.intersection(section.headings)]
     found.sort(key=lambda section: section.headings[-1] not in named)
-    rest = set(words(asked)).difference(*(words(_plain(text[slice(*heading)])) for heading in named))
     if found:
-        ranked = _ranked(text, sections, " ".join(word for _, word in sorted(rest)), is_varied=True)
+        rest = asked.difference(*(names[heading] for heading in named))
+        ranked = _ranked(text, sections, " ".join(sorted(rest)), is_varied=True)
     relevant = [section for section, score in ranked if score and score >= _RELEVANT * ranked[0][1]]
     return list(dict.fromkeys([*found, *relevant]))
 
 
-def _plain(text: str) -> str:
-    return " ".join(re.findall(r"[^\W_]+", fold(text)))
+def _words(text: str) -> set[str]:
+    """Without the number of a heading, unless it has nothing else."""
+    found = set(re.findall(r"\w+", fold(text)))
+    return {word for word in found if not word.isdecimal()} or found
 
 
 def _ranked(

@@ -50,6 +50,16 @@ def test_of_a_longer_page_whole_sections_are_shown_in_order_and_the_others_can_b
     assert whole["Fees and dues"] in asked
 
 
+@pytest.mark.parametrize("focus", ["Tugs Cranes", "3.1 tugs rule; cranes", "Tugs rule and Cranes rule"])
+def test_a_focus_may_name_several_headings_without_their_numbers_or_common_words(focus):
+    text = "\n\n".join(
+        f"## 3.{n}. {name} rule\n\n{'See tugs and cranes. ' * (n != 1) * 50}{'Text. ' * 50}"
+        for n, name in enumerate(NAMES)
+    )
+    spans = sections.choose(text, "", focus=focus, limit=2500).spans
+    assert re.findall(r"(\w+) rule", "".join(text[start:end] for start, end in spans)) == ["Tugs", "Cranes"]
+
+
 @pytest.mark.parametrize(
     ("settings", "spec"), [({"contextTokens": 4096}, {}), ({}, {"budget": {"tokens": 20_000}})], ids=str
 )

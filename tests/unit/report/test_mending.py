@@ -31,6 +31,7 @@ INTRUDERS = [
 
 
 def rendered(report):
+    report = report.replace(r"\(x_i\)", r"\\(x_i\\)")  # as by a renderer that knows formulas
     return lxml.html.fragment_fromstring(RENDERER.render(report), create_parent=True)
 
 
