@@ -18,7 +18,8 @@ _LEAST_LIMIT = 2400  # characters; less is better spent on sentences
 _PARTS = 6  # of a section that is too long, this many make up the limit
 _LEAST_PART = 800  # characters
 _RELEVANT = 0.4  # with a focus, the least score of a section, against the best one's
-_MOST_VARIED = 40
+_MOST_VARIED, _MOST_IDENTIFIERS = 40, 20
+_IDENTIFIER = re.compile(r"(?<![\w-])(?:--?\w[\w-]*|\w+_\w+)")
 _K1, _B, _HEADING_WEIGHT = 1.2, 0.6, 3  # BM25's
 
 
@@ -114,12 +115,13 @@ def _asked_for(text: str, sections: Sequence[Section], focus: str) -> list[Secti
     uses = Counter(word for name in names.values() for word in name)
     asked, common = _words(focus), {word for word, count in uses.items() if count > max(2, len(names) // 4)}
     named = {heading for heading, name in names.items() if name - common and name - common <= asked}
-    ranked = _ranked(text, sections, focus, is_varied=True)
+    ranked = _ranked(text, sections, focus, is_focus=True)
     found = [section for section, _ in ranked if named.intersection(section.headings)]
     found.sort(key=lambda section: section.headings[-1] not in named)
     if found:
-        rest = asked.difference(*(names[heading] for heading in named))
-        ranked = _ranked(text, sections, " ".join(sorted(rest)), is_varied=True)
+        given = set[str]().union(*(names[heading] for heading in named))
+        rest = " ".join(word for word in focus.split() if not _words(word) <= given)
+        ranked = _ranked(text, sections, rest, is_focus=True)
     relevant = [section for section, score in ranked if score and score >= _RELEVANT * ranked[0][1]]
     return list(dict.fromkeys([*found, *relevant]))
 
@@ -131,14 +133,19 @@ def _words(text: str) -> set[str]:
 
 
 def _ranked(
-    text: str, sections: Sequence[Section], query: str, *, is_varied: bool = False
+    text: str, sections: Sequence[Section], query: str, *, is_focus: bool = False
 ) -> list[tuple[Section, float]]:
-    """By BM25, and in page order among equals. `is_varied` favours terms that the better ones lack."""
+    """By BM25, and in page order among equals. A focus is a list of wishes, so each should get a section."""
     wanted, counts = terms(query), []
+    names = list(dict.fromkeys(_IDENTIFIER.findall(fold(query))))[:_MOST_IDENTIFIERS] if is_focus else []
     for section in sections:
         folded = fold(f"{section.title}\n" * _HEADING_WEIGHT + text[section.start : section.end])
         found = [term for term, _ in words(folded)] + [f"#{n}" for n in re.findall(r"\d+", folded)]
         counts.append(Counter(term for term in found if term in wanted))
+        for name in filter(folded.__contains__, names):
+            # A line that starts with an option or a setting mostly defines it.
+            is_defined = re.search(rf"^[\W_]{{0,4}}{re.escape(name)}(?![\w-])", folded, re.MULTILINE)
+            counts[-1].update([name, *[f"^{name}", f"^^{name}"] * bool(is_defined)])
     having = Counter(term for count in counts for term in count)
     usual = sum(section.end - section.start for section in sections) / max(len(sections), 1)
 
@@ -150,7 +157,7 @@ def _ranked(
 
     scores = list(map(score, range(len(sections))))
     order = sorted(range(len(sections)), key=lambda at: -scores[at])
-    for place in range(min(len(order), _MOST_VARIED) * is_varied):
+    for place in range(min(len(order), _MOST_VARIED) * is_focus):
         order.insert(place, order.pop(order.index(max(order[place:_MOST_VARIED], key=score))))
         weights |= {term: weights[term] / 2 for term in counts[order[place]]}
     return [(sections[at], scores[at]) for at in order]

@@ -60,6 +60,14 @@ def test_a_focus_may_name_several_headings_without_their_numbers_or_common_words
     assert re.findall(r"(\w+) rule", "".join(text[start:end] for start, end in spans)) == ["Tugs", "Cranes"]
 
 
+@pytest.mark.parametrize("name", ["--tag-name", "tag_name"])
+def test_a_focus_on_an_option_finds_where_it_is_defined(name):
+    talk = f"Each tag has a name, and the name of a tag matters, as {name} shows.\n\n" * 200
+    text = f"{talk}`{name}`\n\nSets the label.\n\n{'Other matters. ' * 200}\n\n{talk}"
+    spans = sections.choose(text, "", focus=name, limit=2500).spans
+    assert any("Sets the label." in text[start:end] for start, end in spans)
+
+
 @pytest.mark.parametrize(
     ("settings", "spec"), [({"contextTokens": 4096}, {}), ({}, {"budget": {"tokens": 20_000}})], ids=str
 )
