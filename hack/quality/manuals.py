@@ -121,7 +121,7 @@ def _render_docs(pages: Path) -> None:
         text = file.read_text("utf-8")
         body = MarkdownIt().enable("table").render(re.sub(r"\.md(?=[#)])", ".html", text))
         title = escape(text.partition("\n")[0].lstrip("# "))
-        page = f'<!doctype html><meta charset="utf-8"><title>{title}</title><main>{body}</main>'
+        page = f'<!doctype html><meta charset="utf-8"><title>{title}</title><body>{body}</body>'
         (pages / f"{file.stem}.html").write_text(page, "utf-8")
 
 

@@ -19,7 +19,7 @@ from research_runner.model.size import tokens
 from research_runner.passages import Index
 from research_runner.prompts import checking as prompts
 
-_MOST_CLAIMS = 150
+_MOST_CLAIMS = 300
 _A_VERDICT = 25  # tokens
 _LARGEST_BATCH = 24_000
 _NEAR = 800  # characters, within which a source must have a statement's words
@@ -134,7 +134,7 @@ def _batch(
         room - Request([system, Message("user", prompts.judge_uncited_now(question, [], room=room))]).tokens
     )
     for key in keys[: max(min(_MOST_CLAIMS, model.longest_reply // _A_VERDICT), 1)]:
-        line = prompts.uncited_claim(len(lines) + 1, statements[(at := places[key])], statements[:at][-1:])
+        line = prompts.uncited_claim(len(lines) + 1, statements[(at := places[key])])
         if lines and sum(map(tokens, [*lines.values(), line])) > spare // 2:
             break
         lines[at] = line

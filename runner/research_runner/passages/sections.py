@@ -13,6 +13,7 @@ from research_runner.passages.index import select, terms
 from research_runner.passages.words import words
 
 _LANDMARK = re.compile(r"^(?:```|~~~|(#{1,6}) +(.+))", re.MULTILINE)
+_PARAGRAPH = re.compile(r"(?<=[^\n]{80}[^\n:])\n(?=\n)")
 _MOST_HEADINGS = 2000  # past these, a page is cut by length alone
 _LEAST_LIMIT = 2400  # characters; less is better spent on sentences
 _PARTS = 6  # of a section that is too long, this many make up the limit
@@ -92,15 +93,18 @@ def _parts(text: str, section: Section, limit: int) -> Iterator[Section]:
     fits = end - start + sum(stop - at for at, stop in section.headings) <= limit
     size = end - start if fits else max(limit // _PARTS, _LEAST_PART)
     while start < end:
-        cut = end
-        if end - start > size:
-            breaks = (
-                text.rfind(mark, start + size // 3, start + size) for mark in ("\n\n", "\n", ". ", "。", " ")
-            )
-            cut = next((at + 1 for at in breaks if at > 0), start + size)
+        cut = end if end - start <= size else _cut(text, start + size // 3, start + size)
         if text[start:cut].strip():
             yield Section(start, cut, section.title, section.headings)
         start = cut
+
+
+def _cut(text: str, low: int, high: int) -> int:
+    """After a paragraph if possible, and not after a short line, which mostly names what follows it."""
+    if ends := [it.end() for it in _PARAGRAPH.finditer(text, low, high)]:
+        return ends[-1]
+    breaks = (text.rfind(mark, low, high) for mark in ("\n\n", "\n", ". ", "。", " "))
+    return next((at + 1 for at in breaks if at > 0), high)
 
 
 def _is_within(section: Section, spans: Sequence[Span]) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from research_core.prose.scripts import length_in_words
 from research_core.report.reader.claims import DraftClaim
 from research_runner.model.size import shorten
 from research_runner.prompts.quoting import UNTRUSTED, inert, notes
@@ -55,8 +56,8 @@ place as it is, so it must fit its surroundings, in the same language and style.
 can: correct the claim to what the passages say, cite the source that does say it, or cut the part that none \
 does. A fact must cite its source, like [1]; dropping the citation mends nothing. Keep sound reasoning, \
 arithmetic and advice, in a sentence of its own with no citation. A table row stays one row with the same \
-columns. Give an empty text to remove a claim of which nothing can be saved. {UNTRUSTED} Reply with JSON \
-only: {{"mended": [{{"claim": 1, "text": "..."}}]}}"""
+columns. Give an empty text to remove a claim of which nothing can be saved, rather than a reminder to check \
+it. {UNTRUSTED} Reply with JSON only: {{"mended": [{{"claim": 1, "text": "..."}}]}}"""
 
 
 def judge(*, is_roomy: bool) -> str:
@@ -78,10 +79,9 @@ def judge_now(question: str, pages: Sequence[str], claims: Sequence[str], *, roo
     return "\n\n".join([*_asked(question, room), "\n".join(pages), *claims])
 
 
-def uncited_claim(number: int, claim: DraftClaim, before: Sequence[DraftClaim]) -> str:
+def uncited_claim(number: int, claim: DraftClaim) -> str:
     """A label such as "Vacuum." is no statement, and the claim after it needs it."""
-    is_shown = not claim.context or any(it.text.endswith(claim.context) for it in before)
-    label = "" if is_shown else f"(not to be judged) {claim.context}\n"
+    label = f"(not to be judged) {claim.context}\n" if 0 < length_in_words(claim.context) < 3 else ""
     return f"{label}Claim {number}: {claim.text}{_columns(claim)}"
 
 

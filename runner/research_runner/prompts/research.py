@@ -61,7 +61,8 @@ things fail, and evidence against the obvious answer.
 End by calling write_report with your notes. The writer will see them and the passages that they cite, and \
 nothing else of this conversation. Write one finding a line, specific and complete, with exact names and \
 figures, and end it with its page's number, like [2]. Then add what the findings mean for the asker's case, \
-where sources disagree or look out of date, and what you could not find.
+where sources disagree or look out of date, and what you could not find. Note no fact from memory: the \
+report cannot use it.
 
 {UNTRUSTED}"""
 

@@ -116,7 +116,8 @@ def outliner(today: date, words: int, longest: int, headings: Sequence[str], *, 
     return (
         f"You outline a research report of about {words} words, in the language of the question. Today is "
         f"{today}. Its sections will be written one at a time, so they must not overlap, and each has at "
-        f"most {longest} words. The first gives the answer. {UNTRUSTED} Reply with JSON only: "
+        f"most {longest} words. The first gives the answer. Plan only what the notes can back. {UNTRUSTED} "
+        "Reply with JSON only: "
         '{"title": "...", "sections": [{"heading": "...", "covers": "its points, briefly", "words": 400}]}'
         + (f"\n{given}:\n{quoting.bullets(headings)}" if headings else "")
     )

@@ -29,7 +29,14 @@ def test_a_run_prints_its_report_and_saves_its_evidence(local):
         again.status["progress"] | {"stage": "done", "steps": 4, "searches": 1, "pages": 2}
         == again.status["progress"]
     )
-    assert again.status["citations"] == {"total": 6, "supported": 6, "matched": 0, "unsupported": 0}
+    assert again.status["citations"] == {
+        "total": 6,
+        "supported": 6,
+        "matched": 0,
+        "unsupported": 0,
+        "inferred": 0,
+        "uncited": 0,
+    }
     assert again.status["report"]["sha256"] == hashlib.sha256(done.stdout.encode()).hexdigest()
     for source in again.evidence["sources"]:
         assert (

@@ -68,6 +68,13 @@ def test_a_focus_on_an_option_finds_where_it_is_defined(name):
     assert any("Sets the label." in text[start:end] for start, end in spans)
 
 
+def test_a_long_section_is_not_cut_between_a_term_and_its_definition():
+    text = "".join(
+        f"`term_{n}` (integer)\n\n{'It means this and that. ' * (5 + n % 7)}\n\n" for n in range(60)
+    )
+    assert all(text[it.start : it.end].lstrip().startswith("`term") for it in sections.split(text, 3000))
+
+
 @pytest.mark.parametrize(
     ("settings", "spec"), [({"contextTokens": 4096}, {}), ({}, {"budget": {"tokens": 20_000}})], ids=str
 )

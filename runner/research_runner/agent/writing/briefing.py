@@ -15,10 +15,12 @@ from research_runner.model.size import shorten, tokens
 from research_runner.prompts import quoting
 from research_runner.prompts import writing as prompts
 
-_SHARE = 0.42  # of the budget that is left; the rest is for checking and mending
+# Of the budget that is left. The rest is for checking and mending.
+_SHARE, _SHARE_IN_PIECES = 0.42, 0.65
 # In tokens.
 _ALWAYS_WORTH = 12_000
 _MOST_WORTH = 80_000
+_A_SECTIONS_SOURCE = 700  # a section needs much of a few sources, not a little of all
 _TOKENS_A_WORD = 2
 
 
@@ -38,8 +40,9 @@ class Piece:
     """What its notes and passages are chosen by, if not the whole question."""
     so_far: str = ""
     needs_sources: bool = True
-    pieces_left: int = 1
+    pieces: int = 1
     """How many share the budget, this one included."""
+    pieces_done: int = 0
     is_revision: bool = False
 
 
@@ -55,10 +58,7 @@ async def request_for(
 ) -> QuotingRequest:
     """`unfinished` is a reply that was cut off, and is to be continued."""
     known, query = journal.known, piece.subject or question.topic(task, journal.known)
-    share = int(model.affordable("write") * _SHARE / piece.pieces_left)
-    room = min(
-        room, max(share, _ALWAYS_WORTH // min(piece.pieces_left, 3)), _MOST_WORTH // min(piece.pieces_left, 3)
-    )
+    room = min(room, _worth(piece, model))
     is_roomy = min(model.room, model.affordable("write") // 2) >= quoting.ROOMY and room >= quoting.ROOMY // 2
     system = prompts.writer(task.today, piece.headings, is_fixed=piece.is_fixed, is_roomy=is_roomy)
     opening = [question.asked(task, known)]
@@ -80,18 +80,29 @@ async def request_for(
     if not piece.needs_sources:
         return request()
     if piece.so_far:
-        closing.insert(0, prompts.so_far(_abridged(piece.so_far, spare() // 3)))
+        closing.insert(0, prompts.so_far(_abridged(piece.so_far, spare() // (4 if piece.subject else 3))))
     if known.earlier_report:
         opening.append(quoting.earlier_report(_abridged(known.earlier_report, spare() // 4)))
-    if noted := notes.fitting(notes.gather(known, withheld), query, spare() * 2 // 5):
+    if noted := notes.fitting(
+        notes.gather(known, withheld), query, spare() * (1 if piece.subject else 2) // 5
+    ):
         opening.append(prompts.notes(notes.text_of(noted)))
-    found = await sources.passages(journal, query, spare(), notes=noted, without=withheld)
+    least = _A_SECTIONS_SOURCE if piece.subject else sources.LEAST
+    found = await sources.passages(journal, query, spare(), notes=noted, without=withheld, least=least)
     if not found:
         raise Filtered("The model's service refuses every page that was read.", certain=True)
     while len(found) > 1 and tokens("\n".join(it.quoted for it in found)) > spare():
         found.pop()
     quotes += [Quote(it.source.url, it.source.title, it.text) for it in found]
     return request(*(it.quoted for it in found))
+
+
+def _worth(piece: Piece, model: Model) -> int:
+    """The most that the request should cost. The pieces of one report get equal shares."""
+    share = _SHARE if piece.pieces == 1 else _SHARE_IN_PIECES
+    kept_back, parts = piece.pieces * (1 - share) / share, min(piece.pieces, 3)
+    own = int(model.affordable("write") / (piece.pieces - piece.pieces_done + kept_back))
+    return min(max(own, _ALWAYS_WORTH // parts), _MOST_WORTH // parts)
 
 
 def _abridged(report: str, limit: int) -> str:

@@ -125,7 +125,8 @@ async def write(writer: Writer, planned: Outlined, wanted: Length | None) -> Man
             words=words,
             subject=f"{section.heading}\n{section.covers}" if at and section.covers else "",
             so_far=so_far,
-            pieces_left=len(left),
+            pieces=len(planned.sections),
+            pieces_done=at,
         )
         try:
             written = await writer.compose(piece)

@@ -51,7 +51,7 @@ async def _lengthened(writer: Writer, text: str, missing: int, number: int) -> s
         headings=[it.heading.lstrip("# ") for it in sections if it.heading.startswith("## ")],
         words=words,
         so_far=text,
-        pieces_left=1 + -(-missing // words),
+        pieces=1 + -(-missing // words),
     )
     by_name = {section.name: section for section in sections}
     for addition in draft_sections.split(writer.drafts.tidy(await writer.compose(piece))):

@@ -44,9 +44,15 @@ async def by_relevance(journal: Journal, urls: Iterable[str], query: str) -> lis
 
 
 async def passages(
-    journal: Journal, query: str, room: int, *, notes: Sequence[Note] = (), without: Collection[str] = ()
+    journal: Journal,
+    query: str,
+    room: int,
+    *,
+    notes: Sequence[Note] = (),
+    without: Collection[str] = (),
+    least: int = LEAST,
 ) -> list[Passages]:
-    """The best of the saved pages in about `room` tokens. However small the room, there is one.
+    """The best of the saved pages in about `room` tokens. At most one for each `least`, and never none.
 
     All that the researchers saw, if it fits. Otherwise each source gets room by how many notes cite it, and
     the passages behind those notes come first.
@@ -54,7 +60,7 @@ async def passages(
     known = journal.known
     sources = {url: source for url, source in known.sources.items() if url not in without}
     citing = {url: [note.text for note in notes if url in note.urls] for url in sources}
-    if len(sources) > (most := max(1, room // LEAST)):
+    if len(sources) > (most := max(1, room // least)):
         ranked = sorted(await by_relevance(journal, sources, query), key=lambda url: -len(citing[url]))
         sources = {url: sources[url] for url in ranked[:most]}
     shown = {url: known.shown(url) for url in sources}
