@@ -34,14 +34,20 @@ A hint comes from matching words and numbers. It shows where to look, and is oft
 
 """
 
+_CELLS = (
+    "Its citations are for the cells that state a source's facts. A cell that only sums up, compares, "
+    "reasons or says what anyone in the field knows needs no source."
+)
+
 UNCITED = f"""\
 You check the sentences of a report that cite no source. You are given the report's sentences in order. \
 Judge those that begin with "Claim". Those marked (cited) are checked elsewhere: take them as true.
 
 A claim is supported if it needs no source: advice, an opinion or judgement, a transition, a heading, a \
-remark on the report or its evidence, an assumption or made-up example that is plainly one, something that \
-the question says, the meaning of a term, or what restates or follows from these and the cited sentences by \
-arithmetic or reasoning. In a table row, look at each cell.
+remark on the report or its evidence, a pointer to something that is still to be checked, an assumption or \
+made-up example that is plainly one, something that the question says, the meaning of a term, or what \
+restates or follows from these and the cited sentences by arithmetic or reasoning. In a table row, look at \
+each cell.
 
 It is not supported if it asserts a fact about the world that the reader would have to look up and that \
 nothing cited gives, such as a figure, date, event, quotation, or what a named product, person or law does; \
@@ -71,6 +77,7 @@ def judge(*, is_roomy: bool) -> str:
 def claim(number: int, claim: DraftClaim, doubts: Sequence[str]) -> str:
     lines = [f"Claim {number}: {claim.text}{_columns(claim)}"]
     lines.append(f"It cites: {''.join(f'[{source}]' for source in claim.sources)}")
+    lines += [_CELLS] * bool(claim.columns)
     lines += [f"The sentence before it, not to be judged: {claim.context}"] * bool(claim.context)
     return inert("\n".join([*lines, *(f"Hint: {doubt}" for doubt in doubts)]))
 
