@@ -7,17 +7,18 @@ from research_cli.planning import plan_file
 from research_core.api.evidence import Claim, Evidence
 from research_core.api.profile import ModelSettings
 from research_core.kube.plans import EditablePlan
-from research_core.prose.scripts import fold
 from research_core.report import render_report
 from research_core.report.mending import ClaimTexts, MendedDraft
 from research_core.report.reader import markers
+from research_core.report.reader.claims import DraftClaim
 from research_core.report.reader.inline import KnownSources
 from research_runner.agent import notes
 from research_runner.agent.writing import draft_sections
+from research_runner.checks import facts, numbers
 from research_runner.journal.researcher import Researcher
 from research_runner.model import chat_api, refusals, responses_api, text_calls
 from research_runner.model.client import Response
-from research_runner.passages import numbers
+from research_runner.passages import Index
 from research_runner.tools.registry import TOOLS
 from tests.support.reports import parse, published
 
@@ -81,8 +82,10 @@ def stream(api, events):
 
 
 def figures(text):
-    numbers.stated(fold(text))
-    list(numbers.offered(fold(text)))
+    """As a claim, and as the page that it is looked up in."""
+    found = facts.of(text)
+    Index(text, found.terms | facts.of("About 3,800 of version 3.1, in 1.5 s.").terms)
+    numbers.missing(DraftClaim(1, text, (1,), (), None), found.numbers, set(), "Of 12 and 500?")
 
 
 def research_notes(text):
