@@ -36,7 +36,9 @@ class MendedDraft:
             for claim in replacement.statements if replacement else [] if old.id in gone else [old]:
                 new = self._ids[old.id][claim.id] = next(cited if claim.is_cited else uncited)
                 context = claim.context or old.context
-                self.statements.append(replace(claim, id=new, columns=old.columns, context=context))
+                self.statements.append(
+                    replace(claim, id=new, columns=old.columns, context=context, namesake=old.namesake)
+                )
                 self.origins[new] = old.id
         self.claims = [it for it in self.statements if it.is_cited]
         self.uncited = sum(it.is_prose and not it.is_cited for it in self.statements)

@@ -1,7 +1,10 @@
 """The start of a run, and its new start after a fork or an edit: the question and the pages to read first."""
 
+from collections.abc import Sequence
+
 from research_core.api.status import Stage
 from research_core.report.mending import MendedDraft
+from research_core.report.reader.draft import DraftLike
 from research_core.report.writers import markdown
 from research_runner.agent import plan
 from research_runner.agent.check import Checks
@@ -41,6 +44,9 @@ async def begin(task: Assignment, journal: Journal, ownership: Ownership) -> Sta
             calls=_fetches(journal.step, [url for url in urls if url not in asked]),
             dropped=[] if known.has_begun else [call for url, call in waiting.items() if url not in urls],
             excluded=excluded,
+            earlier_report=_allowed(task, journal, Drafts(journal).parse(known.earlier_report))
+            if excluded
+            else None,
         )
         did = "went back into research" if known.has_begun else "read the task again"
         await journal.add("begin", reopening, did)
@@ -50,14 +56,18 @@ async def begin(task: Assignment, journal: Journal, ownership: Ownership) -> Sta
 
 
 async def _earlier_report(task: Assignment, journal: Journal) -> str:
-    """Without the claims that failed, or that cite a page which this task may not."""
-    known, checks = journal.known, Checks(journal, Drafts(journal))
+    checks = Checks(journal, Drafts(journal))
     if not checks.first():
         return ""
     final = await checks.final()
-    forbidden = {source.id for source in known.sources.values() if not task.allows(source.url)}
-    gone = [it for it in final.claims if it.verdict == "unsupported" or forbidden.intersection(it.sources)]
-    return markdown.write(MendedDraft(final.draft, {it.id or 0: None for it in gone}).tree())
+    return _allowed(task, journal, final.draft, failed=[claim.id or 0 for claim in final.failed])
+
+
+def _allowed(task: Assignment, journal: Journal, report: DraftLike, failed: Sequence[int] = ()) -> str:
+    """Without the claims that failed, or that cite a page which this task may not."""
+    allowed = {source.id for source in journal.known.sources.values() if task.allows(source.url)}
+    gone = [*failed, *(claim.id for claim in report.claims if not allowed.issuperset(claim.sources))]
+    return markdown.write(MendedDraft(report, dict.fromkeys(gone)).tree())
 
 
 def _fetches(step: int, urls: list[str]) -> list[Call]:

@@ -103,7 +103,10 @@ class Checks:
         found = {claim.id: claim for claim in await chain.check(cases, self.document, context)}
         # A draft that cites nothing is written again, or published under a warning.
         statements = draft.statements if draft.claims and last_part.by_model else []
-        uncited = await self._uncited.check(statements, [it.id for it in known.sources.values()], context)
+        failed = {number for number, claim in found.items() if claim.verdict == "unsupported"}
+        uncited = await self._uncited.check(
+            statements, failed, [it.id for it in known.sources.values()], context
+        )
         found |= {claim.id: claim for claim in uncited.failed}
         matched = [it for it in draft.claims if found[it.id].verdict == "matched"]
         unjudged = [*matched, *(it for it in uncited.unjudged if it.id not in found)]
@@ -119,13 +122,14 @@ def _rejected(first: CheckedDraft, tried: MendedDraft, checked: CheckedDraft) ->
     for statement in tried.statements:
         if not (old := failed.get(origin := tried.origins[statement.id])):
             continue
-        own = terms(old.text)
-        kept = len(own & terms(statement.text)) / max(len(own), 1)
-        has_lost_its_citation = origin > 0 and not statement.is_cited
-        overrules_the_judge = statement in unjudged and old.checked_by == Judge.name
-        if (has_lost_its_citation or overrules_the_judge) and kept >= (
-            _ALIKE if statement in unjudged else _THE_SAME
-        ):
+        own, new = terms(old.text), terms(statement.text)
+        kept, is_judged = len(own & new) / max(len(own), 1), statement not in unjudged
+        if origin > 0 and not statement.is_cited:
+            # Code cannot check a clause that was split off the claim without its citation.
+            is_back = kept >= _THE_SAME if is_judged else len(own & new) >= _ALIKE * min(len(own), len(new))
+        else:
+            is_back = not is_judged and old.checked_by == Judge.name and kept >= _ALIKE
+        if is_back:
             rejected.add(origin)
     return rejected
 

@@ -85,7 +85,7 @@ def _step(node: Node, journal: Journal) -> Any:
             "stage": stage,
             "steps": known.turns,
             "searches": len(known.queries),
-            "pages": len(known.titles),
+            "pages": known.pages,
         }
 
     return take

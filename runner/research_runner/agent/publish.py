@@ -10,7 +10,7 @@ from research_core.report.writers.markdown import write
 from research_core.store.thread.report import Report
 from research_core.text import one_line
 from research_runner.agent.check import CheckedDraft, Checks
-from research_runner.agent.writing import length
+from research_runner.agent.writing import asked_length, length
 from research_runner.agent.writing.notices import notices
 from research_runner.assignment import Assignment
 from research_runner.journal.fold import Knowledge, SavedSource
@@ -24,7 +24,7 @@ _CUT_BY = {
     "length": "The model's output limit cut the report off; raise it.",
     "filter": "The model service's content filter cut the report off.",
     "loop": "The model began to repeat itself, which cut the report off; retry, or raise its temperature.",
-    "silence": "The model gave no text for a section, which cut the report off; retry, or use another model.",
+    "silence": "The model did not finish every section; retry, or use another model.",
 }
 
 
@@ -74,7 +74,7 @@ def _outcome(
     if has_judge and final.last_part.by_model and (unjudged := sum(it.is_cited for it in final.unjudged)):
         details += f" The judge gave no verdict on {unjudged} of them."
     words = length.count(write(final.draft.tree()))
-    if (wanted := length.of(task)) and not wanted.holds(words, slack=True):
+    if (wanted := asked_length.of(task)) and not wanted.holds(words, slack=True):
         details += f" It has {counted(words, 'word')}, where about {wanted.aim} were asked for."
     if known.withheld:
         details += (
@@ -86,4 +86,6 @@ def _outcome(
         return Reason.BUDGET_EXHAUSTED, one_line(partial, 1000)
     if final.last_part.cut_off:
         return Reason.REPORT_TRUNCATED, f"{_CUT_BY[final.last_part.cut_by]} {details}"
+    if final.last_part.unfinished:
+        return Reason.REPORT_TRUNCATED, f"{_CUT_BY['silence']} {details}"
     return Reason.REPORT_READY, f"The report is ready. {details}"

@@ -7,7 +7,7 @@ from research_core.report.writers.escaping import escape
 from research_core.text import one_line
 from research_runner.agent import failures, question
 from research_runner.agent.researching.excerpts import text_of
-from research_runner.agent.writing import by_sections, fitting, length, sources
+from research_runner.agent.writing import asked_length, by_sections, fitting, sources
 from research_runner.agent.writing.briefing import Piece
 from research_runner.agent.writing.drafts import Manuscript, manuscript
 from research_runner.agent.writing.writer import Writer
@@ -43,7 +43,7 @@ async def write(writer: Writer, tools: Toolbox) -> Stage:
 
 def whole_report(writer: Writer) -> Piece:
     task, plan = writer.task, writer.journal.known.plan
-    wanted = length.of(task)
+    wanted = asked_length.of(task)
     words = min(wanted.aim, writer.words_a_reply) if wanted else 0
     return Piece(
         instruction=prompts.whole_report(words, is_roomy=writer.model.room >= quoting.ROOMY),
@@ -54,7 +54,7 @@ def whole_report(writer: Writer) -> Piece:
 
 
 async def _draft(writer: Writer) -> None:
-    whole, wanted = whole_report(writer), length.of(writer.task)
+    whole, wanted = whole_report(writer), asked_length.of(writer.task)
     outline = await by_sections.outline(writer, whole, wanted)
     draft = await (by_sections.write(writer, outline, wanted) if outline else writer.compose(whole))
     if wanted and not draft.last_part.cut_off:

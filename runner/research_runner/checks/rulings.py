@@ -51,7 +51,8 @@ class Batch(Protocol):
 
 def fingerprint(claim: DraftClaim) -> str:
     """A claim that mending leaves alone keeps its verdict. This is a stored format."""
-    return hashlib.sha256(f"{list(claim.sources)}{claim.columns}{claim.text}".encode()).hexdigest()[:16]
+    text = f"{list(claim.sources)}{claim.columns}{claim.text}{claim.namesake or ''}"
+    return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
 def judgements(journal: Journal) -> dict[str, Judgement | None]:

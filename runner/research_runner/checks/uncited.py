@@ -42,14 +42,20 @@ class Uncited:
         """Those of them that stand in one passage."""
 
     async def check(
-        self, statements: Sequence[DraftClaim], sources: Collection[int], context: CheckContext
+        self,
+        statements: Sequence[DraftClaim],
+        failed: Collection[int | None],
+        sources: Collection[int],
+        context: CheckContext,
     ) -> Findings:
-        """`statements` are all of a draft's, since the cited ones are what the others reason from."""
+        """`statements` are all of a draft's, since the cited ones are what the others reason from,
+        unless they have `failed`.
+        """
         uncited = [it for it in statements if not it.is_cited]
         if model := context.model:
 
             async def batch_of(keys: Sequence[str], room: int) -> _Batch:
-                return _batch(statements, keys, context.question, model, min(room, _LARGEST_BATCH))
+                return _batch(statements, failed, keys, context.question, model, min(room, _LARGEST_BATCH))
 
             keys = list(map(fingerprint, uncited))
             await rulings.ask_about(context.journal, model, keys, batch_of, what="uncited sentence")
@@ -79,11 +85,11 @@ class Uncited:
         cases = await readings.gather(
             [replace(it, sources=self._closest(it)) for it in verdicts], self._documents
         )
-        failed = [
+        flagged = [
             evidence_of(replace(case, claim=it), verdicts[it])
             for it, case in zip(verdicts, cases, strict=True)
         ]
-        return Findings(failed, unjudged)
+        return Findings(flagged, unjudged)
 
     async def _look_up(self, statements: Sequence[DraftClaim], sources: Collection[int]) -> None:
         new = {
@@ -123,7 +129,12 @@ class _Batch:
 
 
 def _batch(
-    statements: Sequence[DraftClaim], keys: Sequence[str], question: str, model: Model, room: int
+    statements: Sequence[DraftClaim],
+    failed: Collection[int | None],
+    keys: Sequence[str],
+    question: str,
+    model: Model,
+    room: int,
 ) -> _Batch:
     """The first claims that fit, amid as much of the rest of the report as fits, the nearest first."""
     places: dict[str, int] = {}
@@ -142,7 +153,7 @@ def _batch(
     for at in sorted(
         set(range(len(statements))) - set(asked), key=lambda at: min(abs(at - it) for it in asked)
     ):
-        line = prompts.surrounding_line(statements[at])
+        line = prompts.surrounding_line(statements[at], has_failed=statements[at].id in failed)
         if (spare := spare - tokens(line)) < 0:
             break
         lines[at] = line

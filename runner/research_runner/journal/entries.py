@@ -53,6 +53,8 @@ class Reopening(Model):
     dropped: list[str] = []
     """The ids of open fetches that the task no longer asks for."""
     excluded: list[str] = []
+    earlier_report: str | None = None
+    """In place of the question's, where that cites a page which is now excluded."""
 
 
 class Plan(Model):
@@ -204,6 +206,8 @@ class Writing(Model):
     """Above 0, which of the requests for a section or a change of length it answers."""
     is_assembled: bool = False
     """It is the whole draft, put together from the pieces."""
+    unfinished: list[str] = []
+    """The headings of its sections that are missing or were cut off."""
 
 
 class Mended(Model):

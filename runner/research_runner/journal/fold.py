@@ -162,6 +162,8 @@ class Knowledge:
         for researcher in self.active() or [it for it in self.researchers if it.round == 0]:
             researcher.finished, researcher.idle_turns = False, 0
             researcher.tried.clear()
+        if entry.earlier_report is not None:
+            self.earlier_report = entry.earlier_report
         for call in entry.dropped:
             del self.open_calls[call], self._batches[SHARED][call]
         self._resume(entry)

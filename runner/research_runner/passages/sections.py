@@ -6,13 +6,14 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from research_core.prose.scripts import fold
 from research_core.prose.sentences import Span
+from research_runner.passages.headings import headings
 from research_runner.passages.index import select, terms
 from research_runner.passages.words import words
 
-_LANDMARK = re.compile(r"^(?:```|~~~|(#{1,6}) +(.+))", re.MULTILINE)
 _PARAGRAPH = re.compile(r"(?<=[^\n]{80}[^\n:])\n(?=\n)")
 _MOST_HEADINGS = 2000  # past these, a page is cut by length alone
 _LEAST_LIMIT = 2400  # characters; less is better spent on sentences
@@ -66,14 +67,12 @@ def choose(text: str, query: str, *, limit: int, focus: str = "", skip: Collecti
 
 def split(text: str, limit: int) -> Iterator[Section]:
     """Sections of at most `limit` characters, with the headings above them."""
-    start, title, is_fenced, count = 0, "", False, 0
+    start, title = 0, ""
     above: dict[int, Span] = {}
-    for landmark in _LANDMARK.finditer(text):
-        is_fenced ^= not landmark[1]
-        if landmark[1] and not is_fenced and len(landmark[0]) <= 300 and count < _MOST_HEADINGS:
-            yield from _parts(text, Section(start, landmark.start(), title, tuple(above.values())), limit)
-            start, title, level, count = landmark.start(), landmark[2].strip(), len(landmark[1]), count + 1
-            above = {at: span for at, span in above.items() if at < level} | {level: landmark.span()}
+    for heading in islice((it for it in headings(text) if len(it[0]) <= 300), _MOST_HEADINGS):
+        yield from _parts(text, Section(start, heading.start(), title, tuple(above.values())), limit)
+        start, title, level = heading.start(), heading[2].strip(), len(heading[1])
+        above = {at: span for at, span in above.items() if at < level} | {level: heading.span()}
     yield from _parts(text, Section(start, len(text), title, tuple(above.values())), limit)
 
 

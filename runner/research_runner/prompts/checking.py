@@ -92,8 +92,15 @@ def uncited_claim(number: int, claim: DraftClaim) -> str:
     return f"{label}Claim {number}: {claim.text}{_columns(claim)}"
 
 
-def surrounding_line(statement: DraftClaim) -> str:
-    return f"({'cited' if statement.is_cited else 'not to be judged'}) {statement.text}"
+def surrounding_line(statement: DraftClaim, *, has_failed: bool) -> str:
+    label = (
+        "failed its check, so it backs nothing"
+        if has_failed
+        else "cited"
+        if statement.is_cited
+        else "not to be judged"
+    )
+    return f"({label}) {statement.text}"
 
 
 def judge_uncited_now(question: str, lines: Sequence[str], *, room: int) -> str:

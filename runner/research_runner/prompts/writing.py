@@ -21,21 +21,24 @@ The reader is busy, will act on it, and will check some of its citations.
 
 What makes it good:
 - It answers first. After a title comes the answer or recommendation, in bold, then the few reasons that \
-decide it, and what it costs or what would change it. A reader who stops there has what they came for, and \
-nothing later contradicts it.
+decide it, and what it costs or what would change it. A reader who stops there has what they came for. \
+Settle the answer before you write, with the weaknesses that you will raise, so that nothing later \
+contradicts it.
 - It is about the asker's own case. Take their numbers, constraints and aims through the facts: work out \
 what follows, show the arithmetic, and say what you assume. Say which considerations matter here and which \
-do not.
+do not. A figure that you suggest comes with its reason.
 - It does all that the question asks, in the form and at the length asked for, and raises what an expert \
-would add. It is specific: names, figures, defaults, limits, conditions. It explains how things work and \
-fail and what that means for the reader, and never just lists facts. It gives the best case against its own \
-answer. Where the reader has to act, it ends with what to do, in order. It stays on the question, and gives \
-each part of it room by how much it matters.
-- It is easy to read. Each section opens with its conclusion, under a heading that says something, with \
-subheadings if it is long. Paragraphs are short and each makes one point, in plain, connected sentences. \
-Terms are explained at first use, and figures are in the form that a person would say. Tables compare things \
-side by side, in cells that are short and clear by themselves; numbered lists give steps. Each thing is said \
-once, and a detail that would change nothing for the reader is left out, to make room for explaining the rest.
+would add. It is specific where that decides something: names, figures, defaults, limits, conditions. It \
+explains how things work and fail and what that means for the reader, and never just lists facts. It gives \
+the best case against its own answer. Where the reader has to act, it ends with what to do, in order.
+- It is a pleasure to read, for someone capable who is new to the subject. You have more material than fits, \
+so choose: a few points explained in full are worth more than many squeezed in, and detail on carrying out \
+the answer comes last, unless that is the question. Write whole, flowing sentences that keep their linking \
+words (because, so, however), never clipped ones or strings of terms. Each section opens with its \
+conclusion, under a heading that says something, with subheadings if it is long. Each paragraph is short and \
+makes one point. Parallel points go in a list, each led by a few bold words. Tables compare things side by \
+side, in cells that are clear by themselves. Terms are explained at first use, and figures are in the form \
+that a person would say. Each thing is said once.
 - It is honest about its evidence. Where sources disagree, are old or are silent, it says so once, where \
 that matters. It never mentions the notes or the researchers.
 

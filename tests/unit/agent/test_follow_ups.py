@@ -1,5 +1,7 @@
 """A task that starts from another: what it is shown, and that its own rules for sources hold."""
 
+import json
+
 import pytest
 
 from tests.support.model import Reply
@@ -14,7 +16,9 @@ def other(agent):
     """A finished task that read one page on 127.0.0.1, and this one on localhost."""
     other = f"http://localhost:{agent.web.port}/pgbouncer"
     agent.spec["sources"] = {"urls": [other, f"{agent.web.url}/idle-session-timeout"]}
-    notes = Reply.calls(("write_report", {"notes": "It listens on 6432 [1].\nIt came in version 14 [2]."}))
+    notes = Reply.calls(
+        ("write_report", {"notes": "It came in version 14 [2].\nFrom [1]:\n- It listens on 6432"})
+    )
     report = Reply.message(f"{SECRET} [1]. {GOOD.replace('[1]', '[2]')} So set it. It came in 1871 [2].")
     replies = [notes, report]
     agent.model.before = lambda call: (
@@ -42,11 +46,21 @@ def test_a_follow_up_sees_the_earlier_report_without_its_failed_claims_and_fetch
 def test_an_inherited_page_that_the_rules_forbid_is_never_shown_or_cited(agent, other, rules, question):
     agent.fork(sources=rules, **question)
     done = agent.succeeds()
-    assert not any("6432" in call.text.partition("<notes>")[2] for call in agent.model.calls)
-    assert not any(SECRET in call.text for call in agent.model.calls)
+    assert not any(
+        "6432" in json.dumps(call.body).replace(str(agent.web.port), "") for call in agent.model.calls
+    )
     assert "localhost" not in done.report
     assert [source["id"] for source in done.evidence["sources"]] == [2]
     assert set(done.verdicts) == {"supported"}
+
+
+def test_a_rerun_of_a_follow_up_under_stricter_rules_loses_the_earlier_claims_too(agent, other):
+    agent.fork(prompt=FOLLOW_UP, sources={})
+    agent.succeeds()
+    agent.fork(sources={"excludeDomains": ["localhost"]})
+    agent.succeeds()
+    assert not any(SECRET in call.text for call in agent.model.calls)
+    assert "So set it." in agent.model.calls[0].text
 
 
 def test_a_model_that_asks_for_such_a_page_or_cites_it_gets_nowhere(agent, other):
@@ -69,3 +83,6 @@ def test_a_follow_up_that_may_use_no_inherited_page_finds_its_own(agent, other):
     first(agent.model, "research", Reply.calls(("write_report", {})))
     assert agent.run().reason == "NoEvidence"
     assert agent.web.targets("search")
+    agent.forget_calls()
+    agent.run()
+    assert agent.model.kinds()[0] == "research"

@@ -6,9 +6,9 @@ from itertools import count
 
 import pytest
 
-from research_runner.agent.writing import length
+from research_runner.agent.writing import asked_length
 from tests.support.model import Reply
-from tests.support.scripts import GOOD, add_long_pages, always
+from tests.support.scripts import GOOD, add_long_pages, always, first
 
 HEADINGS = ["Answer", "Settings", "Poolers", "Risks", "Steps"]
 
@@ -28,12 +28,17 @@ def writes(agent, habit):
         asked = int(re.findall(r"about (\d+) words", call.text)[-1])
         headings = re.findall("^## (.*)", call.body["messages"][0]["content"], re.MULTILINE) or HEADINGS
 
-        def advice():
-            name = "".join(chr(97 + int(digit)) for digit in str(next(numbers)))
-            return f"Ask team {name} about it."
+        is_shortening = "is too long" in call.text
+        bodies = dict(re.findall(r"^## (.*)\n\n(.*)", call.body["messages"][1]["content"], re.MULTILINE))
+
+        def advice(heading, sentences):
+            if is_shortening:
+                return re.findall(r"Ask team \w+ about it\.", bodies[heading])[:sentences]
+            names = ("".join(chr(97 + int(digit)) for digit in str(next(numbers))) for _ in range(sentences))
+            return [f"Ask team {name} about it." for name in names]
 
         each = max(int(habit(asked)) // len(headings) - 10, 5) // 5
-        text = "\n\n".join(f"## {it}\n\n{GOOD} {' '.join(advice() for _ in range(each))}" for it in headings)
+        text = "\n\n".join(f"## {it}\n\n{GOOD} {' '.join(advice(it, each))}" for it in headings)
         return Reply.message(f"Sure! Here it is:\n\n{text}\n\nLet me know if you need more!")
 
     agent.model.before = before
@@ -105,6 +110,58 @@ def test_a_budget_that_ends_between_sections_publishes_those_that_are_written(ag
     assert "cut off before its end" in done.report
 
 
+def sections_are(agent, replies):
+    """A report that is written by sections, each with the given reply."""
+    agent.spec |= {"words": 4000, "outline": list(replies)}
+
+    def before(call):
+        if call.kind == "write":
+            asked = re.search('Write only "(.*)" now', call.text)
+            reply = replies[asked[1]] if asked else GOOD
+            return reply if isinstance(reply, Reply) else Reply.message(reply)
+        return None
+
+    agent.model.before = before
+    return agent.run()
+
+
+def test_writing_by_sections_loses_no_text(agent):
+    code = "````\n```\n# reload the server\n```\n````"
+    replies = {
+        "C": f"# A title\n\n**Use C.**\n\n## C\n\n{GOOD}",
+        "C++": f"## C++\n\nIt is another language.\n\n{code}",
+        "C#": "## C#\n\nI cannot find any prices in the sources, so ask your vendor.",
+    }
+    done = sections_are(agent, replies)
+    expected = [f"## C\n\n**Use C.**\n\n{GOOD}", replies["C++"], replies["C#"].replace("C#", r"C\#")]
+    assert done.report.startswith("\n\n".join(expected))
+
+
+def test_a_section_that_fails_costs_no_other_and_is_named(agent):
+    looping = Reply.message("## Risks\n\nPoolers mind it. " + "It is very " * 300, finish="length")
+    replies = {"Answer": GOOD, "Costs": "I'm sorry, I can't.", "Risks": looping, "Steps": "Test it first."}
+    done = sections_are(agent, replies)
+    assert (done.phase, done.reason) == ("Partial", "ReportTruncated")
+    assert "## Risks\n\nPoolers mind it.\n\n## Steps\n\nTest it first." in done.report
+    assert "did not finish these sections:**\n\n- Costs\n- Risks\n" in done.report
+
+
+@pytest.mark.parametrize(
+    "extra", ["Below is the text, which has about 100 words.\n\n{}", "{}\n\n## Notes\n\nI cut much."]
+)
+def test_shortening_puts_each_text_in_its_own_section_and_keeps_the_answer(agent, extra):
+    def section(product, lines):
+        return "## Limits\n\n" + " ".join(f"{product} has limit {'i' * n}." for n in range(1, lines))
+
+    opening = f"# Title\n\n**{GOOD}**"
+    short = f"{section('Postgres', 11)}\n\n{section('SQLite', 11)}"
+    drafts = [f"{opening}\n\n{section('Postgres', 30)}\n\n{section('SQLite', 30)}", extra.format(short)]
+    first(agent.model, "write", *map(Reply.message, drafts))
+    agent.spec["words"] = 95
+    body = agent.succeeds().report.partition("\n\n## Sources")[0]
+    assert body.replace("**", "") == f"{opening}\n\n{short}".replace("**", "")
+
+
 def test_evidence_that_outgrows_a_request_is_written_by_sections(agent):
     agent.spec["sources"] = {"urls": add_long_pages(agent.web, 30)}
     agent.profile["model"]["contextTokens"] = 12_000
@@ -143,12 +200,25 @@ def test_evidence_that_outgrows_a_request_is_written_by_sections(agent):
         ("Summarise the first 3 pages of the manual.", None),
         ("Our articles average 1,200 words and rank badly. Why?", None),
         ("常用的3000字有哪些？", None),
+        ("常用漢字2136字で新聞は読めますか", None),
+        ("Explain why models lose track of documents over 10,000 words.", None),
+        ("Compare the cost of two translators for 15,000 words.", None),
+        ("Give me the best way to learn 2,000 words in Spanish.", None),
+        ("Explain X. Start with a 100-word summary.", None),
+        ("Write about 1,000 words of analysis on X.", 1000),
+        ("Write a 2,000-word report. Keep the summary under 100 words.", 2000),
+        ("Write a 3,000-word report, with an executive summary of 150 words.", 3000),
+        ("请写一份3000字的报告，摘要不超过200字", 1500),
+        ("What is X? About 1,200 words.", 1200),
+        ("What is X? The report should be around 2000 words long.", 2000),
+        ("Give us a runbook of about 1,500 words.", 1500),
+        ("Write a detailed market study of roughly 2,500 words.", 2500),
     ],
 )
 def test_a_length_is_read_from_the_prompt_only_where_it_is_the_reports(prompt, aim):
-    wanted = length.wanted(None, prompt)
+    wanted = asked_length.wanted(None, prompt)
     assert (wanted and wanted.aim) == aim
-    assert length.wanted(77, prompt).aim == 77
+    assert asked_length.wanted(77, prompt).aim == 77
 
 
 @pytest.mark.parametrize(
@@ -164,4 +234,4 @@ def test_a_length_is_read_from_the_prompt_only_where_it_is_the_reports(prompt, a
     ],
 )
 def test_a_bound_is_not_taken_for_a_target(prompt, holding):
-    assert list(filter(length.wanted(None, prompt).holds, [100, 480, 520, 900])) == holding
+    assert list(filter(asked_length.wanted(None, prompt).holds, [100, 480, 520, 900])) == holding

@@ -89,6 +89,14 @@ def test_a_claim_that_the_judge_failed_is_not_passed_by_code_once_the_judge_is_g
     assert agent.succeeds().verdicts == ["supported", "unsupported"]
 
 
+def test_without_a_judge_a_false_clause_cannot_be_split_off_without_its_citation(agent):
+    agent.profile["citations"] = {"judge": False}
+    start = "PostgreSQL ends idle sessions with the idle_session_timeout setting"
+    split = mended(f"{start} [1]. It was added in version 9.6.")
+    writes(agent, report(f"{start}, which was added in version 9.6 [1]."), mend=split)
+    assert agent.succeeds().verdicts == ["matched", "unsupported"]
+
+
 def test_an_uncited_fact_gets_its_citation_from_the_closest_source(agent):
     fact = "The idle transaction setting reports the error code 25P03"
     writes(agent, report(f"{fact}."), mend=mended(f"{fact} [2]."))

@@ -117,6 +117,15 @@ def test_a_label_that_a_researcher_made_up_does_not_become_anothers_source(agent
     assert "A guess [?]." in of_kind(agent, "write")[0].text
 
 
+def test_code_and_intervals_in_notes_are_not_taken_for_labels(agent):
+    deep(agent)
+    notes = "Use sys.argv[1] and row[2] here.\nThe range of [1, 2] is usual.\n```\nif x:\n    y = z [1]\n```"
+    usual, done = agent.model.before, Reply.calls(("write_report", {"notes": notes}))
+    agent.model.before = lambda call: done if call.made("fetch_url") else usual(call)
+    agent.succeeds()
+    assert of_kind(agent, "write")[0].text.count(notes) == 4
+
+
 def test_a_review_sends_a_researcher_after_each_gap(agent):
     deep(agent, gaps=[["lock_timeout", "pg_terminate_backend"], []])
     done = agent.succeeds()

@@ -166,6 +166,29 @@ def test_without_a_judge_an_uncited_number_from_a_source_or_the_question_stands(
     assert agent.succeeds().verdicts == ["matched"]
 
 
+def test_the_same_words_about_two_things_get_a_verdict_each(agent):
+    writes(
+        agent,
+        "\n\n".join(f"## The {it} timeout\n\nIt is off by default [1]." for it in ("idle", "lock")),
+    )
+
+    def by_heading(call):
+        headings = re.findall("not to be judged: The (.*) timeout", call.text)
+        verdicts = [{"claim": n, "supported": it == "idle"} for n, it in enumerate(headings, 1)]
+        return Reply.message(json.dumps({"verdicts": verdicts}))
+
+    usual = agent.model.before
+    agent.model.before = lambda call: by_heading(call) if call.kind == "judge" else usual(call)
+    assert agent.succeeds().verdicts == ["supported", "unsupported"]
+
+
+def test_a_claim_that_failed_does_not_back_an_uncited_sentence(agent):
+    writes(agent, f"**It is there since version 11.** {FALSE} {TRUE}")
+    agent.succeeds()
+    (asked,) = (call.text for call in judge_calls(agent) if "cite no source" in call.text)
+    assert re.findall(r"\((\w+).*\) The idle.* (\d+)", asked) == [("failed", "11"), ("cited", "14")]
+
+
 def test_a_report_that_cites_nothing_says_so(agent):
     writes(agent, "Sessions end when they have been idle for too long.")
     done = agent.run()

@@ -1,5 +1,6 @@
 """Find a draft's statements, and give each its id and its citations."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -26,9 +27,11 @@ class DraftClaim:
     """URLs that it links to but that the run never read."""
     columns: str | None
     context: str = ""
-    """The sentence before it, which its "it" or "this" may mean."""
+    """The sentence or heading before it, which its "it" or "this" may mean."""
     is_prose: bool = True
     """Whether it is a whole sentence, and no heading, row, lead-in or scrap."""
+    namesake: int = 0
+    """Above 0 where an earlier claim has the same words in another context, and may mean something else."""
 
     @property
     def is_cited(self) -> bool:
@@ -42,6 +45,10 @@ class ClaimFinder:
         self.statements: list[DraftClaim] = []
         """In the order of the text, whether they cite or not."""
         self._cited = 0
+        self._heading = ""
+        """The last one, until a paragraph has followed it."""
+        self._contexts: defaultdict[str, dict[str, int]] = defaultdict(dict)
+        """By a claim's text, a number for each context that it has had."""
 
     def visit(self, blocks: list[Node[Line]], *, in_item: bool = False) -> None:
         placing.adopt_strays(blocks)
@@ -49,6 +56,7 @@ class ClaimFinder:
             if block.kind == "paragraph":
                 self._paragraph(block.lines[0], in_item)
             elif block.kind == "heading":
+                self._heading = block.lines[0].text if block.number != 1 else ""
                 if length_in_words(block.lines[0].text) < _SHORTEST_HEADING:
                     block.lines[0].cites.clear()  # a label claims nothing
                 elif block.lines[0].cites or block.number != 1:  # nor does a title, unless it cites
@@ -93,7 +101,7 @@ class ClaimFinder:
         line.cites = [cite for group in groups for cite in group]
         # A citation in a list item covers the item up to that point.
         covered = max((at for at, cites in enumerate(groups) if cites), default=0) if in_item else 0
-        start, before = None, ""
+        start, before, self._heading = None, self._heading, ""
         for at, (span, cites) in enumerate(zip(spans, groups, strict=True)):
             start = span[0] if start is None else start
             if not cites and at < covered:
@@ -118,5 +126,8 @@ class ClaimFinder:
             cite.claim = claim
         sources = tuple(dict.fromkeys(cite.source for cite in cites if cite.source))
         unfetched = tuple(dict.fromkeys(cite.url for cite in cites if not cite.source))
-        self.statements.append(DraftClaim(claim, text, sources, unfetched, columns, context, is_prose))
+        namesake = self._contexts[text].setdefault(context, len(self._contexts[text]))
+        self.statements.append(
+            DraftClaim(claim, text, sources, unfetched, columns, context, is_prose, namesake)
+        )
         return claim

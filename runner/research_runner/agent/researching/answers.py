@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from research_core.text import one_line
+from research_runner.agent import notes
 from research_runner.agent.researching.excerpts import Excerpts
 from research_runner.journal import entries
 from research_runner.journal.entries import Excerpt, Hit
@@ -23,6 +24,10 @@ class Answers:
 
     def to(self, exchange: Exchange, limit: int | None) -> list[str]:
         return [self._answer(exchange.results[call.id], limit) for call in exchange.turn.calls]
+
+    def own_words(self, text: str) -> str:
+        """What the researcher itself wrote, less its notes on pages that are now withheld."""
+        return notes.without(text, self.researcher, self.withheld)
 
     def hits(self, found: entries.Searched) -> list[Hit]:
         return [hit for hit in found.hits if hit.url not in self.withheld]

@@ -1,6 +1,5 @@
 """What stands in for a researcher's earlier turns: its own notes, and a list of what it did."""
 
-from research_runner.agent import notes
 from research_runner.agent.researching.answers import Answers, short_hit
 from research_runner.journal import entries
 from research_runner.model.size import shorten, tokens, within
@@ -15,7 +14,7 @@ _ABRIDGED = 120  # a page that no note covers; the writer gets it whole again
 def summary(answers: Answers, turns: int, room: int) -> str:
     """Of the first `turns` turns. The latest notes, searches, pages and unopened results, as many as fit."""
     researcher, withheld = answers.researcher, answers.withheld
-    written = [(at, notes.without(text, researcher, withheld)) for at, text in researcher.notes if at < turns]
+    written = [(at, answers.own_words(text)) for at, text in researcher.notes if at < turns]
     noted_until = written[-1][0] if written else 0
     latest = [text for _, text in reversed(written)]
     limit = min(room * 2 // 3, _MOST_NOTES)

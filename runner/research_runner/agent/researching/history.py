@@ -135,7 +135,8 @@ class History:
     def _retold(self, exchange: Exchange, room: int) -> str:
         """An exchange as text, with its results cut to fit."""
         calls = [
-            one_line(" ".join([it.name, *sorted(it.arguments.values())]), 100) for it in exchange.turn.calls
+            one_line(" ".join([it.name, *sorted(map(self.answers.own_words, it.arguments.values()))]), 100)
+            for it in exchange.turn.calls
         ]
         for share in _shares(room, exchange):
             text = prompts.last_turn(list(zip(calls, self.answers.to(exchange, share), strict=True)))
@@ -157,16 +158,24 @@ class History:
         return self._exchange(replace(exchange, turn=shortened), 0)
 
     def _exchange(self, exchange: Exchange, limit: int | None) -> list[Message]:
-        turn = exchange.turn
+        turn, own = exchange.turn, self.answers.own_words
         if not turn.calls:
-            said = Message("assistant", turn.text or prompts.NO_ANSWER, provider_fields=turn.provider_fields)
+            said = Message(
+                "assistant", own(turn.text) or prompts.NO_ANSWER, provider_fields=turn.provider_fields
+            )
             return [said, Message("user", prompts.CALL_A_TOOL)]
         calls = [
-            ToolCall(it.name, it.arguments, it.server_id or it.id, it.provider_fields) for it in turn.calls
+            ToolCall(
+                it.name,
+                {name: own(text) for name, text in it.arguments.items()},
+                it.server_id or it.id,
+                it.provider_fields,
+            )
+            for it in turn.calls
         ]
         answers = zip(calls, self.answers.to(exchange, limit), strict=True)
         return [
-            Message("assistant", turn.text, calls, provider_fields=turn.provider_fields),
+            Message("assistant", own(turn.text), calls, provider_fields=turn.provider_fields),
             *(Message("tool", answer, call_id=call.id) for call, answer in answers),
         ]
 

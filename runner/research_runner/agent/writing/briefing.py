@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from research_runner.agent import notes, question
 from research_runner.agent.screening import Quote, QuotingRequest
-from research_runner.agent.writing import sources
+from research_runner.agent.writing import draft_sections, sources
 from research_runner.assignment import Assignment
 from research_runner.errors import Filtered
 from research_runner.journal.journal import Journal
@@ -106,10 +106,16 @@ def _worth(piece: Piece, model: Model) -> int:
 
 
 def _abridged(report: str, limit: int) -> str:
-    """Its start, which holds the answer, its headings, and its end."""
+    """The start of every section, the short ones whole."""
     if tokens(report) <= limit:
         return report
-    start, end = shorten(report, limit // 2), shorten(report[::-1], limit // 4)[::-1]
-    middle = report[len(start) : len(report) - len(end)].splitlines()
-    headings = shorten("\n".join(line for line in middle if line.startswith("#")), limit // 5)
-    return "\n…\n".join(filter(None, [start, headings, end]))
+    sections, shown = [it.text for it in draft_sections.split(report)], {}
+    for left, at in zip(
+        range(len(sections), 0, -1),
+        sorted(range(len(sections)), key=lambda at: len(sections[at])),
+        strict=True,
+    ):
+        start = shorten(sections[at], limit // left - 3)
+        shown[at] = start if start == sections[at] else f"{start}…"
+        limit -= tokens(shown[at]) + 1
+    return "\n\n".join(shown[at] for at in sorted(shown))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from research_core.text import one_line
-from research_runner.agent import failures, notes, question
+from research_runner.agent import notes, question
 from research_runner.agent.writing import draft_sections, length
 from research_runner.agent.writing.briefing import Piece
 from research_runner.agent.writing.draft_sections import DraftSection
@@ -112,6 +112,7 @@ def _section(item: Any) -> PlannedSection:
 async def write(writer: Writer, planned: Outlined, wanted: Length | None) -> Manuscript:
     """Each section is given its share of the words that are still to be written."""
     done = [DraftSection(f"# {planned.title}", "")] if planned.title else []
+    unfinished: list[str] = []
     for at, section in enumerate(planned.sections):
         so_far, left = draft_sections.join(done), planned.sections[at:]
         words = ((wanted.aim if wanted else _USUAL_WORDS) - length.count(so_far)) * section.share
@@ -130,18 +131,17 @@ async def write(writer: Writer, planned: Outlined, wanted: Length | None) -> Man
         )
         try:
             written = await writer.compose(piece)
-        except (BudgetSpent, failures.NoReport, Filtered) as stop:
+        except (BudgetSpent, Filtered) as stop:
             if any(it.body for it in done):  # what there is gets published, as cut off
-                why = "filter" if isinstance(stop, Filtered) else "silence"
+                why = "filter" if isinstance(stop, Filtered) else "length"
                 await writer.keep(
                     Manuscript(so_far, Writing(revision=False, text="", cut_off=True, cut_by=why))
                 )
             raise
-        if body := draft_sections.only_new(
-            _body(writer.drafts.tidy(written), section.heading, later), so_far
-        ):
-            done.append(DraftSection(f"## {section.heading}", body))
-    return Manuscript(draft_sections.join(done), Writing(revision=False, text=""))
+        body = draft_sections.only_new(_body(writer.drafts.tidy(written), section.heading, later), so_far)
+        done += [DraftSection(f"## {section.heading}", body)] * bool(body)
+        unfinished += [section.heading] * written.last_part.cut_off
+    return Manuscript(draft_sections.join(done), Writing(revision=False, text="", unfinished=unfinished))
 
 
 def _body(reply: str, heading: str, later: Sequence[str]) -> str:
@@ -154,6 +154,10 @@ def _body(reply: str, heading: str, later: Sequence[str]) -> str:
     )
     last = next((at for at in range(first + 1, len(found)) if names[at] in others), len(found))
     subsections = (f"### {it.heading.lstrip('# ')}\n\n{it.body}" for it in found[first + 1 : last])
-    body = "\n\n".join([*(it.body for it in found[first : first + 1]), *subsections]).strip()
+    # Asked for a report that answers first, a model may put the answer under its title.
+    own_text = [it.body for it in found[:first] if not it.heading.startswith("##")] + [
+        it.body for it in found[first : first + 1]
+    ]
+    body = "\n\n".join(filter(None, [*own_text, *subsections]))
     opening, _, rest = body.partition("\n")
     return rest.strip() if draft_sections.name_of(opening) == own else body  # its heading in another form

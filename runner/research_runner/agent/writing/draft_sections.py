@@ -1,16 +1,18 @@
 """A draft's Markdown, cut at its main headings so that sections can be added to or replaced."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from research_core.prose.scripts import fold
+from research_runner.passages.headings import headings
 
-_LANDMARK = re.compile(r"^(?:```|~~~|(#{1,2}) +(.*))", re.MULTILINE)
 _BREAK = re.compile(r"\n[ \t]*\n")
 _SHORTEST_REPEAT = 40  # characters
 
 
-@dataclass
+@dataclass(eq=False)
 class DraftSection:
     heading: str
     """The whole line; empty for the text before the first."""
@@ -27,16 +29,24 @@ class DraftSection:
 
 def name_of(heading: str) -> str:
     """What stays the same when a model copies a heading, and changes its case, number or markup."""
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"^[#*\s]*\d+[.)]\s", "", fold(heading))))
+    unnumbered = re.sub(r"^[#*\s]*\d+[.)]\s", "", fold(heading))
+    return " ".join(re.findall(r"[^\W_]+[+#]*", unnumbered))  # C, C++ and C# are three names
+
+
+def by_name(sections: Iterable[DraftSection]) -> dict[tuple[str, int], DraftSection]:
+    """Sections that share a name are told apart by their order."""
+    counts, named = Counter[str](), {}
+    for section in sections:
+        named[section.name, counts[section.name]] = section
+        counts[section.name] += 1
+    return named
 
 
 def split(markdown: str) -> list[DraftSection]:
-    sections, heading, start, is_fenced = [], "", 0, False
-    for landmark in _LANDMARK.finditer(markdown):
-        is_fenced ^= not landmark[1]
-        if landmark[1] and not is_fenced:
-            sections.append(DraftSection(heading, markdown[start : landmark.start()].strip()))
-            heading, start = landmark[0].strip(), landmark.end()
+    sections, heading, start = [], "", 0
+    for found in (it for it in headings(markdown) if len(it[1]) <= 2):
+        sections.append(DraftSection(heading, markdown[start : found.start()].strip()))
+        heading, start = found[0].strip(), found.end()
     sections.append(DraftSection(heading, markdown[start:].strip()))
     return [section for section in sections if section.text]
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from research_core.prose import sentences
 from research_core.report.reader.draft import Draft
 from research_core.report.reader.inline import KnownSources
 from research_core.report.writers.markdown import write
@@ -59,8 +60,10 @@ class Drafts:
         return KnownSources(known.source_ids(), canonical, titles)
 
     def tidy(self, piece: Manuscript) -> str:
-        """Fit to be joined to others: with no chatter or list of sources, and no unfinished paragraph."""
+        """Fit to be joined to others: with no chatter or list of sources, and no unfinished sentence."""
         text = piece.markdown
-        draft = self.parse(text.rpartition("\n\n")[0] or text if piece.last_part.cut_off else text)
+        if piece.last_part.cut_off:
+            text = text[: max([text.rfind("\n"), *sentences.ends(text), 0]) or None]
+        draft = self.parse(text)
         # Writing the tree would drop a link to a page that was never read, and so hide it from the checks.
         return text if any(claim.unfetched for claim in draft.claims) else write(draft.tree())

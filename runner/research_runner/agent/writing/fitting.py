@@ -10,11 +10,13 @@ from research_runner.agent.writing.drafts import Manuscript
 from research_runner.agent.writing.length import Length
 from research_runner.agent.writing.writer import Writer
 from research_runner.errors import BudgetSpent, RunFailed
+from research_runner.passages import terms
 from research_runner.prompts import writing as prompts
 
 log = logging.getLogger(__name__)
 
 _MOST_IDLE = 2  # requests in a row that bring the draft no nearer
+_FROM_THE_OLD = 0.5  # of a shorter text's words
 _WORDS_A_REQUEST = 150  # the least that is worth going on for, on average
 
 
@@ -53,14 +55,14 @@ async def _lengthened(writer: Writer, text: str, missing: int, number: int) -> s
         so_far=text,
         pieces=1 + -(-missing // words),
     )
-    by_name = {section.name: section for section in sections}
-    for addition in draft_sections.split(writer.drafts.tidy(await writer.compose(piece))):
+    named, written = draft_sections.by_name(sections), writer.drafts.tidy(await writer.compose(piece))
+    for name, addition in draft_sections.by_name(draft_sections.split(written)).items():
         if not (body := draft_sections.only_new(addition.body, text)):
             continue
         # What has no place of its own goes before the last section, which mostly concludes.
         before_last = max(len(sections) - 2, min(len(sections) - 1, 1))
-        if addition.heading and addition.name in by_name:
-            by_name[addition.name].body += f"\n\n{body}"
+        if addition.heading and (place := named.get(name) or named.get((addition.name, 0))):
+            place.body += f"\n\n{body}"
         elif addition.heading and not writer.task.brief.outline:
             sections.insert(before_last + 1, DraftSection(f"## {addition.heading.lstrip('# ')}", body))
         else:
@@ -74,7 +76,8 @@ class _Shortener:
 
     def __init__(self, writer: Writer) -> None:
         self._writer = writer
-        self._done: set[str] = set()
+        self._done: set[int] = set()
+        """The positions of the sections that have had their turn."""
         self._overrun = 1.0
         """How much more than it was asked for the model wrote the last time."""
 
@@ -96,24 +99,33 @@ class _Shortener:
             return text
         replies = [it for it in draft_sections.split(self._writer.drafts.tidy(written)) if it.body]
         self._overrun = min(max(length.count(draft_sections.join(replies)) / words, 1), 2)
-        bodies = {it.name: it.body for it in replies}
-        for at, section in enumerate(chosen):
-            # A model may reword the headings, and then only their order says which is which.
-            in_place = replies[at].body if len(replies) == len(chosen) else section.body
-            section.body = bodies.get(section.name, in_place)
+        old, new = draft_sections.by_name(chosen), draft_sections.by_name(replies)
+        pairs = [(old[name], new[name]) for name in old if name in new]
+        if not pairs and len(replies) == len(chosen):  # it has reworded the headings
+            pairs = list(zip(chosen, replies, strict=True))
+        for section, reply in pairs:
+            if _is_a_shorter_form(reply.body, section.body, share):
+                section.body = reply.body
         return draft_sections.join(sections)
 
     def _choose(self, sections: list[DraftSection], excess: int) -> tuple[list[DraftSection], float]:
         """Some sections, and the share of their words to keep."""
-        sizes = {it.name: length.count(it.text) for it in sections}
-        if sum(sizes[name] for name in sizes.keys() - self._done) < 2 * excess:
+        sizes = {at: length.count(it.text) for at, it in enumerate(sections)}
+        if sum(sizes[at] for at in sizes.keys() - self._done) < 2 * excess:
             self._done.clear()
-        waiting = sorted(sizes.keys() - self._done, key=lambda name: (-sizes[name], name))
-        share = max(1 - excess / max(sum(sizes[name] for name in waiting), 1), 0.1)
-        room, names = min(self._writer.words_a_reply / share, self._writer.model.room // 4), set[str]()
-        for name in waiting:
-            if not names or sizes[name] <= room:
-                names.add(name)
-                room -= sizes[name]
-        self._done |= names
-        return [it for it in sections if it.name in names], share
+        waiting = sorted(sizes.keys() - self._done, key=lambda at: (-sizes[at], at))
+        share = max(1 - excess / max(sum(sizes[at] for at in waiting), 1), 0.1)
+        room, chosen = min(self._writer.words_a_reply / share, self._writer.model.room // 4), set[int]()
+        for at in waiting:
+            if not chosen or sizes[at] <= room:
+                chosen.add(at)
+                room -= sizes[at]
+        self._done |= chosen
+        return [sections[at] for at in sorted(chosen)], share
+
+
+def _is_a_shorter_form(new: str, old: str, share: float) -> bool:
+    """And not an apology, a remark on the task or another section."""
+    words = terms(new)
+    is_enough = length.count(new) >= share * length.count(old) / 4
+    return is_enough and len(words & terms(old)) >= _FROM_THE_OLD * len(words)

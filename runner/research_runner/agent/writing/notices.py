@@ -16,6 +16,9 @@ _OPENING = 70  # characters, by which a claim is named
 def notices(task: Assignment, known: Knowledge, final: CheckedDraft, *, has_judge: bool) -> Iterator[Block]:
     if final.last_part.cut_off:
         yield _warning("This report was cut off before its end.")
+    if unfinished := final.last_part.unfinished:
+        yield _warning("The model did not finish these sections:")
+        yield _listed(unfinished)
     if not final.draft.claims:
         yield _warning("This report cites no source, so nothing in it was checked.")
     if not final.last_part.by_model:

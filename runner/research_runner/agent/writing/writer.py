@@ -44,7 +44,7 @@ class Writer:
         while len(parts) < _MOST_PARTS:
             key = f"piece/{piece.number}/{len(parts)}" if piece.number else f"draft/{len(parts)}"
             parts.append(await self.journal.once(key, partial(self._part, piece, parts)))
-            if not parts[-1].cut_off or parts[-1].cut_by == "loop":  # asked to go on, a loop does
+            if not parts[-1].cut_off or parts[-1].cut_by in ("loop", "silence"):  # asking on cannot help
                 break
         return joined(parts)
 
@@ -93,6 +93,9 @@ class Writer:
                 reminders[prompts.NO_LOOPS] = None
         if looped:
             return _record(looped, piece, spent, goes_on=False)
+        if piece.number > 1:  # one section must not cost the report the others
+            nothing = Writing(revision=False, piece=piece.number, text="", cut_off=True, cut_by="silence")
+            return Record(nothing, f"got no text for {piece.name}", spent)
         raise failures.no_report(self.model.path, _MOST_TRIES, declined=said, cut_off=reply.cut_off)
 
     def _report_in(self, reply: Reply, *, goes_on: bool) -> str:
@@ -105,7 +108,8 @@ class Writer:
 
     def _declines(self, text: str, request: QuotingRequest, *, is_whole: bool) -> bool:
         # A section of advice, or the rest of a sentence that was cut off, is short and may cite nothing.
-        if not text.strip() or not (is_whole or declining.opens_with_regrets(text)):
+        may_decline = is_whole or (declining.opens_with_regrets(text) and not text.lstrip().startswith("## "))
+        if not text.strip() or not may_decline:
             return False
         shown = "\n".join(quote.text for quote in request.quotes)
         return declining.is_declining(text, claims=len(self.drafts.parse(text).claims), sources=shown)
