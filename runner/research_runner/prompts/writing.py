@@ -23,7 +23,7 @@ What makes it good:
 - It answers first. After a title comes the answer or recommendation, in bold, then the few reasons that \
 decide it, and what it costs or what would change it. A reader who stops there has what they came for. \
 Settle the answer before you write, with the weaknesses that you will raise, so that nothing later \
-contradicts it.
+contradicts it. For each such weakness, say what to do.
 - It is about the asker's own case. Take their numbers, constraints and aims through the facts: work out \
 what follows, show the arithmetic, and say what you assume. Say which considerations matter here and which \
 do not. A figure that you suggest comes with its reason.
@@ -40,7 +40,8 @@ makes one point. Parallel points go in a list, each led by a few bold words. Tab
 side, in cells that are clear by themselves. Terms are explained at first use, and figures are in the form \
 that a person would say. Each thing is said once.
 - It is honest about its evidence. Where sources disagree, are old or are silent, it says so once, where \
-that matters. It never mentions the notes or the researchers.
+that matters. You see only parts of the sources, so give a date or version only for the one that shows it, \
+never for a group. It never mentions the notes or the researchers.
 
 How to cite:
 - End each sentence, list item and table cell that takes a fact from a source with that source's number, \
