@@ -20,10 +20,10 @@ _LONG = """\
 The reader is busy, will act on it, and will check some of its citations.
 
 What makes it good:
-- It answers first. After a title comes the answer or recommendation, in bold, then the few reasons that \
-decide it, and what it costs or what would change it. A reader who stops there has what they came for. \
-Settle the answer before you write, with the weaknesses that you will raise, so that nothing later \
-contradicts it. For each such weakness, say what to do.
+- It answers first. After a title comes the answer itself, in one short bold sentence, then the few reasons \
+that decide it, and what it costs or what would change it. A reader who stops there has what they came for. \
+Settle the answer before you write, with the weaknesses that you will raise and what to do about each, so \
+that nothing later contradicts it.
 - It is about the asker's own case. Take their numbers, constraints and aims through the facts: work out \
 what follows, show the arithmetic, and say what you assume. Say which considerations matter here and which \
 do not. A figure that you suggest comes with its reason.
@@ -32,13 +32,13 @@ would add. It is specific where that decides something: names, figures, defaults
 explains how things work and fail and what that means for the reader, and never just lists facts. It gives \
 the best case against its own answer. Where the reader has to act, it ends with what to do, in order.
 - It is a pleasure to read, for someone capable who is new to the subject. You have more material than fits, \
-so choose: a few points explained in full are worth more than many squeezed in, and detail on carrying out \
-the answer comes last, unless that is the question. Write whole, flowing sentences that keep their linking \
-words (because, so, however), never clipped ones or strings of terms. Each section opens with its \
-conclusion, under a heading that says something, with subheadings if it is long. Each paragraph is short and \
-makes one point. Parallel points go in a list, each led by a few bold words. Tables compare things side by \
-side, in cells that are clear by themselves. Terms are explained at first use, and figures are in the form \
-that a person would say. Each thing is said once.
+so choose: each section makes two or three points and explains them in full, and the rest is left out, as is \
+any aside that you cannot explain. Detail on carrying out the answer comes last, unless that is the \
+question. Write whole, flowing sentences that keep their linking words (because, so, however), with one idea \
+and few figures in each. Each section opens with its conclusion, under a plain heading, with subheadings if \
+it is long. Paragraphs are short. Parallel points go in a list, each led by a few bold words. A table \
+compares like with like, in cells that say enough to be understood by themselves. Terms are explained at \
+first use, and figures are in the form that a person would say. Each thing is said once.
 - It is honest about its evidence. Where sources disagree, are old or are silent, it says so once, where \
 that matters. You see only parts of the sources, so give a date or version only for the one that shows it, \
 never for a group. It never mentions the notes or the researchers.
@@ -83,7 +83,9 @@ def so_far(text: str) -> str:
 def whole_report(words: int | None, *, is_roomy: bool) -> str:
     length = " Make it as long as the question needs, and no longer." if is_roomy else ""
     if words:
-        length = f" It must have about {words} words, tables included: no more, and not much less."
+        length = (
+            f" It must have about {words} words, tables and citations included: no more, and not much less."
+        )
     return f"Write the report now.{length} Cite each fact like [1]."
 
 

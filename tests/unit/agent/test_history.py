@@ -111,6 +111,6 @@ def test_notes_that_come_with_no_call_do_not_end_the_research(agent):
 
 
 def test_the_journal_holds_no_copy_of_what_was_shown(agent):
-    long_research(agent).model.takes_notes = False
+    long_research(agent).model.pages = 2
     agent.succeeds()
-    assert len(json.dumps(agent.entries("read"))) < 3000
+    assert len(json.dumps(agent.entries("read"))) < 1000

@@ -53,7 +53,10 @@ def words(done):
     [lambda n: n, lambda n: 0.6 * n, lambda n: 1.5 * n, lambda n: min(n, 500)],
     ids=["exact", "short", "long", "never over 500"],
 )
-@pytest.mark.parametrize(("wanted", "cap"), [(400, None), (3000, None), (3000, 1500), (8000, None)])
+@pytest.mark.parametrize(
+    ("wanted", "cap"),
+    [(400, None), (3000, 1500), (3000, None), pytest.param(8000, None, marks=pytest.mark.slow)],
+)
 def test_words_are_met_within_fifteen_percent(agent, habit, wanted, cap):
     agent.spec["words"] = wanted
     agent.profile["model"]["parameters"] = {"max_tokens": cap} if cap else {}

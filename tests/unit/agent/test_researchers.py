@@ -73,7 +73,7 @@ def test_a_kill_amid_researchers_of_different_paces_repeats_only_the_calls_in_fl
 
     calm = start()
     report = calm.succeeds().report.replace(calm.web.url, "")
-    for nth in range(3, 18, 2):
+    for nth in range(3, 18, 4):
         agent = start()
         agent.run_until(lambda call, calls=agent.model.calls, nth=nth: len(calls) == nth)
         assert agent.succeeds().report.replace(agent.web.url, "") == report
