@@ -1,6 +1,7 @@
 """Obey robots.txt as RFC 9309 describes."""
 
 import asyncio
+import re
 from collections.abc import Awaitable, Callable
 from urllib.parse import urljoin
 from weakref import WeakValueDictionary
@@ -12,6 +13,10 @@ from research_runner.tools.net.client import PRODUCT
 
 MAX_ROBOTS_BYTES = 500 * 1024
 _REMEMBERED_SITES = 32
+# Each spelling of the line that Protego accepts. The token ends before a version or a comment.
+_USER_AGENT = re.compile(
+    r"\s*user(?:-|\s*)agent(?:\s*:|\s)\s*(?:(?P<everyone>\*)(?![^\s#])|\**(?P<token>[\w-]*))", re.IGNORECASE
+)
 
 
 class Robots:
@@ -43,4 +48,14 @@ class Robots:
 
 
 def allows(file: bytes, url: str) -> bool:
-    return bool(Protego.parse(file.decode("utf-8-sig", "replace")).can_fetch(url, PRODUCT))
+    lines = map(_with_whole_token, file.decode("utf-8-sig", "replace").splitlines())
+    return bool(Protego.parse("\n".join(lines)).can_fetch(url, PRODUCT))
+
+
+def _with_whole_token(line: str) -> str:
+    """Protego would take a group for `research` as ours, and miss one for `research-operator/1.0`."""
+    if not (named := _USER_AGENT.match(line)):
+        return line
+    if named["everyone"]:
+        return "User-agent: *"
+    return f"User-agent: {PRODUCT if named['token'].lower() == PRODUCT else 'another-crawler'}"
