@@ -90,6 +90,10 @@ class StandInWeb(StandInServer):
         self.before: Callable[[Call], object] | None = None
         self.searches: dict[str, list[dict[str, Any]]] = {}
         """Results for exact queries, in place of the ranking's."""
+        self.has_limiter = False
+        """SearXNG's `server.limiter`."""
+        self.engines: dict[str, str | None] = {"brave": None, "duckduckgo": None}
+        """SearXNG's engines, each with why it does not respond, or None if it does."""
         self._pages: dict[str, _Reply] = {}
         self._index: dict[str, tuple[str, str]] = {}
         for path, (title, *paragraphs) in CORPUS.items():
@@ -146,10 +150,14 @@ class StandInWeb(StandInServer):
         return _Reply("Not found", "text/plain", 404)
 
     def _searxng(self, call: Call) -> _Reply:
+        if self.has_limiter:
+            return _Reply("Too Many Requests", "text/html; charset=utf-8", 429)
         if call.parameters.get("format") != "json":
             return _Reply("Forbidden", "text/html", 403)
-        results = self._rank(call.target)
-        return _Reply(json.dumps({"query": call.target, "results": results, "unresponsive_engines": []}))
+        working = [name for name, why in self.engines.items() if not why]
+        failed = [[name, why] for name, why in self.engines.items() if why]
+        results = [{"engines": working} | result for result in self._rank(call.target) if working]
+        return _Reply(json.dumps({"query": call.target, "results": results, "unresponsive_engines": failed}))
 
     def _tavily(self, call: Call) -> _Reply:
         if not re.fullmatch(r"Bearer \S+", call.headers.get("Authorization", "")):

@@ -2,12 +2,15 @@ import html
 import json
 import socket
 import threading
+from unittest.mock import AsyncMock
 
 import pytest
 from ddgs.engines import ENGINES
+from ddgs.results import TextResult
 
 from research_runner.tools.search import SearchOutage, SearchRefused, SearchResult, base, create_search
-from research_runner.tools.search.keyless import CONTROL_QUERY
+from research_runner.tools.search.control import CONTROL_QUERY
+from research_runner.tools.search.pacing import Pacer
 from research_runner.tools.urls import DomainRules
 
 KEY = "tvly-secret"
@@ -17,11 +20,12 @@ apis = pytest.mark.parametrize("provider", ["searxng", "tavily"])
 @pytest.fixture(autouse=True)
 def no_waiting(monkeypatch):
     monkeypatch.setattr(base, "LONGEST_WAIT_SECONDS", 0)
+    monkeypatch.setattr(Pacer, "_delay", lambda _: 0)
 
 
-def client(provider, url, *, key=KEY, max_age=None, **rules):
+def client(provider, url, *, key=KEY, max_age=None, pacer=None, **rules):
     return create_search(
-        provider=provider, url=url, api_key=key, domains=DomainRules(**rules), max_age=max_age
+        provider=provider, url=url, api_key=key, domains=DomainRules(**rules), max_age=max_age, pacer=pacer
     )
 
 
@@ -106,29 +110,71 @@ def test_a_missing_setting_is_refused_at_once(provider, url, key):
 @pytest.mark.parametrize(("status", "body"), [(429, ""), (503, ""), (200, "<html>"), (200, '{"results": 1}')])
 async def test_an_outage_is_retried_then_reported(web, provider, status, body):
     web.add_page("/search", body, status=status, headers={"Retry-After": "1"})
-    with pytest.raises(SearchOutage):
+    with pytest.raises(SearchOutage, match=r"search\.requestsPerSecond" if status == 429 else r"search\.url"):
         await client(provider, web.url).search("x")
     assert len(web.calls) == base.ATTEMPTS
 
 
-async def test_unresponsive_engines_are_an_outage_only_without_results(web):
-    engines = {"unresponsive_engines": [["google", "CAPTCHA"]]}
-    answer(web, {"results": [], **engines})
-    with pytest.raises(SearchOutage, match="engines"):
+async def test_a_suspended_engine_does_not_turn_no_results_into_an_outage(web):
+    web.engines["brave"] = "Suspended: CAPTCHA"
+    web.searches[CONTROL_QUERY] = [{"url": "https://example.org/"}]
+    pacer = Pacer()
+    pacer.wait = AsyncMock(return_value=0)
+    search = client("searxng", web.url, max_age="day", pacer=pacer)
+    assert await search.search("pgbouncer")
+    assert await search.search("zebra") == []
+    assert web.targets("search") == ["pgbouncer", "zebra", CONTROL_QUERY]
+    assert {call.parameters["time_range"] for call in web.calls} == {"day"}
+    assert pacer.wait.await_count == 3
+
+
+@pytest.mark.parametrize("left", [{}, {"wikipedia": None}], ids=["none", "an encyclopedia"])
+async def test_no_working_search_engine_is_an_outage_that_names_them(web, left):
+    web.engines = {"brave": "Ausgesetzt: CAPTCHA", "duckduckgo": "timeout"} | left
+    web.searches[CONTROL_QUERY] = [{"url": "https://en.wikipedia.org/wiki/Weather"}]
+    with pytest.raises(SearchOutage, match=r"brave, duckduckgo.*search\.suspended_times"):
+        await client("searxng", web.url).search("zebra")
+
+
+async def test_a_query_is_sent_again_if_the_engines_came_back_after_it(web):
+    web.searches[CONTROL_QUERY] = [{"url": "https://example.org/"}]
+    web.before = lambda _: web.engines.update(dict.fromkeys(web.engines, len(web.calls) == 1 and "timeout"))
+    assert await client("searxng", web.url).search("pgbouncer")
+
+
+async def test_searxngs_limiter_is_a_refusal_that_names_its_settings(web):
+    web.has_limiter = True
+    with pytest.raises(SearchRefused, match=r"server\.limiter.*pass_ip"):
         await client("searxng", web.url).search("x")
-    web.before = lambda _: len(web.calls) == 5 and answer(web, {"results": [{"url": web.url}], **engines})
-    assert len(await client("searxng", web.url).search("x")) == 1
+    assert len(web.calls) == 1
+    web.add_page("/search", "IP is on BLOCKLIST - IP matches 10.0.0.0/8", status=429)
+    with pytest.raises(SearchRefused, match="pass_ip"):
+        await client("searxng", web.url).search("x")
+
+
+@pytest.mark.parametrize(
+    ("body", "options"),
+    [
+        ("Too Many Requests", {"headers": {"Retry-After": "1"}}),
+        ("Too Many Requests\n", {"content_type": "text/plain"}),
+        ("<html><title>429 Too Many Requests</title></html>", {}),
+    ],
+)
+async def test_a_proxys_limit_is_not_taken_for_searxngs_limiter(web, body, options):
+    web.add_page("/search", body, status=429, **options)
+    with pytest.raises(SearchOutage, match=r"search\.requestsPerSecond.*server\.limiter"):
+        await client("searxng", web.url).search("x")
 
 
 async def test_a_closed_port_and_a_silent_server_are_outages(web, monkeypatch):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        with pytest.raises(SearchOutage, match="could not be reached"):
+        with pytest.raises(SearchOutage, match=r"could not be reached.*search\.url"):
             await client("searxng", f"http://127.0.0.1:{closed.getsockname()[1]}").search("x")
     monkeypatch.setattr(base, "ATTEMPT_SECONDS", 0.05)
     done = threading.Event()
     web.before = lambda _: done.wait()
-    with pytest.raises(SearchOutage, match="timed out"):
+    with pytest.raises(SearchOutage, match=r"timed out.*search\.url"):
         await client("searxng", web.url).search("x")
     done.set()
 
@@ -165,6 +211,58 @@ async def test_ddgs_tells_being_blocked_from_finding_nothing(scraped):
         await client("ddgs", None).search("zebra")
     scraped[CONTROL_QUERY] = ["https://example.org/"]
     assert await client("ddgs", None).search("zebra") == []
+
+
+def stand_in_engine(name, search):
+    """For the real ddgs to choose among. It makes no request."""
+    members = {"name": name, "provider": name, "priority": 1, "__init__": lambda *_, **__: None}
+    return type(name, (), members | {"search": lambda _, query, **options: search(name, query)})
+
+
+def install_engines(monkeypatch, names, search):
+    monkeypatch.setitem(ENGINES, "text", {name: stand_in_engine(name, search) for name in names})
+
+
+def one_page(name, query):
+    return [TextResult(title=query, href=f"https://{name}.example/", body=query)]
+
+
+@pytest.mark.parametrize(
+    ("max_age", "asked"),
+    [
+        (None, {"brave", "yahoo", "mojeek", "wikipedia", "grokipedia", "new"}),
+        ("week", {"brave", "yahoo"}),
+        ("year", {"brave"}),
+    ],
+)
+async def test_ddgs_asks_only_the_engines_that_apply_the_age(monkeypatch, max_age, asked):
+    install_engines(monkeypatch, ["brave", "yahoo", "mojeek", "wikipedia", "grokipedia", "new"], one_page)
+    found = await client("ddgs", None, max_age=max_age).search("tides")
+    assert {result.url for result in found} == {f"https://{name}.example/" for name in asked}
+
+
+async def test_an_engine_that_ignores_the_age_does_not_stand_in_for_blocked_ones(monkeypatch):
+    install_engines(
+        monkeypatch, ["brave", "mojeek"], lambda name, query: name == "mojeek" and one_page(name, query)
+    )
+    with pytest.raises(SearchOutage, match="blocking"):
+        await client("ddgs", None, max_age="day").search("tides")
+    install_engines(monkeypatch, ["mojeek"], one_page)
+    with pytest.raises(SearchRefused, match=r"maxAge.*search\.provider"):
+        client("ddgs", None, max_age="day")
+
+
+async def test_one_broken_engine_of_ddgs_does_not_turn_no_results_into_an_outage(monkeypatch):
+    def search(name, query):
+        if name == "brave":
+            raise OSError("unreachable")
+        return query == CONTROL_QUERY and one_page(name, query)
+
+    install_engines(monkeypatch, ["brave", "yahoo"], search)
+    assert await client("ddgs", None).search("zebra") == []
+    install_engines(monkeypatch, ["brave"], search)
+    with pytest.raises(SearchOutage, match=r"could not reach.*search\.provider"):
+        await client("ddgs", None).search("zebra")
 
 
 async def test_ddgs_goes_through_the_proxy(web, other_web, scraped, monkeypatch):

@@ -1,6 +1,7 @@
 """One request to a search service's JSON API."""
 
 import json
+from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 from typing import Any
 
@@ -11,7 +12,10 @@ from research_runner.tools.net.body import read_at_most
 from research_runner.tools.net.client import ANYWHERE, Client, describe
 from research_runner.tools.search.base import RateLimited, SearchOutage, SearchRefused
 
+SLOW_DOWN = "lower the profile's search.requestsPerSecond"
+
 _MAX_BYTES = 2 * MIB
+_CHECK_URL = "check the profile's search.url"
 
 
 def endpoint(url: str) -> httpx.URL:
@@ -25,22 +29,39 @@ def endpoint(url: str) -> httpx.URL:
     return base.copy_with(path=base.path.rstrip("/").removesuffix("/search") + "/search")
 
 
-async def call(service: str, request: httpx.Request, *, refusals: dict[int, str]) -> dict[str, Any]:
-    """The reply, which has a list of `results`. Errors never quote a body: it could echo the key."""
+async def call(
+    service: str,
+    request: httpx.Request,
+    *,
+    refusals: dict[int, str],
+    explain_429: Callable[[httpx.Response], Awaitable[str]] | None = None,
+) -> dict[str, Any]:
+    """The reply, which has a list of `results`. Errors never quote a body: it could echo the key.
+
+    `explain_429` gives the advice for a limit, or raises SearchRefused if waiting cannot help.
+    """
     request.headers["Accept"] = "application/json"
     try:
         # The admin chose this address, and it is usually inside the cluster.
         async with aclosing(Client(allow_private=ANYWHERE)) as client, client.send(request) as response:
+            if response.status_code == httpx.codes.TOO_MANY_REQUESTS:
+                advice = await explain_429(response) if explain_429 else SLOW_DOWN
+                raise RateLimited(
+                    f"{service} answered HTTP 429; {advice}", retry_after=_retry_after(response)
+                )
             _check_status(service, response, refusals)
             body = await read_at_most(response, _MAX_BYTES)
     except (httpx.HTTPError, OSError) as error:
-        raise SearchOutage(f"{service} could not be reached: {describe(error)}") from None
+        raise SearchOutage(
+            f"{service} could not be reached: {describe(error)}; {_CHECK_URL}, "
+            "and the proxy and certificates in its pod.env"
+        ) from None
     try:
         reply = json.loads(body)
     except (ValueError, RecursionError):
         reply = None
     if not isinstance(reply, dict) or not isinstance(reply.get("results"), list):
-        raise SearchOutage(f"{service} answered with something other than search results")
+        raise SearchOutage(f"{service} answered with something other than search results; {_CHECK_URL}")
     return reply
 
 
@@ -52,6 +73,11 @@ def _check_status(service: str, response: httpx.Response, refusals: dict[int, st
     if response.is_redirect or status in (404, 405, 410):
         raise SearchRefused(f"{answered}: set the profile's search.url to the service's own base URL")
     if not response.is_success:
-        wait = response.headers.get("Retry-After", "")
-        outage = RateLimited if status == httpx.codes.TOO_MANY_REQUESTS else SearchOutage
-        raise outage(answered, retry_after=float(wait) if wait.isdecimal() else 0)
+        raise SearchOutage(
+            f"{answered}; if that lasts, {_CHECK_URL} and search.provider", retry_after=_retry_after(response)
+        )
+
+
+def _retry_after(response: httpx.Response) -> float:
+    wait = response.headers.get("Retry-After", "")
+    return float(wait) if wait.isdecimal() else 0

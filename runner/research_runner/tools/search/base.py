@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal, Protocol
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
@@ -34,6 +35,16 @@ class SearchResult:
     snippet: str
 
 
+@dataclass(frozen=True)
+class Inconclusive:
+    """A provider found nothing, and needs a further request to tell whether that is an outage."""
+
+    follow_up: Callable[[], Awaitable["Answer"]]
+
+
+Answer = list[SearchResult] | Inconclusive
+
+
 class SearchOutage(Exception):
     """The service cannot answer now. This says nothing about whether results exist."""
 
@@ -59,9 +70,7 @@ class Search(Protocol):
 class ProviderSearch:
     """Adds a deadline, retries, a pace, the domain rules and bounds to one provider's raw answers."""
 
-    def __init__(
-        self, ask: Callable[[str], Awaitable[list[SearchResult]]], domains: DomainRules, pacer: Pacer
-    ) -> None:
+    def __init__(self, ask: Callable[[str], Awaitable[Answer]], domains: DomainRules, pacer: Pacer) -> None:
         self._ask = ask
         self._pacer = pacer
         self._domains = domains
@@ -79,15 +88,24 @@ class ProviderSearch:
         return self._tidy(await retrying(self._attempt, query))
 
     async def _attempt(self, query: str) -> list[SearchResult]:
+        answer = await self._paced(partial(self._ask, query))
+        while isinstance(answer, Inconclusive):
+            answer = await self._paced(answer.follow_up)
+        return answer
+
+    async def _paced(self, request: Callable[[], Awaitable[Answer]]) -> Answer:
         interval = await self._pacer.wait()
         try:
             async with asyncio.timeout(ATTEMPT_SECONDS):
-                found = await self._ask(query)
+                found = await request()
         except RateLimited as refusal:
             self._pacer.refused(interval, refusal.retry_after)
             raise
         except TimeoutError:
-            raise SearchOutage(f"The search timed out after {ATTEMPT_SECONDS:g} seconds") from None
+            raise SearchOutage(
+                f"The search timed out after {ATTEMPT_SECONDS:g} seconds; check that runners can reach "
+                "the service that the profile's search.provider and search.url name"
+            ) from None
         self._pacer.has_succeeded = True
         return found
 
