@@ -20,8 +20,10 @@ from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
 
 from research_core.api.profile import ModelSettings
+from research_core.logs import redact_content
 from research_runner.model import chat_api, responses_api
 from research_runner.model.messages import Reply, Request
+from research_runner.model.redaction import without_secrets
 from research_runner.model.size import tokens
 
 _FOR_TOOLS_ONLY = ("tool_choice", "parallel_tool_calls")
@@ -93,10 +95,11 @@ class _RecordingHttp(httpx2.AsyncClient):
         reply = self.api.read(body) if response.status_code == 200 else None
         retry_after = response.headers.get("retry-after")
         _received.get().response = Response(
-            response.status_code, body, retry_after, reply, self.api.error_in(body)
+            response.status_code, body, retry_after, reply and without_secrets(reply), self.api.error_in(body)
         )
         headers = {"content-type": "application/json"}
-        return httpx2.Response(response.status_code, headers=headers, text=json.dumps(body), request=request)
+        traced = redact_content(json.dumps(body))
+        return httpx2.Response(response.status_code, headers=headers, text=traced, request=request)
 
     async def _assemble(self, response: httpx2.Response) -> dict[str, Any]:
         events, closed, received = [], False, _received.get()

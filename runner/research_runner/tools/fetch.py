@@ -6,8 +6,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from ipaddress import ip_network
 from typing import Self
+from urllib.request import getproxies_environment
 
 from research_core.document import Document
+from research_core.logs import redact_content
+from research_runner.keys import hide_login
 from research_runner.tools.download import Downloader
 from research_runner.tools.errors import FetchError, TooManyRequests
 from research_runner.tools.extract.process import Extractor
@@ -31,6 +34,8 @@ class Fetcher:
         self, *, allow_private: Sequence[str], domains: DomainRules, limits: Limits | None = None
     ) -> None:
         limits = limits or Limits()
+        for proxy in getproxies_environment().values():
+            hide_login(proxy if "://" in proxy else f"//{proxy}")
         self._client = Client(allow_private=[ip_network(cidr, strict=False) for cidr in allow_private])
         self._downloader = Downloader(client=self._client, domains=domains, limits=limits)
         self._extractor = Extractor(limits)
@@ -82,5 +87,10 @@ class Fetcher:
             # A page that raised through the agent would fail every resume in the same way.
             log.warning("Reading %s failed unexpectedly", url, exc_info=True)
             raise FetchError("The page could not be read") from error
-        truncated = download.truncated or found.truncated
-        return Document.new(download.url, found.title, found.text, links=found.links, truncated=truncated)
+        return Document.new(
+            redact_content(download.url),
+            redact_content(found.title),
+            redact_content(found.text),
+            links=map(redact_content, found.links),
+            truncated=download.truncated or found.truncated,
+        )

@@ -19,6 +19,7 @@ class WebSearch(Tool):
         settings = context.profile.search
         interval = 1 / settings.requests_per_second if settings.requests_per_second else 0
         self._pacer = Pacer(context.learned.about(settings).get("interval", interval))
+        keys.hide_login(settings.url)
         try:
             self._search = create_search(
                 provider=settings.provider,

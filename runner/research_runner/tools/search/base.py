@@ -9,7 +9,8 @@ from typing import Literal, Protocol
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 
-from research_core.text import one_line
+from research_core.logs import redact_content
+from research_core.text import clean, one_line
 from research_runner.tools.search.pacing import Pacer
 from research_runner.tools.urls import DomainRules, canonical
 
@@ -119,13 +120,17 @@ class ProviderSearch:
     def _tidy(self, found: list[SearchResult]) -> list[SearchResult]:
         results: dict[str, SearchResult] = {}
         for result in found:
-            url = canonical(result.url)
+            url = canonical(redact_content(result.url))
             if url and url not in results and self._domains.allows(url):
-                title = one_line(result.title, MAX_TITLE) or one_line(url, MAX_TITLE)
-                results[url] = SearchResult(url, title, one_line(result.snippet, MAX_SNIPPET))
+                title = _line(result.title, MAX_TITLE) or one_line(url, MAX_TITLE)
+                results[url] = SearchResult(url, title, _line(result.snippet, MAX_SNIPPET))
             if len(results) == MAX_RESULTS:
                 break
         return list(results.values())
+
+
+def _line(text: str, limit: int) -> str:
+    return one_line(redact_content(clean(text)), limit)
 
 
 def _wait(state: RetryCallState) -> float:

@@ -6,6 +6,7 @@ from typing import Any
 
 import httpx
 
+from research_core.logs import redact
 from research_core.text import one_line
 from research_runner.tools.net.body import read_at_most
 from research_runner.tools.search import api
@@ -53,7 +54,7 @@ class SearXNG:
         if engines_work(_results([it for it in control["results"] if not _is_only_from(failed, it)])):
             return []
         raise SearchOutage(
-            f"SearXNG's engines are not responding ({one_line(', '.join(failed), 80)}); "
+            f"SearXNG's engines are not responding ({one_line(redact(', '.join(failed)), 80)}); "
             "enable others under engines in its settings.yml, or shorten search.suspended_times there"
         )
 
