@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import logging
-import logging.handlers
 import os
 import shlex
 from pathlib import Path
@@ -38,6 +36,7 @@ class Cluster(contextlib.AsyncExitStack):
     async def log_in(self) -> Tasks:
         """Read the kubeconfig afresh, which also runs its credential plugin again."""
         from research_core.kube.client import Kube
+        from research_core.kube.credential_plugin import CredentialPluginError
         from research_core.kube.tasks import Tasks
 
         files = self.kubeconfig or os.environ.get("KUBECONFIG")
@@ -48,16 +47,12 @@ class Cluster(contextlib.AsyncExitStack):
         else:
             files = files or default  # as for kubectl, it comes before a pod's service account
 
-        # The loader only logs a credential plugin's failure, and would go on without a login.
-        logged = logging.handlers.BufferingHandler(capacity=100)
-        logged.setLevel(logging.ERROR)
-        logging.getLogger().addHandler(logged)
         try:
             kube = await self.enter_async_context(Kube.connect(kubeconfig=files, context=self.context))
+        except CredentialPluginError as error:
+            raise Failure(str(error)) from error
         except Exception as error:  # the loader meets a malformed file with any kind of exception
             raise Failure(f"cannot use the kubeconfig {files or ''}: {self._problem(error)}") from error
-        if logged.buffer:
-            raise Failure(f"the kubeconfig's credential plugin failed: {logged.buffer[0].getMessage()}")
         self._tasks = Tasks(kube, self.namespace or kube.namespace)
         return self._tasks
 

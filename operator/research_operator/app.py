@@ -13,6 +13,7 @@ import aiohttp
 from research_core.api.budget import seconds
 from research_core.api.settings import Settings
 from research_core.kube.client import Kube
+from research_core.proxy_middleware import environment_proxy
 from research_core.store.database import Database
 from research_core.store.retry import RetryPolicy
 from research_operator.controller import Controller
@@ -41,7 +42,9 @@ async def run(settings: Settings, *, database_url: str, host: str | None, port: 
         Database(database_url, size=4, policy=_POLICY) as database,
         Database(database_url, size=1, policy=_POLICY) as polled,  # busy workers must not delay the poll
         aiohttp.ClientSession(
-            timeout=aiohttp.ClientTimeout(total=15), cookie_jar=aiohttp.DummyCookieJar(), trust_env=True
+            timeout=aiohttp.ClientTimeout(total=15),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            middlewares=[environment_proxy],
         ) as webhooks,
     ):
         lease = Lease(

@@ -53,9 +53,7 @@ class Watches:
         configuration = self._kube.configuration
         async with aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(ssl=self._kube.ssl_context, limit=0),
-            middlewares=[self._on_request],
-            proxy=configuration.proxy,
-            trust_env=True,
+            middlewares=[self._kube.route, self._on_request],
         ) as session:
 
             @kopf.on.login(registry=registry)
@@ -119,7 +117,6 @@ class Watches:
         self, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
     ) -> aiohttp.ClientResponse:
         request.headers.update(await self._kube.headers())
-        request.server_hostname = self._kube.configuration.tls_server_name
         response = await send(request)
         # kopf lists when it has lost its place in a watch, and never reports what was deleted meanwhile.
         if "limit" in request.url.query:

@@ -14,11 +14,13 @@ class Certificates:
     key: Path
 
 
-def issue(folder: Path, address: str) -> Certificates:
+def issue(folder: Path, address: str, *, key_identifiers: bool = True) -> Certificates:
     """Write a CA and a certificate for the IP `address` into `folder`."""
     made = Certificates(folder / "ca.crt", folder / "server.crt", folder / "server.key")
     # An empty configuration keeps the system's default extensions out.
     new = (require("openssl"), "req", "-x509", "-config", "/dev/null", "-nodes", "-newkey", "rsa:2048")
+    if not key_identifiers:  # as on an older EKS cluster
+        new += ("-addext", "subjectKeyIdentifier=none", "-addext", "authorityKeyIdentifier=none")
     run(
         *new,
         *("-subj", "/CN=Test CA", "-keyout", folder / "ca.key", "-out", made.ca),

@@ -4,24 +4,22 @@ import asyncio
 import contextlib
 import copy
 import json
-import os
+import ssl
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote
 
 import aiohttp
-from kubernetes.aio import config
-from kubernetes.aio.client.configuration import Configuration
 from kubernetes.aio.client.rest import RESTClientObject
 
 from research_core.api.base import API_VERSION
+from research_core.kube.access import Access, Headers, load_access
+from research_core.proxy_middleware import set_proxy
 from research_core.text import one_line
 
 Object = dict[str, Any]
 
-_OWN_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 _TIMEOUT = aiohttp.ClientTimeout(total=30, sock_connect=5)
 _WATCH_SECONDS = 240
 
@@ -67,16 +65,19 @@ class ApiError(Exception):
 
 
 class Kube:
-    def __init__(self, configuration: Configuration, namespace: str) -> None:
-        self.configuration = configuration
-        self.namespace = namespace
+    def __init__(self, access: Access) -> None:
+        self._access = access
+        self.configuration = access.configuration
+        self.namespace = access.namespace
         """The context's namespace, or the pod's own."""
-        self.ssl_context = RESTClientObject(configuration).ssl_context
+        self.ssl_context = RESTClientObject(self.configuration).ssl_context
+        # From 3.13 Python demands key identifiers, which older EKS clusters lack and kubectl does without.
+        self.ssl_context.verify_flags &= ~ssl.VERIFY_X509_STRICT
         self._session = aiohttp.ClientSession(
             # No limit: watches hold their connections, and must not starve other requests.
             connector=aiohttp.TCPConnector(ssl=self.ssl_context, limit=0),
             cookie_jar=aiohttp.DummyCookieJar(),
-            trust_env=True,
+            middlewares=[self.route],
             read_bufsize=2**21,  # a watch event is one line
         )
         self._token: str | None = None
@@ -87,18 +88,7 @@ class Kube:
         cls, *, kubeconfig: str | None = None, context: str | None = None, anonymous: bool = False
     ) -> AsyncIterator[Self]:
         """Use the kubeconfig, or in a pod without one its service account. `anonymous` drops the login."""
-        configuration = Configuration()
-        kubeconfig = kubeconfig or os.environ.get("KUBECONFIG")
-        if not kubeconfig and "KUBERNETES_SERVICE_HOST" in os.environ:
-            config.load_incluster_config(configuration)
-            namespace = await asyncio.to_thread(_OWN_NAMESPACE.read_text)
-        else:
-            loader = await config.load_kube_config(kubeconfig, context, configuration, persist_config=False)
-            namespace = loader.current_context["context"].get("namespace", "default")
-        if anonymous:
-            configuration.api_key, configuration.refresh_api_key_hook = {}, None
-            configuration.cert_file = configuration.key_file = None
-        kube = cls(configuration, namespace)
+        kube = cls(await load_access(kubeconfig, context, anonymous=anonymous))
         async with kube._session:
             yield kube
 
@@ -108,12 +98,20 @@ class Kube:
         other._token = token
         return other
 
-    async def headers(self) -> dict[str, str]:
+    async def headers(self) -> Headers:
         """Asked for each request, because a service account's token is rotated."""
         if self._token is not None:
-            return {"Authorization": f"Bearer {self._token}"}
+            return [("Authorization", f"Bearer {self._token}")]
         token = await self.configuration.get_api_key_with_prefix("BearerToken", alias="authorization")
-        return {"Authorization": token} if token else {}
+        return ([("Authorization", token)] if token else []) + self._access.impersonation
+
+    async def route(
+        self, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+    ) -> aiohttp.ClientResponse:
+        """The middleware for any session that talks to this API server."""
+        request.server_hostname = self.configuration.tls_server_name
+        set_proxy(request, self._access.proxy)
+        return await send(request)
 
     async def request(
         self,
@@ -210,10 +208,8 @@ class Kube:
                     self.configuration.host.rstrip("/") + path,
                     params=params,
                     data=None if body is None else _encode(body),
-                    headers=await self.headers() | {"Content-Type": content_type},
+                    headers=[*await self.headers(), ("Content-Type", content_type)],
                     timeout=timeout,
-                    proxy=self.configuration.proxy,
-                    server_hostname=self.configuration.tls_server_name,
                 ) as response:
                     if response.ok:
                         yield response

@@ -2,14 +2,14 @@
 
 import ssl
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from functools import cache
 from importlib.metadata import PackageNotFoundError, version
-from ipaddress import ip_address, ip_network
-from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
+from ipaddress import ip_network
 
 import httpx
 
+from research_core.proxies import choose_proxy
 from research_runner.tools.net.addresses import Network
 from research_runner.tools.net.body import ACCEPT_ENCODING
 from research_runner.tools.net.guard import GuardedTransport
@@ -28,16 +28,7 @@ def user_agent() -> str:
 
 def proxy_for(url: httpx.URL) -> str | None:
     """The proxy that HTTP_PROXY, HTTPS_PROXY, ALL_PROXY and NO_PROXY choose for a URL."""
-    proxies = getproxies_environment()
-    proxy: str | None = proxies.get(url.scheme) or proxies.get("all")
-    if not proxy or proxy_bypass_environment(url.netloc.decode(), proxies):
-        return None
-    # Clusters list CIDRs in NO_PROXY, which urllib does not understand.
-    for entry in proxies.get("no", "").split(","):
-        with suppress(ValueError):
-            if ip_address(url.raw_host.decode()) in ip_network(entry.strip(), strict=False):
-                return None
-    return proxy if "://" in proxy else f"http://{proxy}"
+    return choose_proxy(url.scheme, url.raw_host.decode(), url.port, all_proxy=True)
 
 
 class Client:
