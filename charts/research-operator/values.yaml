@@ -64,7 +64,7 @@ priorityClassName: ""
 serviceAccount:
   annotations: {}
 
-# For the operator's and the gateway's pods.
+# For the operator's and the gateway's pods. On OpenShift, which assigns ids, 65532 is left out.
 podSecurityContext:
   runAsNonRoot: true
   runAsUser: 65532

@@ -70,6 +70,7 @@ def values_schema() -> Schema:
         ),
         serviceMonitor=_fields(enabled=FLAG, interval=TEXT, labels=TEXT_MAP),
         prometheusRule=_fields(enabled=FLAG, labels=TEXT_MAP),
+        enabled=FLAG,  # a parent chart's condition for installing this one
         **{"global": OBJECT},  # Helm adds it to a subchart's values
     )
     return {"$schema": "http://json-schema.org/draft-07/schema#", **values, "definitions": definitions}

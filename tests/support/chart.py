@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -41,10 +42,14 @@ class Rendered:
 
 
 def render(
-    values: Mapping[str, Any] | None = None, *flags: str, release: str = "research", namespace: str = "system"
+    values: Mapping[str, Any] | None = None,
+    *flags: str,
+    release: str = "research",
+    namespace: str = "system",
+    chart: Path = CHART,
 ) -> Rendered:
     done = run(
-        *(require("helm"), "template", release, CHART, "--namespace", namespace, "--values", "-", *flags),
+        *(require("helm"), "template", release, chart, "--namespace", namespace, "--values", "-", *flags),
         input=json.dumps(values or {}),
         check=False,
     )

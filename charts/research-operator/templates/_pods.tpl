@@ -6,9 +6,23 @@
 {{ merge $selector (last .).podLabels (include "research.labels" $root | fromYaml) | toYaml }}
 {{- end }}
 
+{{/*
+OpenShift assigns each namespace its ids, and refuses a pod that asks for others. So there the chart's
+default ids are left out, while ids that the admin chose stay.
+*/}}
+{{- define "research.podSecurityContext" -}}
+{{- $context := deepCopy (.Values.podSecurityContext | default dict) -}}
+{{- if .Capabilities.APIVersions.Has "security.openshift.io/v1" -}}
+  {{- range list "runAsUser" "runAsGroup" -}}
+    {{- if eq (int (get $context .)) 65532 }}{{ $_ := unset $context . }}{{ end -}}
+  {{- end -}}
+{{- end -}}
+{{ toYaml $context }}
+{{- end }}
+
 {{- define "research.podSpec" -}}
 {{- $root := first . -}}
-securityContext: {{- toYaml $root.Values.podSecurityContext | nindent 2 }}
+securityContext: {{- include "research.podSecurityContext" $root | nindent 2 }}
 enableServiceLinks: false
 {{- with $root.Values.imagePullSecrets }}
 imagePullSecrets: {{- toYaml . | nindent 2 }}

@@ -40,6 +40,13 @@ spec:
     - ports:
         - {port: 53, protocol: UDP}
         - {port: 53, protocol: TCP}
+    # A policy sees the port of the pod behind a Service, and OpenShift's DNS pods listen on 5353.
+    - to:
+        - namespaceSelector:
+            matchLabels: {kubernetes.io/metadata.name: openshift-dns}
+      ports:
+        - {port: 5353, protocol: UDP}
+        - {port: 5353, protocol: TCP}
     - to:
         - ipBlock:
             cidr: 0.0.0.0/0
