@@ -9,7 +9,7 @@ from typing import NoReturn
 ROOT = Path(__file__).resolve().parents[2]
 TOOLS = ROOT / ".tools"
 
-_SYSTEM_PACKAGES = {"pgbouncer", "chromium", "openssl", "setpriv"}
+_SYSTEM_PACKAGES = {"pgbouncer", "chromium", "openssl", "promtool", "setpriv"}
 
 
 class MissingToolError(RuntimeError):
