@@ -6,7 +6,7 @@ from prometheus_client.metrics import MetricWrapperBase
 from research_operator.runtime import metrics
 from tests.support.chart import render
 
-SUFFIXES = {"gauge": [""], "counter": ["_total"], "histogram": ["_bucket", "_count", "_sum"]}
+SUFFIXES = {"gauge": [""], "counter": ["_total", "_created"], "histogram": ["_bucket", "_created"]}
 
 
 @pytest.fixture(scope="module")
@@ -31,13 +31,13 @@ def test_alerts_use_only_metrics_and_labels_that_exist(rendered):
     [group] = rendered.one("PrometheusRule")["spec"]["groups"]
     assert group["rules"]
     for rule in group["rules"]:
-        [name] = set(re.findall(r"(\w+)\{", rule["expr"]))
+        names = set(re.findall(r"(\w+)\{", rule["expr"]))
         used = set(re.findall(r'(\w+)="', rule["expr"]))
         used |= set(re.findall(r"\$labels\.(\w+)", rule["annotations"]["summary"]))
         used |= {
             label for labels in re.findall(r"by \((.*?)\)", rule["expr"]) for label in labels.split(", ")
         }
-        assert used <= exported()[name] | added, rule["alert"]
+        assert used <= added.union(*(exported()[name] for name in names)), rule["alert"]
 
 
 def test_the_monitor_finds_the_operators_port(rendered):

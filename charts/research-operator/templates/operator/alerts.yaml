@@ -1,7 +1,11 @@
 {{- if .Values.prometheusRule.enabled }}
 {{- $installation := include "research.installation" . }}
 {{- /* The ServiceMonitor adds this label. */}}
-{{- $ours := printf "installation=%q" $installation -}}
+{{- $ours := printf "installation=%q" $installation }}
+{{- $errors := include "research.increase" (list "research_reconcile_errors_total" $ours 10) }}
+{{- $finished := include "research.increase" (list "research_tasks_finished_total" $ours 60) }}
+{{- $failed := include "research.increase" (list "research_tasks_finished_total" (print $ours `, phase="Failed"`) 60) }}
+{{- $waits := include "research.increase" (list "research_queue_wait_seconds_bucket" $ours 30) -}}
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:
@@ -25,7 +29,8 @@ spec:
           annotations:
             summary: The operator cannot reach Postgres. Tasks wait for it.
         - alert: ResearchReconcileErrors
-          expr: sum by (installation, kind) (rate(research_reconcile_errors_total{ {{- $ours }}}[10m])) > 0
+          expr: >-
+            sum by (installation, kind) ({{ $errors }}) > 0
           for: 20m
           labels: {severity: warning}
           annotations:
@@ -38,10 +43,10 @@ spec:
             summary: {{ "Tasks in {{ $labels.namespace }} wait for an admin: {{ $labels.reason }}." | quote }}
         - alert: ResearchTasksFailing
           expr: >-
-            sum by (installation, profile) (increase(research_tasks_finished_total{ {{- $ours }}, phase="Failed"}[1h])) >= 3
+            sum by (installation, profile) ({{ $failed }}) >= 3
             and
-            sum by (installation, profile) (increase(research_tasks_finished_total{ {{- $ours }}, phase="Failed"}[1h]))
-            / sum by (installation, profile) (increase(research_tasks_finished_total{ {{- $ours }}}[1h])) > 0.25
+            sum by (installation, profile) ({{ $failed }})
+            / sum by (installation, profile) ({{ $finished }}) > 0.25
           for: 10m
           labels: {severity: warning}
           annotations:
@@ -49,7 +54,7 @@ spec:
         - alert: ResearchQueueSlow
           expr: >-
             histogram_quantile(0.9,
-            sum by (installation, le) (rate(research_queue_wait_seconds_bucket{ {{- $ours }}}[30m]))) > 1800
+            sum by (installation, le) ({{ $waits }})) > 1800
           for: 30m
           labels: {severity: warning}
           annotations:
