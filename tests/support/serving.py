@@ -1,5 +1,6 @@
 """What the stand-in HTTP servers share."""
 
+import socket
 import ssl
 import sys
 import threading
@@ -14,6 +15,15 @@ Content = str | bytes | Callable[[], Iterable[bytes]]
 Answer = tuple[int, Mapping[str, str], Content]
 
 
+def second_loopback() -> str:
+    """A loopback address other than 127.0.0.1. macOS has no 127.0.0.2, and a container may lack ::1."""
+    try:
+        socket.create_server(("::1", 0), family=socket.AF_INET6).close()
+    except OSError:
+        return "127.0.0.2"
+    return "::1"
+
+
 class LocalServer(ThreadingTCPServer):
     """Unlike ThreadingHTTPServer, it does not ask the machine's DNS server for its own name."""
 
@@ -26,11 +36,14 @@ class StandInServer(LocalServer):
     request_queue_size = 512
 
     def __init__(self, host: str, *, port: int = 0, tls: ssl.SSLContext | None = None) -> None:
+        if ":" in host:
+            self.address_family = socket.AF_INET6
         super().__init__((host, port), _Handler)
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.port = self.server_address[1]
-        self.url = f"{'https' if tls else 'http'}://{host}:{self.port}"
+        name = f"[{host}]" if ":" in host else host
+        self.url = f"{'https' if tls else 'http'}://{name}:{self.port}"
 
     def __enter__(self) -> Self:
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()

@@ -6,6 +6,7 @@ import pytest
 from research_runner.tools.fetch import Fetcher
 from research_runner.tools.limits import Limits
 from research_runner.tools.urls import DomainRules
+from tests.support.serving import second_loopback
 from tests.support.web import StandInWeb
 
 
@@ -23,7 +24,7 @@ def web():
 
 @pytest.fixture
 def other_web():
-    with StandInWeb("127.0.0.2") as server:
+    with StandInWeb(second_loopback()) as server:
         yield server
 
 
@@ -31,7 +32,7 @@ def other_web():
 async def make_fetcher():
     async with AsyncExitStack() as stack:
 
-        async def make(*, allow_private=("127.0.0.0/8",), include=(), exclude=(), **limits):
+        async def make(*, allow_private=("127.0.0.0/8", "::1/128"), include=(), exclude=(), **limits):
             domains = DomainRules(include, exclude)
             fetcher = Fetcher(allow_private=allow_private, domains=domains, limits=Limits(**limits))
             return await stack.enter_async_context(fetcher)

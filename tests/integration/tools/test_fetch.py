@@ -59,7 +59,10 @@ async def test_a_redirect_gives_the_final_url_and_its_cookie_ends_with_it(web, f
 
 async def test_domain_rules_hold_across_redirects(web, other_web, make_fetcher):
     away = redirect(web, "/away", f"{other_web.url}/pgbouncer")
-    for fetcher in (await make_fetcher(include=["127.0.0.1"]), await make_fetcher(exclude=["127.0.0.2"])):
+    for fetcher in (
+        await make_fetcher(include=["127.0.0.1"]),
+        await make_fetcher(exclude=[other_web.server_address[0]]),
+    ):
         for url in (away, other_web.url):
             with pytest.raises(FetchError, match="not allowed for this task"):
                 await fetcher.fetch(url)

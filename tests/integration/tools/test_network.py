@@ -7,6 +7,7 @@ import pytest
 
 from research_runner.tools.fetch import FetchError
 from research_runner.tools.net import guard
+from tests.support.serving import second_loopback
 from tests.support.web import StandInWeb
 
 
@@ -37,9 +38,9 @@ async def test_a_redirect_is_guarded(web, other_web, make_fetcher, path):
 
 
 async def test_only_checked_addresses_are_connected_to(web, make_fetcher, names):
-    names["site.test"] = ["127.0.0.2", "127.0.0.1"]
+    names["site.test"] = [second_loopback(), "127.0.0.1"]
     fetcher = await make_fetcher(allow_private=["127.0.0.1/32"])
-    with StandInWeb("127.0.0.2", port=web.port) as private:
+    with StandInWeb(second_loopback(), port=web.port) as private:
         await fetcher.fetch(f"http://site.test:{web.port}/pgbouncer")
     assert private.calls == []
     assert web.calls[-1].headers["Host"] == f"site.test:{web.port}"
@@ -48,7 +49,7 @@ async def test_only_checked_addresses_are_connected_to(web, make_fetcher, names)
 async def test_a_name_that_turns_private_is_refused_on_the_next_connection(web, make_fetcher, names):
     names["site.test"] = ["127.0.0.1"]
     web.add_page("/robots.txt", "", headers={"Connection": "close"})
-    web.before = lambda _: names.update({"site.test": ["127.0.0.2"]})
+    web.before = lambda _: names.update({"site.test": [second_loopback()]})
     with pytest.raises(FetchError, match="non-public"):
         await (await make_fetcher(allow_private=["127.0.0.1/32"])).fetch(f"http://site.test:{web.port}/")
 
@@ -77,7 +78,7 @@ async def test_a_proxy_resolves_names_while_no_proxy_hosts_stay_guarded(
     web, other_web, monkeypatch, make_fetcher, names
 ):
     monkeypatch.setenv("HTTP_PROXY", web.url)
-    monkeypatch.setenv("NO_PROXY", "127.0.0.2")
+    monkeypatch.setenv("NO_PROXY", second_loopback())
     fetcher = await make_fetcher(allow_private=[])
     assert "6432" in (await fetcher.fetch("http://site.test/pgbouncer")).text
     with pytest.raises(FetchError, match="non-public"):
