@@ -58,6 +58,7 @@ class Watcher:
         history = asyncio.create_task(self._poll_history())
         try:
             while not await self._follow():
+                self._display.close()  # it would draw over a credential plugin's prompt
                 await self._cluster.log_in()
         finally:
             history.cancel()

@@ -46,6 +46,9 @@ async def _from_service_account(anonymous: bool) -> Access:
 
 async def _from_kubeconfig(files: str, context: str | None, anonymous: bool) -> Access:
     merged = kube_config.KubeConfigMerger(files)
+    # kubectl takes the first file's current context, and the library the last one's.
+    currents = (config.get("current-context") for config in merged.config_files.values())
+    context = context or next(filter(None, currents), None)
     loader = kube_config.KubeConfigLoader(merged.config, context, config_base_path=None)
     chosen = loader.current_context["context"]
     # The loader reads this same dict, so it finds what is changed here.

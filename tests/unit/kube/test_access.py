@@ -1,5 +1,7 @@
 """The client reaches the API server as kubectl would."""
 
+import json
+import os
 import ssl
 
 import pytest
@@ -72,3 +74,18 @@ async def test_a_certificate_without_key_identifiers_is_accepted_and_still_verif
         for wrong in ({"server": server.url}, cluster | {"tls-server-name": "other.test"}):
             with pytest.raises(ApiError, match="certificate verify failed"):
                 await ask(write_kubeconfig(tmp_path, wrong, {}))
+
+
+async def test_of_several_kubeconfigs_the_first_that_names_a_context_wins(tmp_path):
+    files = []
+    for name, current in (("none", ""), ("first", "first"), ("last", "last")):
+        config = {
+            "current-context": current,
+            "clusters": [{"name": name, "cluster": {"server": f"https://{name}.test"}}],
+            "contexts": [{"name": name, "context": {"cluster": name, "user": name}}],
+            "users": [{"name": name, "user": {"token": name}}],
+        }
+        files.append(tmp_path / name)
+        files[-1].write_text(json.dumps(config))
+    found = await access.load_access(os.pathsep.join(map(str, files)), None, anonymous=False)
+    assert found.configuration.host == "https://first.test"
