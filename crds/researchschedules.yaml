@@ -245,8 +245,8 @@ spec:
                             maxLength: 32
                             pattern: ^([0-9]{1,6}(\.[0-9]{1,3})?(ms|s|m|h))+$
                             type: string
-                            description: Running time, such as 30m. Time spent queued, suspended or awaiting approval
-                              does not count.
+                            description: Running time, such as 30m. Waits for a slot, a resume, an approval or Postgres
+                              do not count.
                         type: object
                       approval:
                         default: NotRequired

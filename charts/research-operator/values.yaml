@@ -15,6 +15,8 @@ database:
   url: ""
   # role: each task logs in as its own role. shared: every runner holds the operator's login.
   isolation: role
+  # How a task's password reaches Postgres. verifier: hashed. plain, which Neon needs: as it is, over TLS only.
+  rolePassword: verifier
   # The server's CA, as PEM text or from a Secret. Name it in the URL:
   # ?sslmode=verify-full&sslrootcert=/etc/database/ca.crt
   ca: ""

@@ -69,7 +69,7 @@ def output_option(*formats: str, help: str) -> Callable[[F], F]:
 task_output_option = output_option("name", help="Print the task in this form.")
 
 
-def _seconds(_: click.Context, __: click.Parameter, duration: str | None) -> float | None:
+def to_seconds(_: click.Context, __: click.Parameter, duration: str | None) -> float | None:
     if not isinstance(duration, str):
         return None
     from research_core.api.budget import Budget, seconds
@@ -84,7 +84,7 @@ def _seconds(_: click.Context, __: click.Parameter, duration: str | None) -> flo
 timeout_option = click.option(
     "--timeout",
     metavar="DURATION",
-    callback=_seconds,
+    callback=to_seconds,
     help="Stop watching after this long. The task goes on.",
 )
 
@@ -113,7 +113,7 @@ spec_options = _together(
     click.option("--suspend", is_flag=True, default=None, help="Create the task suspended."),
     click.option("--priority", type=int, help="Among waiting tasks, a higher one starts first."),
     click.option(
-        "--ttl", metavar="DURATION", callback=_seconds, help="Delete the task this long after it finishes."
+        "--ttl", metavar="DURATION", callback=to_seconds, help="Delete the task this long after it finishes."
     ),
     click.option(
         "--deletion-policy",

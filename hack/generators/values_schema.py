@@ -48,7 +48,12 @@ def values_schema() -> Schema:
         images=_fields(operator=image, runner=image, pullPolicy=settings["pullPolicy"]),
         imagePullSecrets={"type": "array", "items": _fields(name=TEXT)},
         database=_fields(
-            existingSecret=secret, url=TEXT, isolation=settings["isolation"], ca=TEXT, caSecret=secret
+            existingSecret=secret,
+            url=TEXT,
+            isolation=settings["isolation"],
+            rolePassword=settings["rolePassword"],
+            ca=TEXT,
+            caSecret=secret,
         ),
         **{name: settings[name] for name in passed_on},
         watchNamespaces=NAMESPACES,

@@ -1,6 +1,7 @@
 """What the leader's parts share."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 from research_core.api.settings import Settings
 from research_core.kube.client import Kube
@@ -21,6 +22,10 @@ class Context:
     monitor: Monitor
     tasks: Cache[PackedTask]
     pods: Cache[Runner]
+
+    def now(self) -> datetime:
+        """By the API server's clock, like every time in an object, whichever node the operator is on."""
+        return self.kube.clock.now()
 
     def pods_of(self, namespace: str, uid: str) -> tuple[Runner, ...]:
         """A task's pods, oldest first."""

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 from collections import Counter
 from collections.abc import Callable
-from datetime import UTC, datetime
+from datetime import datetime
 
 import aiohttp
 from pydantic import ValidationError
@@ -16,18 +16,21 @@ from research_core.api.task import ResearchTask
 from research_core.kube.client import PODS, SCHEDULES, TASKS, Kube, Object
 from research_core.logs import current_task
 from research_core.store.database import Database
-from research_operator import health, sweeper
+from research_operator import failures, health, sessions, sweeper
 from research_operator.cache import Cache, Entry, PackedTask
 from research_operator.context import Context
+from research_operator.failures import Streak
 from research_operator.runtime import metrics
 from research_operator.runtime.lease import Lease
 from research_operator.runtime.monitor import Monitor
 from research_operator.runtime.queue import WorkQueue
-from research_operator.schedule.reconcile import reconcile as reconcile_schedule
+from research_operator.schedule import reconcile as schedules
+from research_operator.task import republishing
 from research_operator.task.cleanup import Departed
-from research_operator.task.notifications import Notifier
+from research_operator.task.notifier import Notifier
 from research_operator.task.pods import Runner
 from research_operator.task.reconcile import Reconciler
+from research_operator.task.webhooks import Webhooks
 from research_operator.watches import Watched, Watches
 
 _STUCK_SECONDS = 300
@@ -45,7 +48,10 @@ class Controller:
         lease: Lease,
         webhooks: aiohttp.ClientSession,
     ) -> None:
-        self._tasks, self._schedules = WorkQueue("task"), WorkQueue("schedule")
+        self._tasks = WorkQueue("task", group_of=self._namespace_of, group_limit=16, now=kube.clock.now)
+        self._schedules = WorkQueue(
+            "schedule", group_of=self._namespace_of, group_limit=4, now=kube.clock.now
+        )
         self._schedule_cache: Cache[Object] = Cache(dict, lambda entry: self._schedules.add(entry.uid))
         self._context = Context(
             settings=settings,
@@ -57,8 +63,9 @@ class Controller:
             tasks=Cache(PackedTask.of, self._on_task),
             pods=Cache(Runner.of, self._on_pod),
         )
-        notifier = Notifier(kube, webhooks, settings, self._tasks.add)
-        self._reconciler = Reconciler(self._context, notifier, self._tasks.add)
+        self._notifier = Notifier(self._context, Webhooks(self._context, webhooks), self._tasks.add)
+        self._reconciler = Reconciler(self._context, self._notifier, self._tasks.add)
+        self._schedule_streaks: dict[str, Streak] = {}
         self._filled = False
 
     def live(self) -> bool:
@@ -95,10 +102,21 @@ class Controller:
                 )
             )
             await context.monitor.checked.wait()
-            group.create_task(self._tasks.run(self._reconciler.reconcile, workers=16))
-            group.create_task(self._schedules.run(self._reconcile_schedule, workers=4))
+            group.create_task(self._tasks.run(self._reconciler.reconcile, workers=128))
+            group.create_task(self._schedules.run(self._reconcile_schedule, workers=32))
             group.create_task(sweeper.run(context, on_login=self._on_login))
+            group.create_task(republishing.run(context, on_missing=self._on_unpublished))
+            group.create_task(self._notifier.run())
+            group.create_task(sessions.run(context))
             group.create_task(health.run(context))
+
+    def _namespace_of(self, uid: str) -> str:
+        known = (
+            self._context.tasks.get(uid)
+            or self._schedule_cache.get(uid)
+            or self._reconciler.departed.get(uid)
+        )
+        return known.namespace if known else ""
 
     def _restore(self) -> None:
         """Count what runs and line up what waits, before anything starts. Finished tasks come last."""
@@ -115,9 +133,7 @@ class Controller:
         if not self._filled:
             return
         if self._context.tasks.get(entry.uid) is None:
-            retain = entry.value.body()["spec"].get("deletionPolicy") == "Retain"
-            departed = Departed(namespace=entry.namespace, name=entry.name, uid=entry.uid, retain=retain)
-            self._reconciler.departed[entry.uid] = departed
+            self._reconciler.departed[entry.uid] = Departed.of(entry.value.body())
         self._tasks.add(entry.uid)
         if entry.owner:
             self._schedules.add(entry.owner)
@@ -133,9 +149,14 @@ class Controller:
             self._reconciler.logins.add(uid)
             self._tasks.add(uid)
 
+    def _on_unpublished(self, uid: str) -> None:
+        self._reconciler.unpublished.add(uid)
+        self._tasks.add(uid)
+
     def _on_reachability(self) -> None:
         """An outage rewrites only the tasks that run; its end wakes all that may have waited for it."""
         reconciler = self._reconciler
+        reconciler.retry_now()
         waking = list(reconciler.slots.admission.holders)
         if self._context.monitor.reachable_since:
             waking += [entry.uid for entry in self._context.tasks if not entry.value.phase.finished]
@@ -145,8 +166,21 @@ class Controller:
 
     async def _reconcile_schedule(self, uid: str) -> datetime | None:
         if (entry := self._schedule_cache.get(uid)) is None:
+            self._schedule_streaks.pop(uid, None)
             return None
+        context, streak = self._context, self._schedule_streaks.get(uid)
+        if streak and streak.holds(entry.value, context.now()):
+            return streak.until
         current_task.set(f"{entry.namespace}/{entry.name}")
-        self._context.lease.require()
-        tasks = [task.value.body() for task in self._context.tasks.owned_by(entry.namespace, uid)]
-        return await reconcile_schedule(self._context.kube, entry.value, tasks, datetime.now(UTC))
+        context.lease.require()
+        tasks = [task.value.body() for task in context.tasks.owned_by(entry.namespace, uid)]
+        try:
+            again = await schedules.reconcile(context.kube, entry.value, tasks, context.now())
+        except Exception as error:
+            failure, sweep = failures.note(error, "schedule"), context.settings.timing.sweep
+            streak = Streak.after(failure, streak, entry.value, sweep=sweep, now=context.now())
+            self._schedule_streaks[uid] = streak
+            await schedules.show_failure(context.kube, entry.value, streak, context.now())
+            return streak.until
+        self._schedule_streaks.pop(uid, None)
+        return again

@@ -6,6 +6,7 @@ from importlib.metadata import PackageNotFoundError, version
 
 from research_core.api.names import HEALTH_LABEL, child_name
 from research_core.api.published import Health, ProfileHealth
+from research_core.api.status import Check
 from research_core.kube import artifacts
 from research_core.kube.client import CONFIG_MAPS, ApiError
 from research_operator.context import Context
@@ -16,7 +17,7 @@ log = logging.getLogger(__name__)
 async def run(context: Context) -> None:
     published, release = None, _release()
     while True:
-        if (state := context.monitor.outage) != published:
+        if (state := (context.monitor.outage, str(context.monitor.roles.refusal))) != published:
             try:
                 await _publish(context, _health(context, release))
                 published = state
@@ -34,12 +35,17 @@ def _release() -> str:
 
 
 def _health(context: Context, release: str) -> Health:
-    settings = context.settings
+    settings, outage, refusal = context.settings, context.monitor.outage, context.monitor.roles.refusal
     return Health(
         version=release,
         lease=settings.installation,
-        database_reachable=not context.monitor.outage,
-        database_message=context.monitor.outage,
+        database_reachable=not outage,
+        database_message=f"{outage.cause.summary}: {outage.detail}" if outage else "",
+        database_remedy=outage.cause.remedy if outage else "",
+        role_refusal=Check(name="roles", result="failed", detail=f"{refusal.problem}.", remedy=refusal.remedy)
+        if refusal
+        else None,
+        can_probe=True,
         watch_namespaces=settings.watch_namespaces,
         profiles={
             name: ProfileHealth(

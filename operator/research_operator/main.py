@@ -18,8 +18,10 @@ from research_core.api.base import explain
 from research_core.api.settings import Settings
 from research_core.store import roles, schema
 from research_core.store.database import Database
-from research_core.store.retry import describe
+from research_core.store.retry import DatabaseUnavailable, RetryPolicy, describe
 from research_core.text import one_line
+
+log = logging.getLogger(__name__)
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -44,13 +46,14 @@ def run(config: Path, host: str | None, port: int) -> None:
 
 @main.command()
 @click.option("--config", type=_FILE, help="The settings, to check that their isolation is possible.")
-def migrate(config: Path | None) -> None:
+@click.option("--defer", is_flag=True, help="Leave it to `run` if Postgres is away or refuses the roles.")
+def migrate(config: Path | None, defer: bool) -> None:
     """Create the schema, or bring it up to date."""
     settings = _settings(config) if config else None
     logs.configure(settings.log_format if settings else "text")
     # As process 1 it would ignore the signal. Postgres rolls an unfinished migration back.
     signal.signal(signal.SIGTERM, lambda number, _: os._exit(128 + number))
-    _run(_migrate(_database_url(), settings))
+    _run(_migrate(_database_url(), settings, defer=defer))
 
 
 @main.command()
@@ -59,16 +62,19 @@ def crds() -> None:
     click.echo(yaml.safe_dump_all(crd.manifests(), sort_keys=False, allow_unicode=True), nl=False)
 
 
-async def _migrate(url: str, settings: Settings | None) -> None:
-    async with Database(url, size=1) as database:
-        version = await schema.migrate(database)
-        if settings is None or settings.isolation == "role":
-            try:
-                await database.run(roles.set_up)
-            except roles.CannotIsolate:
-                if settings:  # otherwise `run`, which knows the isolation, makes this check
-                    raise
-    logging.getLogger(__name__).info("The schema is at version %d", version)
+async def _migrate(url: str, settings: Settings | None, *, defer: bool) -> None:
+    try:
+        async with Database(url, size=1, policy=RetryPolicy(deadline=2) if defer else None) as database:
+            log.info("The schema is at version %d", await schema.migrate(database))
+            if settings is None or settings.isolation == "role":
+                with roles.explaining_refusals():
+                    await database.run(roles.set_up)
+    except (DatabaseUnavailable, roles.CannotIsolate) as error:
+        # Without the settings it is not known whether roles are wanted.
+        may_not_matter = settings is None and isinstance(error, roles.CannotIsolate)
+        if not (defer or may_not_matter):
+            raise
+        log.warning("Left to the operator: %s", describe(error))
 
 
 def _settings(path: Path) -> Settings:

@@ -14,7 +14,7 @@ from research_core.store.retention import Owned
 from research_core.store.retry import describe
 from research_operator.context import Context
 from research_operator.runtime import metrics
-from research_operator.task import cleanup
+from research_operator.task import cleanup, logins
 
 log = logging.getLogger(__name__)
 
@@ -47,13 +47,18 @@ async def _sweep(context: Context, on_login: Callable[[str], None]) -> bool:
 
 async def _check(context: Context, thread: Owned, on_login: Callable[[str], None]) -> None:
     uid = thread.thread_id
-    exists = context.tasks.get(uid) is not None
+    exists, is_inherited = context.tasks.get(uid) is not None, False
     if not exists:  # the cache alone is never trusted with a deletion
         live = await context.kube.get(TASKS, thread.namespace, thread.name)
-        exists = live is not None and live["metadata"]["uid"] == uid
-    if exists and thread.has_login:
+        exists = live is not None and uid in (live["metadata"]["uid"], live.get("status", {}).get("threadId"))
+        is_inherited = exists and live is not None and live["metadata"]["uid"] != uid
+    if is_inherited and thread.has_login:  # the restored task has a login of its own
+        await logins.revoke(context, namespace=thread.namespace, name=thread.name, uid=uid)
+    elif exists and thread.has_login:
         on_login(uid)
-    if exists == (thread.orphaned_for is not None):
+    is_marked = thread.orphaned_for is not None
+    has_come_back, has_just_gone = exists and is_marked, not exists and not is_marked
+    if has_come_back or has_just_gone:
         await context.database.run(partial(retention.mark_orphaned, thread_id=uid, orphaned=not exists))
     elif not exists and (thread.orphaned_for or 0) >= seconds(context.settings.timing.orphan_grace):
         retain = thread.deletion_policy != "Delete"

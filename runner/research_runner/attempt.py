@@ -7,16 +7,21 @@ import logging
 import os
 import signal
 import sys
-from collections.abc import Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Iterator
 from datetime import UTC
+from decimal import ROUND_DOWN, Decimal
 from typing import Any
 
+import psycopg
+
 from research_core.api.budget import seconds
-from research_core.api.launch import Launch
+from research_core.api.launch import Launch, Tally
 from research_core.store.database import Database
+from research_core.store.retry import DatabaseUnavailable, describe
 from research_core.store.thread import holder
+from research_core.store.thread.ledger import Spend
 from research_core.store.thread.report import Report
-from research_core.store.transactions import Fence
+from research_core.store.transactions import Commits, Fence
 from research_runner import takeover
 from research_runner.assignment import Assignment
 from research_runner.errors import Draining, RunFailed
@@ -43,11 +48,17 @@ def stop_on_signals() -> asyncio.Event:
 
 
 async def attempt(
-    database: Database, launch: Launch, stopping: asyncio.Event, *, local: bool
+    database: Database,
+    launch: Launch,
+    stopping: asyncio.Event,
+    *,
+    local: bool,
+    on_end: Callable[[Tally], None] = lambda spent: None,
 ) -> Report | None:
     """The report, or None while the plan awaits approval.
 
-    Raises RunFailed, Draining, Fenced or DatabaseUnavailable.
+    Raises RunFailed, Draining, Fenced, CommitsLost or DatabaseUnavailable. However the attempt ends,
+    `on_end` is told what the run has spent, since Postgres may have lost some of it.
     """
     brief, created = await holder.assignment(database, launch.thread_id)
     task = Assignment(launch.thread_id, brief, created.astimezone(UTC).date())
@@ -57,7 +68,7 @@ async def attempt(
             from research_runner.agent import driver
             from research_runner.agent.seams import Seams
 
-        storage = PostgresStorage(database, Fence(launch.thread_id, launch.epoch))
+        storage = PostgresStorage(database, Fence(launch.thread_id, launch.epoch, Commits()))
         ownership = await takeover.acquire(
             storage, stopping, patience=0 if local else launch.drain_seconds + 5
         )
@@ -74,8 +85,24 @@ async def attempt(
         except RunFailed as error:
             failure = error
             raise
+        except psycopg.OperationalError as error:
+            if error.sqlstate or isinstance(error, DatabaseUnavailable):
+                raise
+            # This login has worked, so a failover may have lost its role. The next attempt gets it anew.
+            raise DatabaseUnavailable(f"Postgres no longer takes this login: {describe(error)}") from error
         finally:
+            on_end(_tally(storage.known_spend(), ownership.seconds))
             await takeover.release(storage, ownership, failure)
+
+
+def _tally(spend: Spend, seconds: float) -> Tally:
+    return Tally.model_construct(
+        steps=spend.steps,
+        input_tokens=spend.input_tokens,
+        output_tokens=spend.output_tokens,
+        cost=spend.cost.quantize(Decimal("1e-9"), ROUND_DOWN),  # the ledger rounds each row
+        seconds=round(seconds, 3),
+    )
 
 
 @contextlib.contextmanager

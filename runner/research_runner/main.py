@@ -8,9 +8,12 @@ import threading
 from collections.abc import Coroutine
 from io import TextIOWrapper
 from pathlib import Path
-from typing import Any, NoReturn, cast
+from typing import TYPE_CHECKING, Any, NoReturn, cast
 
 import click
+
+if TYPE_CHECKING:
+    from research_core.api.launch import Launch
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -52,12 +55,26 @@ def local(task: Path, profile: Path, out: Path | None) -> None:
 @main.command()
 def run() -> None:
     """Run one attempt in a pod. The operator calls this."""
-    from research_core.api.launch import LAUNCH_VARIABLE, Launch
     from research_runner import pod
 
+    _exit_with(pod.run(*_launch("run")))
+
+
+@main.command()
+def probe() -> None:
+    """Try the database, the models and the search from a pod, for `kubectl research doctor --probe`."""
+    from research_runner import probe
+
+    _exit_with(probe.run(*_launch("probe")))
+
+
+def _launch(command: str) -> tuple["Launch", str]:
+    """What the operator gives a pod: the launch, and the database's URL."""
+    from research_core.api.launch import LAUNCH_VARIABLE, Launch
+
     if not {LAUNCH_VARIABLE, "DATABASE_URL"} <= os.environ.keys():
-        raise _BadInput("only the operator can start `run`; use `local` without a cluster")
-    _exit_with(pod.run(Launch.model_validate_json(os.environ[LAUNCH_VARIABLE]), os.environ["DATABASE_URL"]))
+        raise _BadInput(f"only the operator can start `{command}`; use `local` without a cluster")
+    return Launch.model_validate_json(os.environ[LAUNCH_VARIABLE]), os.environ["DATABASE_URL"]
 
 
 def _exit_with(work: Coroutine[Any, Any, int]) -> NoReturn:

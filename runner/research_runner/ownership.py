@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 import time
+from collections.abc import Callable
 from typing import NoReturn
 
 from research_core.store.runs import RunSpec
@@ -19,19 +20,26 @@ class Ownership:
     spec: RunSpec
     """As of the last heartbeat."""
 
-    def __init__(self, storage: Storage, stopping: asyncio.Event, seconds: float) -> None:
-        """`seconds` is the running time of the earlier attempts."""
+    def __init__(
+        self,
+        storage: Storage,
+        stopping: asyncio.Event,
+        seconds: float,
+        downtime: Callable[[], float] = lambda: 0,
+    ) -> None:
+        """`seconds` is the running time of the earlier attempts. `downtime` does not count toward it."""
+        self._downtime = downtime
         self._storage = storage
         self.stopping = stopping
         self.waiting: str | None = None
         """What the run is waiting for, shown in the task's status."""
-        self._began = time.monotonic() - seconds
+        self._began = time.monotonic() - downtime() - seconds
         self._last_active = time.monotonic()
 
     @property
     def seconds(self) -> float:
         """The running time of all attempts."""
-        return time.monotonic() - self._began
+        return time.monotonic() - self._downtime() - self._began
 
     async def confirm(self) -> RunSpec:
         """Before a call: raise Fenced if the thread is no longer ours, and reread the limits."""

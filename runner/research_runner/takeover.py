@@ -26,7 +26,7 @@ async def acquire(storage: PostgresStorage, stopping: asyncio.Event, *, patience
     while not stopping.is_set():
         silent_for = _SILENT_AFTER if time.monotonic() < deadline else 0
         if (seconds := await holder.take(storage.database, storage.fence, silent_for=silent_for)) is not None:
-            ownership = Ownership(storage, stopping, float(seconds))
+            ownership = Ownership(storage, stopping, float(seconds), storage.database.downtime.seconds)
             await ownership.confirm()
             return ownership
         if not told:

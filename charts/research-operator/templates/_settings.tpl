@@ -43,6 +43,7 @@ Python reads as a number.
 {{- $_ := set $settings "runnerImage" (include "research.image" .Values.images.runner) -}}
 {{- $_ := set $settings "pullPolicy" .Values.images.pullPolicy -}}
 {{- $_ := set $settings "isolation" .Values.database.isolation -}}
+{{- $_ := set $settings "rolePassword" (.Values.database.rolePassword | default "verifier") -}}
 {{- $_ := set $settings "profiles" (include "research.profiles" . | fromJson) -}}
 {{ toPrettyJson $settings }}
 {{- end }}

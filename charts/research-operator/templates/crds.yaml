@@ -196,8 +196,8 @@ spec:
                     maxLength: 32
                     pattern: ^([0-9]{1,6}(\.[0-9]{1,3})?(ms|s|m|h))+$
                     type: string
-                    description: Running time, such as 30m. Time spent queued, suspended or awaiting approval does
-                      not count.
+                    description: Running time, such as 30m. Waits for a slot, a resume, an approval or Postgres
+                      do not count.
                 type: object
               approval:
                 default: NotRequired
@@ -305,7 +305,8 @@ spec:
                 description: Why the task is in this phase, and what to do if it needs attention.
               threadId:
                 type: string
-                description: 'The thread in Postgres: the task''s UID.'
+                description: 'The thread in Postgres: the task''s UID, or its earlier one if it was restored from
+                  a backup.'
               attempts:
                 description: Runner pods started so far.
                 type: integer
@@ -423,8 +424,8 @@ spec:
                     maxLength: 32
                     pattern: ^([0-9]{1,6}(\.[0-9]{1,3})?(ms|s|m|h))+$
                     type: string
-                    description: Running time, such as 30m. Time spent queued, suspended or awaiting approval does
-                      not count.
+                    description: Running time, such as 30m. Waits for a slot, a resume, an approval or Postgres
+                      do not count.
                 type: object
               citations:
                 description: The report's cited claims, by verdict.
@@ -543,6 +544,33 @@ spec:
                   type: object
                 type: array
                 description: Messages to the profile's webhook, and how each fared.
+              checks:
+                items:
+                  description: One finding of `kubectl research doctor`.
+                  properties:
+                    name:
+                      description: What was checked.
+                      type: string
+                    result:
+                      description: Whether it works.
+                      enum:
+                      - ok
+                      - failed
+                      - unknown
+                      type: string
+                    detail:
+                      description: What was seen.
+                      type: string
+                    remedy:
+                      type: string
+                      description: What to change.
+                  required:
+                  - name
+                  - result
+                  - detail
+                  type: object
+                type: array
+                description: What the runner found, for a task that `kubectl research doctor --probe` made.
               conditions:
                 description: Complete and Failed, as on a Job; Ready, Reconciling and Stalled for kstatus.
                 items:
@@ -884,8 +912,8 @@ spec:
                             maxLength: 32
                             pattern: ^([0-9]{1,6}(\.[0-9]{1,3})?(ms|s|m|h))+$
                             type: string
-                            description: Running time, such as 30m. Time spent queued, suspended or awaiting approval
-                              does not count.
+                            description: Running time, such as 30m. Waits for a slot, a resume, an approval or Postgres
+                              do not count.
                         type: object
                       approval:
                         default: NotRequired

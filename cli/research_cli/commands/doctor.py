@@ -7,6 +7,7 @@ from research_cli.cluster import Cluster
 from research_cli.errors import Failure
 from research_cli.output import write_data
 from research_cli.verb import verb
+from research_core.text import one_line
 
 _STYLES = {"ok": "green", "failed": "bold red", "unknown": "yellow"}
 
@@ -18,8 +19,22 @@ _STYLES = {"ok": "green", "failed": "bold red", "unknown": "yellow"}
     metavar="NAMESPACE[/RELEASE]",
     help="Where the operator runs, if you may not search the cluster for it.",
 )
+@click.option(
+    "--probe",
+    is_flag=True,
+    help="Also start a runner that tries its database login, a tool call to each model, and one search.",
+)
+@click.option(
+    "--timeout",
+    default="5m",
+    metavar="DURATION",
+    callback=options.to_seconds,
+    help="How long the probe may take.",
+)
 @options.output_option(help="Print the list of checks in this form.")
-async def doctor(cluster: Cluster, profile: str, installation: str | None, output: str | None) -> None:
+async def doctor(
+    cluster: Cluster, profile: str, installation: str | None, probe: bool, timeout: float, output: str | None
+) -> None:
     """Check the set-up, and say how to mend it.
 
     A check that you lack the rights for is unknown, and does not count as a failure.
@@ -30,15 +45,18 @@ async def doctor(cluster: Cluster, profile: str, installation: str | None, outpu
     from research_cli.terminal import Terminal, line
 
     tasks = await cluster.tasks()
-    checks = [check async for check in examine(tasks.kube, tasks.namespace, profile, installation)]
+    found = examine(tasks.kube, tasks.namespace, profile, installation, probe_for=timeout if probe else None)
+    checks = [check async for check in found]
     if output:
         write_data([check.wire() for check in checks], output)
     else:
-        terminal = Terminal(sys.stdout)
+        terminal, width = Terminal(sys.stdout), max(11, *(len(check.name) + 2 for check in checks))
         for check in checks:
             result = Text(f"{check.result:9}", _STYLES[check.result])
-            terminal.print(Text.assemble(result, f"{check.name:11}", line(check.detail)), soft_wrap=True)
+            terminal.print(
+                Text.assemble(result, f"{one_line(check.name):{width}}", line(check.detail)), soft_wrap=True
+            )
             if check.remedy:
-                terminal.print(Text.assemble(" " * 20, line(check.remedy, "bold")), soft_wrap=True)
+                terminal.print(Text.assemble(" " * (9 + width), line(check.remedy, "bold")), soft_wrap=True)
     if failed := [check.name for check in checks if check.result == "failed"]:
         raise Failure(f"failed checks: {', '.join(dict.fromkeys(failed))}")

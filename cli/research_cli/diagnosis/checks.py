@@ -2,24 +2,19 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from datetime import UTC, datetime
-from typing import Literal
+from datetime import datetime
 
 from research_cli.diagnosis.installations import Installation, find
-from research_core.api.base import API_VERSION, GROUP, Model
+from research_cli.diagnosis.probe import probe
+from research_core.api.base import API_VERSION, GROUP
 from research_core.api.profile import SecretKey
+from research_core.api.status import Check
 from research_core.kube.client import LEASES, SCHEDULES, SECRETS, TASKS, ApiError, Kind, Kube
+from research_core.kube.tasks import Tasks
 
 _REVIEWS = Kind("authorization.k8s.io/v1", "selfsubjectaccessreviews")
 _RIGHTS = (("create", GROUP, TASKS.plural), ("watch", GROUP, TASKS.plural), ("get", "", "configmaps"))
 _RENEWAL_SECONDS = 5  # the operator renews its Lease every two
-
-
-class Check(Model):
-    name: str
-    result: Literal["ok", "failed", "unknown"]
-    detail: str
-    remedy: str | None = None
 
 
 def _ok(name: str, detail: str) -> Check:
@@ -34,11 +29,33 @@ def _unknown(name: str, detail: str, remedy: str | None = None) -> Check:
     return Check(name=name, result="unknown", detail=detail, remedy=remedy)
 
 
-async def examine(kube: Kube, namespace: str, profile: str, hint: str | None) -> AsyncIterator[Check]:
-    yield await _crds(kube)
+async def examine(
+    kube: Kube, namespace: str, profile: str, hint: str | None, *, probe_for: float | None = None
+) -> AsyncIterator[Check]:
+    """With `probe_for`, a probe is given that many seconds."""
+    yield (crds := await _crds(kube))
     yield await _rights(kube, namespace)
     operator, installation = await _operator(kube, namespace, hint)
     yield operator
+    probed = []
+    if probe_for is not None and "failed" in (crds.result, operator.result):
+        probed = [_unknown("runner", "A probe needs the CRDs and the operator.")]
+    elif probe_for is not None and installation and not installation.health.can_probe:
+        probed = [_unknown("runner", "This operator cannot probe.", "Upgrade the Helm chart.")]
+    elif probe_for is not None:
+        probed = await probe(Tasks(kube, namespace), profile, probe_for)
+    # A probe tries to make a role, so it has the later word on that.
+    if installation and installation.health.role_refusal and not any(it.result != "unknown" for it in probed):
+        probed.insert(0, installation.health.role_refusal)
+    async for check in _settings(kube, namespace, profile, installation, operator):
+        yield check
+    for check in probed:
+        yield check
+
+
+async def _settings(
+    kube: Kube, namespace: str, profile: str, installation: Installation | None, operator: Check
+) -> AsyncIterator[Check]:
     if installation is None:
         for name in ("database", "profile"):
             yield _unknown(name, "Only the operator can tell.")
@@ -118,8 +135,8 @@ async def _lease(kube: Kube, installation: Installation) -> Check:
         if not spec.get("holderIdentity") or not (renewed := spec.get("renewTime")):
             break
         first_seen = first_seen or renewed
-        age = abs((datetime.now(UTC) - datetime.fromisoformat(renewed)).total_seconds())
-        # Seeing a renewal is proof even when this machine's clock is wrong.
+        age = abs((kube.clock.now() - datetime.fromisoformat(renewed)).total_seconds())
+        # Seeing a renewal is proof even when an earlier release's operator has a wrong clock.
         if age <= spec.get("leaseDurationSeconds", 0) or renewed != first_seen:
             return _ok("operator", f"Version {health.version} is running in {where}.")
         await asyncio.sleep(1)
@@ -135,6 +152,7 @@ def _database(installation: Installation, operator: Check) -> Check:
     if installation.health.database_reachable:
         return _ok("database", "The operator reaches Postgres.")
     remedy = "Check that Postgres is up, and the URL that `database` in the Helm values gives."
+    remedy = installation.health.database_remedy or remedy
     return _failed("database", installation.health.database_message or "Postgres is out of reach.", remedy)
 
 

@@ -52,7 +52,7 @@ class Budget(Model):
     cost: Money | None = None
     """The cost of those tokens, as a quoted amount such as "0.50". The profile must have a price."""
     time: Duration | None = None
-    """Running time, such as 30m. Time spent queued, suspended or awaiting approval does not count."""
+    """Running time, such as 30m. Waits for a slot, a resume, an approval or Postgres do not count."""
 
     def amount(self, resource: Resource) -> Decimal | None:
         value = getattr(self, resource)

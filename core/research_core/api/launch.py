@@ -1,12 +1,19 @@
-"""How the operator starts a runner, and what the runner's exit code means."""
+"""How the operator starts a runner, and what the runner tells it by exiting."""
 
+from decimal import Decimal
 from enum import IntEnum
+from typing import Self
+
+from pydantic import ConfigDict, Field, ValidationError
 
 from research_core.api.base import Model
 from research_core.api.profile import RunnerProfile
 from research_core.api.settings import LogFormat
+from research_core.api.status import Check
 
 LAUNCH_VARIABLE = "RESEARCH_LAUNCH"
+PROBE_SECONDS = 120
+"""The longest that a probe waits for an answer."""
 
 
 class Launch(Model):
@@ -32,4 +39,40 @@ class Exit(IntEnum):
     FAILED = 3
     """The run failed for good, and Postgres has the reason."""
     DATABASE_DOWN = 75
-    """The database stayed away past the deadline. That is no fault of the run."""
+    """The database stayed away past the deadline, or lost commits. That is no fault of the run."""
+
+
+class Tally(Model):
+    """What all attempts at a run have spent, calls in flight included."""
+
+    steps: int = Field(default=0, ge=0, le=100_000)
+    input_tokens: int = Field(default=0, ge=0, le=10**12)
+    output_tokens: int = Field(default=0, ge=0, le=10**12)
+    cost: Decimal = Field(default=Decimal(0), ge=0, le=10**11, decimal_places=12)
+    seconds: float = Field(default=0, ge=0, le=10**8)
+
+    def covers(self, other: "Tally") -> bool:
+        """Time is left out: it is saved with each heartbeat only, so a runner always knows of more."""
+        return all(getattr(self, name) >= amount for name, amount in other if name != "seconds")
+
+    def at_least(self, other: "Tally") -> Self:
+        return self.model_copy(update={name: max(getattr(self, name), amount) for name, amount in other})
+
+
+class ExitNote(Model):
+    """The first line of a runner's termination message, which reaches the operator even without Postgres."""
+
+    model_config = ConfigDict(extra="ignore")
+
+    spent: Tally = Tally()
+    checks: list[Check] = Field(default=[], max_length=32)
+    """What a probe found."""
+
+    @classmethod
+    def split(cls, message: str) -> tuple[Self, str]:
+        """The note, which is empty if there is none, and the rest of the message."""
+        first, _, rest = message.partition("\n")
+        try:
+            return cls.model_validate_json(first), rest
+        except ValidationError:
+            return cls(), message

@@ -8,6 +8,8 @@ TASK_LABEL = f"{GROUP}/task"
 TASK_UID_LABEL = f"{GROUP}/task-uid"
 SCHEDULE_LABEL = f"{GROUP}/schedule"
 HEALTH_LABEL = f"{GROUP}/health"
+PROBE_ANNOTATION = f"{GROUP}/probe"
+"""On a task whose runner only tries the database, the models and the search."""
 
 LABEL_LENGTH = 63
 NAME_LENGTH = 253

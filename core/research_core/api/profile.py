@@ -217,7 +217,7 @@ class RunnerProfile(Model):
         services: dict[str, ModelSettings | SearchSettings] = {**self.models_in_use(), "search": self.search}
         return {KEY_VARIABLES[path]: it.api_key_secret for path, it in services.items() if it.api_key_secret}
 
-    def _missing_prices(self) -> str:
+    def missing_prices(self) -> str:
         return " and ".join(
             f"{path}.price" for path, model in self.models_in_use().items() if not model.price
         )
@@ -239,7 +239,7 @@ class Profile(RunnerProfile):
 
     @model_validator(mode="after")
     def _can_price_its_budgets(self) -> Self:
-        if (missing := self._missing_prices()) and (self.defaults.budget.cost or self.limits.budget.cost):
+        if (missing := self.missing_prices()) and (self.defaults.budget.cost or self.limits.budget.cost):
             raise ValueError(f"a cost in defaults or limits needs {missing}")
         return self
 
@@ -247,7 +247,7 @@ class Profile(RunnerProfile):
         """Why a task may not have this budget, or None if it may."""
         if asked is None:
             return None
-        if asked.cost is not None and (missing := self._missing_prices()):
+        if asked.cost is not None and (missing := self.missing_prices()):
             return f"budget.cost needs a price: set {missing} in the profile, or budget tokens instead."
         limit = self.limits.budget
         excess = [

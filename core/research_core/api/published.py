@@ -4,7 +4,7 @@ from datetime import datetime
 
 from research_core.api.base import Model
 from research_core.api.profile import SecretKey
-from research_core.api.status import Stage
+from research_core.api.status import Check, Stage
 
 
 class Step(Model):
@@ -33,5 +33,9 @@ class Health(Model):
     lease: str
     database_reachable: bool
     database_message: str = ""
+    database_remedy: str = ""
+    role_refusal: Check | None = None
+    """Why the last try to make a task's role failed."""
+    can_probe: bool = False
     watch_namespaces: list[str] = []
     profiles: dict[str, ProfileHealth] = {}

@@ -27,6 +27,14 @@ class Reason(StrEnum):
     SOURCE_NOT_FOUND = "SourceNotFound"
     CHECKPOINT_NOT_FOUND = "CheckpointNotFound"
     INVALID_REPORT = "InvalidReport"
+    PROBE_PASSED = "ProbePassed"
+    PROBE_FAILED = "ProbeFailed"
+
+    # Why a reconcile failed.
+    API_UNAVAILABLE = "ApiUnavailable"
+    RECONCILE_ERROR = "ReconcileError"
+    CANNOT_RECONCILE = "CannotReconcile"
+    REPORT_MISSING = "ReportMissing"
 
     # Steps of an ordinary life.
     QUEUED = "Queued"
@@ -53,3 +61,6 @@ class Reason(StrEnum):
     POD_NOT_STARTING = "PodNotStarting"
     QUOTA_EXCEEDED = "QuotaExceeded"
     CREATE_REFUSED = "CreateRefused"
+    ADMISSION_UNAVAILABLE = "AdmissionUnavailable"
+    ROLE_REFUSED = "RoleRefused"
+    PRICE_MISSING = "PriceMissing"

@@ -5,10 +5,11 @@ from typing import Literal
 from pydantic import Field
 
 from research_core.api.base import Model
-from research_core.api.budget import Duration
+from research_core.api.budget import Duration, seconds
 from research_core.api.profile import PodSettings, Profile
 
 Isolation = Literal["role", "shared"]
+RolePassword = Literal["verifier", "plain"]
 LogFormat = Literal["text", "json"]
 
 
@@ -32,6 +33,11 @@ class Timing(Model):
     lease: Duration = "15s"
     """How long a standby waits for a silent leader."""
 
+    @property
+    def late_seconds(self) -> float:
+        """The age of a heartbeat at which the operator starts to watch it, and to look for a cause."""
+        return min(seconds(self.hang) / 3, 10)
+
 
 class Settings(Model):
     installation: str = "research-operator"
@@ -44,6 +50,8 @@ class Settings(Model):
     """The pull policy of that image."""
     isolation: Isolation = "role"
     """role: each task logs in as its own role. shared: every runner holds the operator's login."""
+    role_password: RolePassword = "verifier"
+    """How a task's password reaches Postgres. plain, which Neon needs, sends it as it is, over TLS only."""
     max_concurrent_tasks: int = Field(default=20, ge=0)
     """The most tasks that run at once."""
     max_concurrent_tasks_per_namespace: int = Field(default=20, ge=0)

@@ -11,6 +11,8 @@ Stage = Literal["plan", "approval", "research", "review", "write", "check", "rev
 PLANNING_STAGES: tuple[Stage, ...] = ("plan", "approval")
 PLAN_ACCEPTED = "PlanAccepted"
 """A condition that is present only as False: an edit of the plan, outline, words or sources was not used."""
+RECONCILED = "Reconciled"
+"""A condition that is present only as False: the operator's last try to act on the task failed."""
 
 
 class Phase(StrEnum):
@@ -134,6 +136,19 @@ class Notification(Model):
     """Why the last one failed."""
 
 
+class Check(Model):
+    """One finding of `kubectl research doctor`."""
+
+    name: str
+    """What was checked."""
+    result: Literal["ok", "failed", "unknown"]
+    """Whether it works."""
+    detail: str
+    """What was seen."""
+    remedy: str | None = None
+    """What to change."""
+
+
 class Condition(Model):
     """One fact about the resource."""
 
@@ -161,7 +176,7 @@ class TaskStatus(Model):
     message: str | None = None
     """Why the task is in this phase, and what to do if it needs attention."""
     thread_id: str | None = None
-    """The thread in Postgres: the task's UID."""
+    """The thread in Postgres: the task's UID, or its earlier one if it was restored from a backup."""
     attempts: int = 0
     """Runner pods started so far."""
     pod_name: str | None = None
@@ -188,6 +203,8 @@ class TaskStatus(Model):
     """Where the report is published."""
     notifications: list[Notification] | None = None
     """Messages to the profile's webhook, and how each fared."""
+    checks: list[Check] | None = None
+    """What the runner found, for a task that `kubectl research doctor --probe` made."""
     conditions: list[Condition] = []
     """Complete and Failed, as on a Job; Ready, Reconciling and Stalled for kstatus."""
     observed_generation: int = -1

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
 from research_core.api.base import Model
 from research_core.api.budget import Budget
+from research_core.api.names import PROBE_ANNOTATION
 from research_core.api.status import TaskStatus
 from research_core.text import clean
 
@@ -151,3 +152,7 @@ class ResearchTask(Model):
     """What to research."""
     status: TaskStatus = Field(default_factory=TaskStatus)
     """How the run is going. Only the operator writes it."""
+
+    @property
+    def is_probe(self) -> bool:
+        return self.metadata.annotations.get(PROBE_ANNOTATION) == "true"

@@ -5,6 +5,7 @@ import contextlib
 import copy
 import json
 import ssl
+import time
 from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
@@ -15,6 +16,7 @@ from kubernetes.aio.client.rest import RESTClientObject
 
 from research_core.api.base import API_VERSION
 from research_core.kube.access import Access, Headers, load_access
+from research_core.kube.clock import ServerClock
 from research_core.proxy_middleware import set_proxy
 from research_core.text import one_line
 
@@ -22,6 +24,7 @@ Object = dict[str, Any]
 
 _TIMEOUT = aiohttp.ClientTimeout(total=30, sock_connect=5)
 _WATCH_SECONDS = 240
+_METADATA = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
 
 
 @dataclass(frozen=True)
@@ -81,6 +84,7 @@ class Kube:
             read_bufsize=2**21,  # a watch event is one line
         )
         self._token: str | None = None
+        self.clock = ServerClock()
 
     @classmethod
     @contextlib.asynccontextmanager
@@ -129,6 +133,19 @@ class Kube:
         """The live object, or None if there is none."""
         try:
             return await self.request("GET", kind.path(namespace, name))
+        except ApiError as error:
+            if error.status == 404:
+                return None
+            raise
+
+    async def metadata(self, kind: Kind, namespace: str, name: str) -> Object | None:
+        """As `get`, without the cost of sending the whole object."""
+        try:
+            async with self._send(
+                "GET", kind.path(namespace, name), None, None, _TIMEOUT, _METADATA
+            ) as response:
+                metadata: Object = (await response.json())["metadata"]
+                return metadata
         except ApiError as error:
             if error.status == 404:
                 return None
@@ -199,19 +216,22 @@ class Kube:
         body: Object | None,
         params: Mapping[str, str] | None,
         timeout: aiohttp.ClientTimeout,
+        accept: str = "*/*",
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         content_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
         try:
             for tries_left in (3, 2, 1, 0):
+                sent = time.time()
                 async with self._session.request(
                     method,
                     self.configuration.host.rstrip("/") + path,
                     params=params,
                     data=None if body is None else _encode(body),
-                    headers=[*await self.headers(), ("Content-Type", content_type)],
+                    headers=[*await self.headers(), ("Content-Type", content_type), ("Accept", accept)],
                     timeout=timeout,
                 ) as response:
                     if response.ok:
+                        self.clock.observe(response.headers.get("Date"), sent=sent)
                         yield response
                         return
                     if response.status != 429 or not tries_left:

@@ -213,5 +213,7 @@ class Tasks:
         text = artifacts.unpack(config_map, file) if config_map else None
         if text is None:
             problem = f"holds no {file}" if config_map else "is missing"
+            if not config_map and finished(task):
+                problem += ". The operator publishes it again at its next sweep, if Postgres has it"
             raise NotPublishedError(f"{name} has no {what}: the ConfigMap {reference.config_map} {problem}")
         return text

@@ -12,6 +12,7 @@ from psycopg.rows import DictRow, dict_row
 from psycopg_pool import AsyncConnectionPool
 
 from research_core.logs import hide
+from research_core.store.downtime import Downtime
 from research_core.store.retry import RetryPolicy
 from research_core.store.transactions import Fence, Scope, async_transaction
 
@@ -46,24 +47,38 @@ def parse_url(url: str) -> dict[str, Any]:
     return settings
 
 
+def connection_settings(url: str) -> dict[str, Any]:
+    return {
+        "connect_timeout": 5,
+        "target_session_attrs": "read-write",
+        **parse_url(url),
+        "client_encoding": "UTF8",
+        "autocommit": True,
+        "prepare_threshold": None,  # PgBouncer
+        "row_factory": dict_row,
+    }
+
+
+async def try_login(url: str) -> None:
+    """Open a new session and use it. A pool's open connections say nothing of whether that works."""
+    try:
+        async with asyncio.timeout(10), await AsyncConnection.connect(**connection_settings(url)) as conn:
+            await conn.execute("SELECT 1")
+    except TimeoutError:
+        raise psycopg.OperationalError("a new session gave no answer in 10s") from None
+
+
 class Database:
     def __init__(self, url: str, *, size: int = 2, policy: RetryPolicy | None = None) -> None:
         self.policy = policy or RetryPolicy()
         self.pool: AsyncConnectionPool[Conn] = AsyncConnectionPool(
-            kwargs={
-                "connect_timeout": 5,
-                "target_session_attrs": "read-write",
-                **parse_url(url),
-                "client_encoding": "UTF8",
-                "autocommit": True,
-                "prepare_threshold": None,  # PgBouncer
-                "row_factory": dict_row,
-            },
+            kwargs=connection_settings(url),
             min_size=1,
             max_size=size,
             reconnect_timeout=2,  # the policy does the waiting; the pool's own backoff grows to minutes
             open=False,
         )
+        self.downtime = Downtime()
         self._turns = asyncio.Semaphore(size)
 
     async def __aenter__(self) -> Self:
@@ -89,7 +104,8 @@ class Database:
             async with self._turns, async_transaction(self.pool, scope, policy.operation_timeout) as conn:
                 return await work(conn)
 
-        return await policy.async_retrying()(once)
+        with self.downtime.operation():
+            return await policy.async_retrying()(once)
 
     async def query(
         self,

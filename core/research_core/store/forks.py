@@ -1,9 +1,11 @@
 """Start one thread from another's state. The source is only read."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from psycopg.types.json import Jsonb
 
+from research_core.api.task import ResearchTask
 from research_core.store.database import Conn
 from research_core.store.progress import count
 from research_core.text import clean_json
@@ -37,10 +39,38 @@ class CheckpointNotFound(Exception):
     pass
 
 
-async def brief_of(conn: Conn, thread_id: str) -> dict[str, Any] | None:
-    cursor = await conn.execute("SELECT brief FROM research.runs WHERE thread_id = %s", (thread_id,))
+@dataclass(frozen=True)
+class Source:
+    thread_id: str
+    brief: dict[str, Any]
+    source_brief: dict[str, Any]
+    has_checkpoint: bool
+
+
+async def find(conn: Conn, task: ResearchTask, installation: str) -> Source | None:
+    """A task's thread. One that was restored from a backup has a new UID, and its status names the old one.
+
+    A status can be forged, so the thread that it names counts only if it is of the same namespace.
+    """
+    cursor = await conn.execute(
+        """
+        SELECT thread_id, brief,
+               coalesce(source_brief, CASE WHEN forked_from IS NULL THEN '{}' ELSE brief END) AS source_brief,
+               EXISTS (SELECT FROM research.checkpoints c WHERE c.thread_id = r.thread_id) AS has_checkpoint
+        FROM research.runs r
+        WHERE thread_id = %(uid)s
+           OR (thread_id = %(named)s AND namespace = %(namespace)s AND installation = %(installation)s)
+        ORDER BY thread_id = %(uid)s LIMIT 1
+        """,
+        {
+            "uid": task.metadata.uid,
+            "named": clean_json(task.status.thread_id),
+            "namespace": task.metadata.namespace,
+            "installation": installation,
+        },
+    )
     row = await cursor.fetchone()
-    return dict(row["brief"]) if row else None
+    return Source(**row) if row else None
 
 
 async def fork(
@@ -53,12 +83,13 @@ async def fork(
     source_brief: dict[str, Any] | None = None,
 ) -> None:
     """Fill a registered thread, once. Needs repeatable read, since the source may be running."""
+    inherited = None if source_brief is None else Jsonb(clean_json(source_brief))
     marked = await conn.execute(
         """
         UPDATE research.runs SET forked_from = %s, brief = %s, source_brief = %s
         WHERE thread_id = %s AND forked_from IS NULL
         """,
-        (source, Jsonb(clean_json(brief)), source_brief and Jsonb(clean_json(source_brief)), thread_id),
+        (source, Jsonb(clean_json(brief)), inherited, thread_id),
     )
     if not marked.rowcount:
         return

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from decimal import Decimal
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -13,12 +13,13 @@ from research_core.api.budget import money
 from research_core.api.published import Step
 from research_core.api.status import Progress, Stage, Usage
 from research_core.api.task import PlanEdit
+from research_core.report import trimming
 from research_core.store.database import Conn
 from research_core.store.runs import RunSpec
 from research_core.text import one_line
 
 MAX_HISTORY = 1000
-MAX_REPORT_BYTES = 16 * 2**20
+MAX_REPORT_BYTES = trimming.MAX_BYTES
 
 _TEXTS = TypeAdapter(list[str])
 _SILENT = "h.heartbeat NOT BETWEEN now() - %(hang)s * interval '1s' AND now() + %(hang)s * interval '1s'"
@@ -70,6 +71,8 @@ class Thread:
     holder_epoch: int = 0
     silent: bool = False
     """The last heartbeat is older than the limit."""
+    heartbeat: str = ""
+    """Changes with each heartbeat. It is a time on Postgres's clock, so it is compared with no other."""
     waiting: str | None = None
     failure_reason: str | None = None
     failure_message: str = ""
@@ -77,6 +80,7 @@ class Thread:
     usage: Usage = field(default_factory=Usage)
     final_usage: Usage = field(default_factory=Usage)
     """With the calls still in flight."""
+    spent_steps: int = 0
     plan: StoredPlan = field(default_factory=StoredPlan)
     has_report: bool = False
 
@@ -92,13 +96,21 @@ class Thread:
 @dataclass(frozen=True)
 class StoredReport:
     markdown: str
-    evidence: str
+    evidence: str | None
+    """None if it is above the limit, as an earlier release's runner may have left it."""
     reason: str
     message: str
 
 
-async def poll(conn: Conn, threads: Collection[str], *, hang: float) -> dict[str, tuple[Any, ...]]:
-    """For each thread, a value that changes when the thread does. It opens no JSON, so no row can slow it."""
+class Mark(NamedTuple):
+    """A value that changes when a thread does."""
+
+    silent: bool
+    rest: tuple[Any, ...]
+
+
+async def poll(conn: Conn, threads: Collection[str], *, hang: float) -> dict[str, Mark]:
+    """It opens no JSON, so no row can slow it."""
     cursor = await conn.execute(
         f"""
         SELECT h.thread_id, h.epoch, h.held, h.waiting, h.failure_reason, {_SILENT} AS silent,
@@ -110,7 +122,7 @@ async def poll(conn: Conn, threads: Collection[str], *, hang: float) -> dict[str
         """,
         {"threads": list(threads), "hang": hang},
     )
-    return {row["thread_id"]: tuple(row.values()) for row in await cursor.fetchall()}
+    return {row["thread_id"]: Mark(row["silent"], tuple(row.values())) for row in await cursor.fetchall()}
 
 
 async def read(conn: Conn, thread_id: str, *, hang: float) -> Thread | None:
@@ -118,7 +130,8 @@ async def read(conn: Conn, thread_id: str, *, hang: float) -> Thread | None:
     cursor = await conn.execute(
         f"""
         SELECT r.epoch, r.budget, r.approval, least(h.epoch, r.epoch) AS holder_epoch, {_SILENT} AS silent,
-               h.waiting, h.failure_reason, h.failure_message, c.*, spent.*, planned.*, r.brief,
+               h.heartbeat::text, h.waiting, h.failure_reason, h.failure_message,
+               c.*, spent.*, planned.*, r.brief,
                -- A fork that an earlier release made has no record of its source's brief.
                coalesce(r.source_brief, CASE WHEN r.forked_from IS NOT NULL THEN r.brief END) AS source_brief,
                EXISTS (SELECT FROM research.reports WHERE thread_id = r.thread_id) AS has_report
@@ -129,8 +142,9 @@ async def read(conn: Conn, thread_id: str, *, hang: float) -> Thread | None:
             SELECT sum(input_tokens) FILTER (WHERE ended) AS input, sum(input_tokens) AS all_input,
                    sum(output_tokens) FILTER (WHERE ended) AS output, sum(output_tokens) AS all_output,
                    sum(cost) FILTER (WHERE ended) AS cost, sum(cost) AS all_cost,
-                   bool_or(guessed AND ended) AS guessed, bool_or(guessed) AS all_guessed
-            FROM (SELECT input_tokens, output_tokens, cost, estimated OR NOT settled AS guessed,
+                   bool_or(guessed AND ended) AS guessed, bool_or(guessed) AS all_guessed,
+                   sum(steps) AS all_steps
+            FROM (SELECT steps, input_tokens, output_tokens, cost, estimated OR NOT settled AS guessed,
                          settled OR epoch < h.epoch OR NOT h.held AS ended
                   FROM research.ledger WHERE thread_id = r.thread_id LIMIT 200000) AS calls
         ) AS spent
@@ -146,12 +160,14 @@ async def read(conn: Conn, thread_id: str, *, hang: float) -> Thread | None:
         source_brief=row["source_brief"] or {},
         holder_epoch=row["holder_epoch"],
         silent=row["silent"],
+        heartbeat=row["heartbeat"],
         waiting=one_line(row["waiting"] or "") or None,
         failure_reason=row["failure_reason"],
         failure_message=one_line(row["failure_message"] or "", 1000),
         progress=_progress(row, thread_id),
         usage=_usage(row, ""),
         final_usage=_usage(row, "all_"),
+        spent_steps=row["all_steps"] or 0,
         plan=_plan(row),
         has_report=row["has_report"],
     )
@@ -190,10 +206,11 @@ async def report(conn: Conn, thread_id: str) -> StoredReport | None:
     """The report, unless it is too large to be an honest one."""
     cursor = await conn.execute(
         """
-        SELECT markdown, evidence, reason, message FROM research.reports
-        WHERE thread_id = %s AND octet_length(markdown)::bigint + octet_length(evidence) <= %s
+        SELECT markdown, CASE WHEN octet_length(evidence) <= %(limit)s THEN evidence END AS evidence,
+               reason, message
+        FROM research.reports WHERE thread_id = %(thread)s AND octet_length(markdown) <= %(limit)s
         """,
-        (thread_id, MAX_REPORT_BYTES),
+        {"thread": thread_id, "limit": MAX_REPORT_BYTES},
     )
     row = await cursor.fetchone()
     return StoredReport(**row) if row else None

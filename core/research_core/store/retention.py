@@ -40,3 +40,19 @@ async def mark_orphaned(conn: Conn, thread_id: str, *, orphaned: bool) -> None:
 async def delete(conn: Conn, thread_id: str) -> None:
     """Its other rows cascade, and without them a runner that still lives can write nothing."""
     await conn.execute("DELETE FROM research.runs WHERE thread_id = %s", (thread_id,))
+
+
+async def delete_inherited(
+    conn: Conn, thread_id: str, *, installation: str, namespace: str, name: str
+) -> None:
+    """Remove the thread that a restored task took over from its namesake, and no thread of any other task."""
+    await conn.execute(
+        """
+        DELETE FROM research.runs r
+        WHERE thread_id = %s AND installation = %s AND namespace = %s AND name = %s
+          AND deletion_policy = 'Delete'
+          -- One that still has a role is left to the sweeper.
+          AND NOT EXISTS (SELECT FROM research.logins WHERE thread_id = r.thread_id)
+        """,
+        (thread_id, installation, namespace, name),
+    )

@@ -1,12 +1,18 @@
 """Each task's own database role, and the group that holds the rights of them all."""
 
+import contextlib
 import logging
+import re
+from collections.abc import Iterator
 
+import psycopg
 from psycopg import errors, sql
 
 from research_core.store.database import Conn
+from research_core.store.retry import is_transient
 from research_core.store.schema import SETUP_LOCK
 from research_core.store.transactions import Fence
+from research_core.text import one_line
 
 log = logging.getLogger(__name__)
 
@@ -19,8 +25,8 @@ _GRANTS = """
     GRANT SELECT ON research.runs, research.holders TO {group};
     GRANT SELECT, INSERT ON research.transcript, research.pages, research.checkpoints,
         research.checkpoint_blobs, research.checkpoint_writes, research.reports, research.ledger TO {group};
-    GRANT UPDATE (epoch, held, heartbeat, seconds, waiting, failure_reason, failure_message, learned)
-        ON research.holders TO {group};
+    GRANT UPDATE (epoch, held, heartbeat, seconds, waiting, failure_reason, failure_message, learned,
+        commits) ON research.holders TO {group};
     GRANT UPDATE (checkpoint, metadata) ON research.checkpoints TO {group};
     GRANT UPDATE (channel, type, blob) ON research.checkpoint_writes TO {group};
     GRANT UPDATE (markdown, evidence, reason, message, budget, created_at) ON research.reports TO {group};
@@ -29,7 +35,27 @@ _GRANTS = """
 
 
 class CannotIsolate(Exception):
-    pass
+    """Postgres will not give a task a role of its own."""
+
+    def __init__(self, problem: str, remedy: str) -> None:
+        super().__init__(f"{problem}. {remedy}")
+        self.problem, self.remedy = problem, remedy
+
+
+@contextlib.contextmanager
+def explaining_refusals(password: str = "") -> Iterator[None]:
+    """Put this around a whole transaction, since Neon refuses only at its commit."""
+    try:
+        yield
+    except psycopg.Error as error:
+        if is_transient(error) or not error.sqlstate:
+            raise
+        said = error.diag.message_primary or ""  # the rest may quote the statement
+        said = one_line(re.sub(rf"SCRAM-SHA-256\$\S+|{re.escape(password) or '(?!)'}", "***", said))
+        remedy = "Give the database user the right that it lacks, or set database.isolation: shared."
+        if re.search("password|plain ?text", said, re.IGNORECASE):
+            remedy = "Set database.rolePassword: plain in the Helm values, or database.isolation: shared."
+        raise CannotIsolate(f"Postgres refuses a role for each task: {said.rstrip('.')}", remedy) from None
 
 
 def role_name(thread_id: str) -> str:
@@ -41,8 +67,8 @@ async def require_createrole(conn: Conn) -> None:
     statement = "SELECT FROM pg_roles WHERE rolname = current_user AND (rolcreaterole OR rolsuper)"
     if not (await conn.execute(statement)).rowcount:
         raise CannotIsolate(
-            "the database user lacks CREATEROLE, which a role for each task needs: "
-            "grant it, or choose database.isolation: shared"
+            "The database user lacks CREATEROLE, which a role for each task needs",
+            "Grant it, or choose database.isolation: shared.",
         )
 
 
@@ -61,31 +87,48 @@ async def set_up(conn: Conn) -> None:
         await conn.execute(sql.SQL("GRANT CONNECT ON DATABASE {} TO {}").format(database, group))
 
 
-async def record_login(conn: Conn, thread_id: str) -> str:
-    """Note that the thread has a login to revoke, and return its salt."""
+async def record_login(conn: Conn, thread_id: str) -> None:
+    """Note that the thread has a login to revoke, and give it a salt."""
     await conn.execute("INSERT INTO research.logins VALUES (%s) ON CONFLICT DO NOTHING", (thread_id,))
+
+
+async def salt_of(conn: Conn, thread_id: str) -> str | None:
     cursor = await conn.execute("SELECT salt FROM research.logins WHERE thread_id = %s", (thread_id,))
-    (row,) = await cursor.fetchall()
-    return str(row["salt"])
+    row = await cursor.fetchone()
+    return str(row["salt"]) if row else None
 
 
-async def create(conn: Conn, thread_id: str, password: str) -> None:
-    """Create the role or reset its password. Only a verifier is sent, so no server log can hold it."""
+async def login_name(conn: Conn, thread_id: str) -> str:
+    """A pooler such as Supabase's routes by a suffix of the user's name, which it strips. It is kept."""
+    (row,) = await (await conn.execute("SELECT session_user AS name")).fetchall()
+    routed = re.fullmatch(rf"{re.escape(row['name'])}([.@|].+)", conn.info.user)
+    return role_name(thread_id) + (routed[1] if routed else "")
+
+
+async def create(conn: Conn, thread_id: str, password: str, *, plain: bool = False) -> None:
+    """Create the role or reset its password. Unless `plain`, only a verifier can reach a server's log."""
     name = role_name(thread_id)
-    verifier = conn.pgconn.encrypt_password(password.encode(), name.encode(), b"scram-sha-256").decode()
+    if not plain:
+        password = conn.pgconn.encrypt_password(password.encode(), name.encode(), b"scram-sha-256").decode()
+    elif not conn.pgconn.ssl_in_use:
+        raise CannotIsolate(
+            "database.rolePassword is plain, and the connection to Postgres has no TLS",
+            "Add sslmode=verify-full to the database's URL.",
+        )
     if await _exists(conn, name):
         # A database restored under another name has another group.
-        statement = "ALTER ROLE {role} LOGIN PASSWORD {verifier}; GRANT {group} TO {role}"
+        statement = "ALTER ROLE {role} LOGIN PASSWORD {password}; GRANT {group} TO {role}"
     else:
         # Being a member lets the operator end the role's sessions and drop what it owns.
         statement = """
-            CREATE ROLE {role} LOGIN PASSWORD {verifier} CONNECTION LIMIT {limit} IN ROLE {group};
-            GRANT {role} TO CURRENT_USER
+            CREATE ROLE {role} LOGIN PASSWORD {password} CONNECTION LIMIT {limit} IN ROLE {group};
+            GRANT {role} TO {operator}
         """
-    role, group = sql.Identifier(name), sql.Identifier(await _group(conn))
-    await conn.execute(
-        sql.SQL(statement).format(role=role, group=group, verifier=verifier, limit=CONNECTION_LIMIT)
-    )
+    # The keyword CURRENT_USER in a GRANT crashes Supabase's supautils before 3.2.3, so the user is named.
+    (user,) = await (await conn.execute("SELECT current_user AS name")).fetchall()
+    names = {"role": name, "group": await _group(conn), "operator": user["name"]}
+    identifiers = {key: sql.Identifier(value) for key, value in names.items()}
+    await conn.execute(sql.SQL(statement).format(password=password, limit=CONNECTION_LIMIT, **identifiers))
 
 
 async def lock_out(conn: Conn, thread_id: str) -> None:

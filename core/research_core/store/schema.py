@@ -1,6 +1,7 @@
 """Create the schema and bring it up to date. Any number of processes may do so at once."""
 
 from dataclasses import replace
+from functools import cache
 from importlib.resources import files
 
 from psycopg import AsyncConnection, Connection, sql
@@ -23,10 +24,26 @@ def create_schema(name: str, conn: Connection[object] | AsyncConnection[object])
     return sql.SQL("DO {}").format(body.format(name, sql.Identifier(name)).as_string(conn))
 
 
+@cache
+def _scripts() -> list[str]:
+    folder = files("research_core.store") / "migrations"
+    return [file.read_text("utf-8") for file in sorted(folder.iterdir(), key=lambda file: file.name)]
+
+
+def latest_version() -> int:
+    return len(_scripts())
+
+
+async def stored_version(conn: Conn) -> int:
+    """Zero if there is no schema."""
+    if not (await conn.execute("SELECT WHERE to_regclass('research.migrations') IS NOT NULL")).rowcount:
+        return 0
+    return (await conn.execute("SELECT FROM research.migrations")).rowcount
+
+
 async def migrate(database: Database) -> int:
     """Apply the migrations that are missing, in one transaction, and return the schema's version."""
-    folder = files("research_core.store") / "migrations"
-    scripts = [file.read_text("utf-8") for file in sorted(folder.iterdir(), key=lambda file: file.name)]
+    scripts = _scripts()
 
     async def work(conn: Conn) -> int:
         await conn.execute(SETUP_LOCK)

@@ -6,20 +6,37 @@ import os
 import socket
 import threading
 from collections.abc import AsyncIterator, Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import psycopg
-from psycopg import AsyncConnection, Connection, sql
+from psycopg import AsyncConnection, AsyncCursor, Connection, sql
 from psycopg.rows import tuple_row
 from psycopg_pool import AsyncConnectionPool, ConnectionPool, PoolTimeout
 
+GONE = "a later attempt has taken this run over, or it was deleted"
+
 _POOL_PATIENCE = 1.0
 _FENCE = "SELECT FROM research.holders WHERE thread_id = %s AND epoch = %s FOR SHARE"
+_COUNTING_FENCE = """
+    UPDATE research.holders SET commits = commits + 1 WHERE thread_id = %s AND epoch = %s RETURNING commits
+"""
 
 
 class Fenced(Exception):
     """A later attempt has taken the thread over, or it was deleted."""
+
+
+class CommitsLost(Exception):
+    def __init__(self) -> None:
+        super().__init__("Postgres has lost commits, as after a failover to a standby that lagged")
+
+
+@dataclass
+class Commits:
+    """How many of a thread's writes Postgres has confirmed. `holders.commits` must never show fewer."""
+
+    confirmed: int = 0
 
 
 @dataclass(frozen=True)
@@ -28,6 +45,8 @@ class Fence:
 
     thread_id: str
     epoch: int
+    commits: Commits | None = field(default=None, compare=False)
+    """With this, an async write raises CommitsLost instead of building on writes that are gone."""
 
     @property
     def application_name(self) -> str:
@@ -98,9 +117,10 @@ async def async_transaction(
             try:
                 async with conn.transaction(), conn.cursor(row_factory=tuple_row) as cursor:
                     await cursor.execute(scope.preamble(), prepare=False)
-                    if fence := scope.fence:
-                        _require_row((await cursor.execute(_FENCE, (fence.thread_id, fence.epoch))).rowcount)
+                    number = await _pass(cursor, scope.fence) if scope.fence else 0
                     yield conn
+                if scope.fence and (commits := scope.fence.commits):
+                    commits.confirmed = max(commits.confirmed, number)
             finally:
                 timer.cancel()
     except psycopg.Error as error:
@@ -111,9 +131,29 @@ async def async_transaction(
         await pool.putconn(conn)
 
 
+async def _pass(cursor: AsyncCursor[Any], fence: Fence) -> int:
+    """Lock the holder's row for this transaction, and return the number of its commit if they are counted."""
+    place = (fence.thread_id, fence.epoch)
+    if fence.commits is None:
+        _require_row((await cursor.execute(_FENCE, place)).rowcount)
+        return 0
+    if (row := await (await cursor.execute(_COUNTING_FENCE, place)).fetchone()) is None:
+        raise await why_not_held(cursor.connection, fence)
+    if row[0] <= fence.commits.confirmed:
+        raise CommitsLost
+    return int(row[0])
+
+
+async def why_not_held(conn: AsyncConnection[Any], fence: Fence) -> Fenced | CommitsLost:
+    """Epochs only rise, so an earlier holder means that the takeover itself was lost."""
+    earlier = "SELECT FROM research.holders WHERE thread_id = %s AND epoch < %s"
+    was_lost = fence.commits and (await conn.execute(earlier, (fence.thread_id, fence.epoch))).rowcount
+    return CommitsLost() if was_lost else Fenced(GONE)
+
+
 def _require_row(count: int) -> None:
     if not count:
-        raise Fenced("a later attempt has taken this run over, or it was deleted")
+        raise Fenced(GONE)
 
 
 def _probe(pool: ConnectionPool[Any] | AsyncConnectionPool[Any]) -> dict[str, Any]:

@@ -5,7 +5,6 @@ import contextlib
 import logging
 import math
 import time
-from datetime import UTC, datetime
 
 from research_core.kube.client import LEASES, ApiError, Kube, Object
 
@@ -72,7 +71,7 @@ class Lease:
         spec = lease.get("spec", {}) if lease else {}
         if spec != self._seen[0]:
             self._seen = (spec, time.monotonic())
-        now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
+        now = self._kube.clock.now().strftime("%Y-%m-%dT%H:%M:%S.%fZ")
         claim = spec | {"renewTime": now, "leaseDurationSeconds": math.ceil(self._duration)}
         if (holder := spec.get("holderIdentity")) != self._identity:
             if holder and time.monotonic() - self._seen[1] < spec.get("leaseDurationSeconds", self._duration):

@@ -6,7 +6,10 @@ _SECONDS = (1, 5, 15, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200, 21600)
 _OWNER = ("namespace", "profile")
 
 LEADER = Gauge("research_leader", "1 on the replica that holds the Lease")
-DATABASE_UP = Gauge("research_database_up", "1 while this replica can reach Postgres")
+DATABASE_UP = Gauge("research_database_up", "1 while the leader can use Postgres, and runners can connect")
+DATABASE_UNAVAILABLE = Gauge(
+    "research_database_unavailable", "1 for the cause, while that is not so", ("cause",)
+)
 TASKS = Gauge("research_tasks", "Tasks by phase", ("namespace", "phase"))
 STALLED = Gauge("research_tasks_stalled", "Unfinished tasks that wait for an admin", ("namespace", "reason"))
 FINISHED = Counter("research_tasks_finished_total", "Tasks that finished", (*_OWNER, "phase", "reason"))

@@ -4,34 +4,50 @@ import asyncio
 import logging
 from collections.abc import Callable, Collection
 from dataclasses import replace
-from datetime import UTC, datetime
-from functools import partial
-from typing import Any
+from datetime import datetime
 
 import psycopg
 
-from research_core.api.budget import seconds
 from research_core.api.settings import Settings
-from research_core.store import progress, roles
-from research_core.store.database import Database
-from research_core.store.retry import describe
+from research_core.store import outages, progress, schema
+from research_core.store.database import Conn, Database
+from research_core.store.outages import Cause, Outage
+from research_core.store.retry import RetryPolicy
+from research_core.store.roles import CannotIsolate
 from research_operator.runtime import metrics
+from research_operator.runtime.roles import Roles
 
 log = logging.getLogger(__name__)
 
 _INTERVAL = 0.2
 _IDLE_INTERVAL = 2
+_NO_SCHEMA = Outage(Cause.REFUSED, "No schema: restore it, or restart the operator to make a new one")
 
 
 class Monitor:
-    def __init__(self, database: Database, settings: Settings) -> None:
+    def __init__(self, database: Database, settings: Settings, now: Callable[[], datetime]) -> None:
         self.reachable_since: datetime | None = None
-        self.outage = ""
-        """Why Postgres is out of reach. It keeps its first wording, so that nothing is rewritten."""
+        """None while Postgres cannot be used. A runner's silence counts only from this time."""
+        self.roles = Roles(settings)
         self.checked = asyncio.Event()
-        self._database = database
-        self._settings = settings
-        self._marks: dict[str, tuple[Any, ...]] = {}
+        self._database, self._settings, self._now = database, settings, now
+        self._marks: dict[str, progress.Mark] = {}
+        self._own: Outage | None = None
+        self._of_new_sessions: Outage | None = None
+        self._is_prepared = False
+
+    @property
+    def outage(self) -> Outage | None:
+        """Why the operator cannot use Postgres or, if it can, why a runner cannot connect."""
+        return self._own or self._of_new_sessions
+
+    def silent_threads(self) -> list[str]:
+        return [thread_id for thread_id, mark in self._marks.items() if mark.silent]
+
+    def note_new_sessions(self, outage: Outage | None) -> None:
+        if self._of_new_sessions and not outage and self.reachable_since:
+            self.reachable_since = self._now()
+        self._of_new_sessions = _first_wording(self._of_new_sessions, outage)
 
     async def run(
         self,
@@ -40,10 +56,12 @@ class Monitor:
         on_news: Callable[[str], None],
         on_reachability: Callable[[], None],
     ) -> None:
+        told: object = None
         while True:
-            was_reachable = self.reachable_since
             marks = await self._poll(threads())
-            if self.reachable_since != was_reachable:
+            if (state := (self.reachable_since, self.outage)) != told:
+                told = state
+                self._count()
                 on_reachability()
             for thread_id in threads():
                 if marks.get(thread_id) != self._marks.get(thread_id):
@@ -55,24 +73,53 @@ class Monitor:
                 if threads() and self.reachable_since:
                     break
 
-    async def _poll(self, threads: Collection[str]) -> dict[str, tuple[Any, ...]]:
-        work = partial(progress.poll, threads=list(threads), hang=seconds(self._settings.timing.hang))
+    async def _poll(self, threads: Collection[str]) -> dict[str, progress.Mark]:
+        async def work(conn: Conn) -> dict[str, progress.Mark]:
+            await outages.require_writable(conn)
+            return await progress.poll(conn, list(threads), hang=self._settings.timing.late_seconds)
+
         # Once it is known to be down, this loop is the retry.
-        policy = replace(self._database.policy, max_retries=0) if self.outage else None
+        policy = replace(self._database.policy, max_retries=0) if self._own else None
         try:
-            if self._settings.isolation == "role" and not self.reachable_since:
-                await self._database.run(roles.require_createrole, policy=policy)
+            if not self.reachable_since:
+                await self._prepare(policy)
             marks = await self._database.run(work, policy=policy)
         except psycopg.Error as error:
-            if not self.outage:
-                unmigrated = isinstance(error, psycopg.errors.UndefinedTable)
-                self.outage = "No schema: run `research-operator migrate`" if unmigrated else describe(error)
-                log.warning("%s", self.outage)
-            self.reachable_since = None
-            metrics.DATABASE_UP.set(0)
+            outage = _NO_SCHEMA if isinstance(error, psycopg.errors.UndefinedTable) else Outage.of(error)
+            self.reachable_since, self._own = None, _first_wording(self._own, outage)
             return self._marks
-        if self.outage:
-            log.info("Postgres is back")
-        self.reachable_since, self.outage = self.reachable_since or datetime.now(UTC), ""
-        metrics.DATABASE_UP.set(1)
+        self.reachable_since, self._own = self.reachable_since or self._now(), None
         return marks
+
+    async def _prepare(self, policy: RetryPolicy | None) -> None:
+        """Migrate, which the pod's init container leaves undone if Postgres is away.
+
+        A schema that vanishes later is not made anew: someone may be about to restore it.
+        """
+        version = await self._database.run(schema.stored_version, policy=policy)
+        is_behind = version < schema.latest_version() and (version > 0 or not self._is_prepared)
+        if is_behind:
+            log.info("The schema is at version %d", await schema.migrate(self._database))
+        if self._settings.isolation == "role" and (is_behind or not self._is_prepared):
+            try:
+                await self.roles.set_up(self._database)
+            except CannotIsolate as refusal:
+                log.error("%s", refusal)
+        self._is_prepared = True
+
+    def _count(self) -> None:
+        metrics.DATABASE_UP.set(not self.outage)
+        for cause in Cause:
+            is_it = self.outage is not None and self.outage.cause is cause
+            metrics.DATABASE_UNAVAILABLE.labels(cause.name.lower()).set(is_it)
+
+
+def _first_wording(old: Outage | None, new: Outage | None) -> Outage | None:
+    """An outage keeps its first words while its cause stays, so that nothing is rewritten."""
+    if old and new and old.cause is new.cause:
+        return old
+    if new:
+        log.warning("%s: %s", new.cause.summary, new.detail)
+    elif old:
+        log.info("Postgres is back")
+    return new

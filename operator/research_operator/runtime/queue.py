@@ -1,8 +1,13 @@
-"""A work queue: each key is handled by one worker at a time, however often it is added."""
+"""A work queue: each key is handled by one worker at a time, however often it is added.
+
+Keys belong to groups, which take turns, and a group has only so many keys in hand. So a namespace whose
+requests hang, as on a slow admission webhook, leaves workers for the others.
+"""
 
 import asyncio
 import logging
 import time
+from collections import Counter, deque
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 
@@ -22,9 +27,19 @@ _FIRST_RETRY, _LAST_RETRY = 0.25, 15
 
 
 class WorkQueue:
-    def __init__(self, kind: str) -> None:
-        self._kind = kind
-        self._ready: asyncio.Queue[str] = asyncio.Queue()
+    def __init__(
+        self,
+        kind: str,
+        *,
+        group_of: Callable[[str], str] = lambda key: "",
+        group_limit: int = 16,
+        now: Callable[[], datetime] = lambda: datetime.now(UTC),
+    ) -> None:
+        self._kind, self._group_of, self._group_limit, self._now = kind, group_of, group_limit, now
+        self._lines: dict[str, deque[str]] = {}
+        self._turns: asyncio.Queue[str] = asyncio.Queue()
+        self._offered: set[str] = set()
+        self._in_hand: Counter[str] = Counter()
         self._wanted: set[str] = set()
         self._busy_since: dict[str, float] = {}
         self._timers: dict[str, asyncio.TimerHandle] = {}
@@ -34,7 +49,7 @@ class WorkQueue:
         if key not in self._wanted:
             self._wanted.add(key)
             if key not in self._busy_since:
-                self._ready.put_nowait(key)
+                self._line_up(key)
 
     def longest_busy(self) -> float:
         """Seconds for which the slowest reconcile in hand has run."""
@@ -48,18 +63,37 @@ class WorkQueue:
 
     async def _work(self, handler: Handler) -> None:
         while True:
-            key = await self._ready.get()
+            group = await self._turns.get()
+            key = self._lines[group].popleft()
+            self._offered.remove(group)
+            self._in_hand[group] += 1
+            self._offer(group)
             self._wanted.remove(key)
             if timer := self._timers.pop(key, None):
                 timer.cancel()
             self._busy_since[key] = time.monotonic()
             delay = await self._handle(handler, key)
             del self._busy_since[key]
+            self._in_hand[group] -= 1
+            self._offer(group)
             if key in self._wanted:
-                self._ready.put_nowait(key)
+                self._line_up(key)
             elif delay is not None:
                 self._timers[key] = asyncio.get_running_loop().call_later(delay, self.add, key)
             await asyncio.sleep(0)  # thousands of keys with nothing to wait for must not starve the Lease
+
+    def _line_up(self, key: str) -> None:
+        group = self._group_of(key)
+        self._lines.setdefault(group, deque()).append(key)
+        self._offer(group)
+
+    def _offer(self, group: str) -> None:
+        """Give the group a place at the end of the turns, if it has a key to take and room for it."""
+        if not self._lines.get(group):
+            self._lines.pop(group, None)
+        elif group not in self._offered and self._in_hand[group] < self._group_limit:
+            self._offered.add(group)
+            self._turns.put_nowait(group)
 
     async def _handle(self, handler: Handler, key: str) -> float | None:
         current_task.set(None)
@@ -71,7 +105,7 @@ class WorkQueue:
         except Exception:
             log.exception("Reconciling failed, and will be tried again")
         else:
-            return None if again is None else max((again - datetime.now(UTC)).total_seconds(), 0.05)
+            return None if again is None else max((again - self._now()).total_seconds(), 0.05)
         metrics.RECONCILE_ERRORS.labels(self._kind).inc()
         self._retry_delays[key] = min(2 * last_delay, _LAST_RETRY)
         return self._retry_delays[key]

@@ -11,6 +11,7 @@ class Reason(StrEnum):
     UNKNOWN_TIME_ZONE = "UnknownTimeZone"
     INVALID_SPEC = "InvalidSpec"
     TASK_REFUSED = "TaskRefused"
+    RECONCILE_FAILED = "ReconcileFailed"
 
     # Only in Events.
     TASK_CREATED = "TaskCreated"
@@ -24,6 +25,7 @@ _WARNINGS = {
     Reason.UNKNOWN_TIME_ZONE,
     Reason.INVALID_SPEC,
     Reason.TASK_REFUSED,
+    Reason.RECONCILE_FAILED,
     Reason.RUN_MISSED,
 }
 

@@ -1,5 +1,6 @@
 """One pass over a schedule: observe, plan, make the run, write status, then Events and old tasks."""
 
+import contextlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
@@ -7,16 +8,16 @@ from datetime import datetime, timedelta
 from pydantic import ValidationError
 
 from research_core.api.base import explain
-from research_core.api.names import SCHEDULE_LABEL, label_value
 from research_core.api.schedule import ResearchSchedule, ScheduleStatus
 from research_core.kube.client import SCHEDULES, TASKS, ApiError, Kube, Object
 from research_core.kube.schedules import scheduled_task
 from research_core.kube.tasks import parse
+from research_operator.failures import Streak
 from research_operator.schedule import events
 from research_operator.schedule.plan import ScheduleDecision, plan, surplus
 from research_operator.schedule.reasons import Finding, Reason
 from research_operator.schedule.runs import Run, is_run_of
-from research_operator.schedule.status import new_findings, next_status
+from research_operator.schedule.status import new_findings, next_status, ready_condition
 
 _AFTER_CONFLICT = timedelta(seconds=1)
 _AFTER_REFUSAL = timedelta(seconds=30)
@@ -43,7 +44,7 @@ async def reconcile(kube: Kube, schedule: Object, tasks: Sequence[Object], now: 
         live = await kube.get(SCHEDULES, schedule["metadata"]["namespace"], schedule["metadata"]["name"])
         if live is None or live["metadata"]["uid"] != schedule["metadata"]["uid"]:
             return None
-        this = _decide(live, await _refreshed(kube, live, tasks), now)
+        this = _decide(live, await _refreshed(kube, live, tasks, this.plan.start), now)
     if this.schedule["metadata"].get("deletionTimestamp"):
         return None
 
@@ -60,6 +61,25 @@ async def reconcile(kube: Kube, schedule: Object, tasks: Sequence[Object], now: 
     return this.plan.next_time
 
 
+async def show_failure(kube: Kube, schedule: Object, streak: Streak, now: datetime) -> None:
+    """Put a failed pass into an Event and the status. The next good pass clears it."""
+    finding = Finding(Reason.RECONCILE_FAILED, f"{streak.failure.reason}: {streak.failure.message}")
+    if not streak.has_event:
+        streak.has_event = True
+        await events.post(kube, schedule, finding, now)
+    with contextlib.suppress(ApiError, ValidationError):  # this may be just what failed
+        # The pass may have written the status before it failed.
+        live = await kube.request(
+            "GET", SCHEDULES.path(*(schedule["metadata"][key] for key in ("namespace", "name")))
+        )
+        old = parse(ScheduleStatus, live.get("status") or {})
+        ready = ready_condition(old, finding, generation=live["metadata"]["generation"], now=now)
+        if old.conditions != [ready]:
+            await kube.replace(
+                SCHEDULES, live | {"status": old.wire() | {"conditions": [ready.wire()]}}, "status"
+            )
+
+
 def _decide(schedule: Object, tasks: Sequence[Object], now: datetime) -> _Pass:
     status = parse(ScheduleStatus, schedule.get("status") or {})
     runs = [Run.of(task) for task in tasks]
@@ -71,10 +91,18 @@ def _decide(schedule: Object, tasks: Sequence[Object], now: datetime) -> _Pass:
     return _Pass(schedule, status, runs, plan(parsed, runs, now), surplus(parsed.spec, runs))
 
 
-async def _refreshed(kube: Kube, schedule: Object, cached: Sequence[Object]) -> list[Object]:
-    namespace, name = schedule["metadata"]["namespace"], schedule["metadata"]["name"]
-    labelled = kube.list(TASKS, namespace, labels=f"{SCHEDULE_LABEL}={label_value(name)}")
-    live = [task async for task in labelled if is_run_of(schedule, task)]
+async def _refreshed(
+    kube: Kube, schedule: Object, cached: Sequence[Object], due: datetime | None
+) -> list[Object]:
+    """Ask by name for each run that may be active. A listing reads every task of the namespace from etcd.
+
+    A run whose status write was lost is the one that is due, or the one that status announced as the next.
+    """
+    status = parse(ScheduleStatus, schedule.get("status") or {})
+    times = filter(None, (due, status.next_schedule_time))
+    names = {*status.active, *(scheduled_task(schedule, time)["metadata"]["name"] for time in times)}
+    found = [await kube.get(TASKS, schedule["metadata"]["namespace"], name) for name in sorted(names)]
+    live = [task for task in found if task and is_run_of(schedule, task)]
     return list({task["metadata"]["name"]: task for task in [*cached, *live]}.values())
 
 

@@ -12,22 +12,26 @@ from research_operator.schedule.runs import Run
 _READY = "Ready"
 
 
-def next_status(
-    old: ScheduleStatus, plan: ScheduleDecision, runs: Sequence[Run], *, generation: int, now: datetime
-) -> ScheduleStatus:
+def ready_condition(old: ScheduleStatus, finding: Finding, *, generation: int, now: datetime) -> Condition:
     before = _ready(old)
-    holds = not plan.ready.warning
+    holds = not finding.warning
     unchanged = before is not None and (before.status == "True") == holds
-    ready = Condition(
+    return Condition(
         type=_READY,
         status="True" if holds else "False",
-        reason=plan.ready.reason,
-        message=plan.ready.message,
+        reason=finding.reason,
+        message=finding.message,
         last_transition_time=before.last_transition_time
         if before and unchanged
         else now.replace(microsecond=0),
         observed_generation=generation,
     )
+
+
+def next_status(
+    old: ScheduleStatus, plan: ScheduleDecision, runs: Sequence[Run], *, generation: int, now: datetime
+) -> ScheduleStatus:
+    ready = ready_condition(old, plan.ready, generation=generation, now=now)
     successes = [old.last_successful_time, *(run.completed_at for run in runs if run.successful)]
     return ScheduleStatus(
         active=sorted(run.name for run in runs if run.active),

@@ -6,16 +6,17 @@ from research_core.api.budget import Budget
 from research_core.kube.client import PODS, ApiError
 from research_core.store import attempts, runs
 from research_core.store.database import Conn
+from research_core.store.spending import top_up
 from research_operator.cache import controller_of
 from research_operator.context import Context
-from research_operator.task import edits, logins, manifests, profiles
+from research_operator.task import edits, logins, manifests, profiles, spending
 from research_operator.task.observed import Observed
 
 log = logging.getLogger(__name__)
 
 
 async def register(conn: Conn, seen: Observed) -> None:
-    """Create the thread, or update its budget and approval. A fork can come before its profile has one."""
+    """Create the thread, or update its budget, approval and spending. A fork can come before any budget."""
     await runs.register(
         conn,
         seen.task,
@@ -23,6 +24,19 @@ async def register(conn: Conn, seen: Observed) -> None:
         installation=seen.settings.installation,
         budget=profiles.budget(seen) or Budget(),
     )
+    if spending.is_lost(seen):
+        await top_up(conn, seen.task.metadata.uid, spending.known(seen))
+
+
+async def sync(conn: Conn, seen: Observed) -> None:
+    """Bring a thread that exists up to date."""
+    await register(conn, seen)
+    budget, runner, task = profiles.budget(seen), seen.runner, seen.task
+    gains_a_cost = budget and budget.cost and seen.thread and not seen.thread.spec.budget.cost
+    template = manifests.template_hash(seen.settings, task.spec.profile)
+    if gains_a_cost and runner and runner.live and runner.template != template:
+        # It may have started before the profile had a price, so its successor takes over.
+        await attempts.raise_epoch(conn, task.metadata.uid, seen.attempts + 1)
 
 
 async def store_edit(context: Context, seen: Observed) -> None:

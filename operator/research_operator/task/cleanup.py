@@ -1,10 +1,16 @@
 """Take away what a task no longer needs: pods, its login, and once it is deleted its thread."""
 
+import contextlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
+from typing import Self
 
-from research_core.kube.client import PODS
+from pydantic import ValidationError
+
+from research_core.api.task import ResearchTask
+from research_core.kube.client import PODS, Object
+from research_core.kube.tasks import parse
 from research_core.store import retention
 from research_operator.context import Context
 from research_operator.task import logins
@@ -19,6 +25,25 @@ class Departed:
     name: str
     uid: str
     retain: bool
+    inherited: str | None = None
+    """The thread that its status named, if that was not its own: it had been restored from a backup."""
+    last_seen: ResearchTask | None = None
+    """If it had webhook messages."""
+
+    @classmethod
+    def of(cls, body: Object) -> Self:
+        metadata, status, last_seen = body["metadata"], body.get("status") or {}, None
+        if status.get("notifications"):
+            with contextlib.suppress(ValidationError):
+                last_seen = parse(ResearchTask, body)
+        return cls(
+            namespace=metadata["namespace"],
+            name=metadata["name"],
+            uid=metadata["uid"],
+            retain=body["spec"].get("deletionPolicy") == "Retain",
+            inherited=None if status.get("threadId") == metadata["uid"] else status.get("threadId"),
+            last_seen=last_seen,
+        )
 
 
 async def remove_pods(context: Context, namespace: str, pods: Iterable[Runner]) -> None:
@@ -35,3 +60,12 @@ async def remove_thread(context: Context, task: Departed) -> None:
     await logins.revoke(context, namespace=task.namespace, name=task.name, uid=task.uid)
     if not task.retain:
         await context.database.run(partial(retention.delete, thread_id=task.uid))
+    if task.inherited and not task.retain:
+        delete = partial(
+            retention.delete_inherited,
+            thread_id=task.inherited,
+            installation=context.settings.installation,
+            namespace=task.namespace,
+            name=task.name,
+        )
+        await context.database.run(delete)

@@ -2,15 +2,16 @@
 
 import logging
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import NamedTuple, get_args
 
+from research_core.api.base import API_VERSION
 from research_core.api.evidence import Verdict
 from research_core.api.names import child_name
 from research_core.api.reasons import Reason
 from research_core.api.status import PLAN_ACCEPTED, Phase, TaskStatus, Usage
-from research_core.api.task import ResearchTask
+from research_core.api.task import Metadata, ResearchTask
 from research_core.kube.client import EVENTS, ApiError, Kube
 from research_operator.runtime import metrics
 from research_operator.task.status import BUDGET_ACCEPTED
@@ -28,6 +29,11 @@ class Event(NamedTuple):
 
 
 def between(old: TaskStatus, new: TaskStatus) -> Iterator[Event]:
+    if old.thread_id and new.thread_id != old.thread_id:
+        found = "It goes on from" if new.progress else "It starts again, as this namespace has no work in"
+        yield Event(
+            "Restored", f"The task has a new UID. {found} the thread {old.thread_id}.", not new.progress
+        )
     if new.attempts > old.attempts:
         yield Event(Reason.STARTING, f"Made the pod {new.pod_name} for attempt {new.attempts}.")
     for name in (BUDGET_ACCEPTED, PLAN_ACCEPTED):
@@ -41,26 +47,34 @@ def between(old: TaskStatus, new: TaskStatus) -> Iterator[Event]:
 
 
 async def tell(kube: Kube, task: ResearchTask, new: TaskStatus, now: datetime) -> None:
-    _count(task, new)
-    metadata, stamp = task.metadata, now.strftime("%Y-%m-%dT%H:%M:%SZ")
-    subject = {"apiVersion": task.api_version, "kind": task.kind, "uid": metadata.uid}
+    if not task.is_probe:
+        _count(task, new)
     for index, event in enumerate(between(task.status, new)):
-        log.log(logging.WARNING if event.warning else logging.INFO, "%s: %s", event.reason, event.message)
-        body = {
-            "metadata": {"name": child_name(metadata.name, f".{int(now.timestamp() * 1e6) + index:x}")},
-            "involvedObject": subject | {"namespace": metadata.namespace, "name": metadata.name},
-            "type": "Warning" if event.warning else "Normal",
-            "reason": event.reason,
-            "message": event.message,
-            "source": {"component": "research-operator"},
-            "firstTimestamp": stamp,
-            "lastTimestamp": stamp,
-            "count": 1,
-        }
-        try:
-            await kube.create(EVENTS, metadata.namespace, body)
-        except ApiError as error:
-            log.warning("An Event was lost: %s", error)
+        await post(kube, task.metadata, event, now + timedelta(microseconds=index))
+
+
+async def post(kube: Kube, task: Metadata, event: Event, now: datetime) -> bool:
+    """Say whether it was stored. An Event is a courtesy: losing one fails nothing."""
+    log.log(logging.WARNING if event.warning else logging.INFO, "%s: %s", event.reason, event.message)
+    stamp = now.strftime("%Y-%m-%dT%H:%M:%SZ")
+    subject = {"apiVersion": API_VERSION, "kind": "ResearchTask", "uid": task.uid}
+    body = {
+        "metadata": {"name": child_name(task.name, f".{round(now.timestamp() * 1e6):x}")},
+        "involvedObject": subject | {"namespace": task.namespace, "name": task.name},
+        "type": "Warning" if event.warning else "Normal",
+        "reason": event.reason,
+        "message": event.message,
+        "source": {"component": "research-operator"},
+        "firstTimestamp": stamp,
+        "lastTimestamp": stamp,
+        "count": 1,
+    }
+    try:
+        await kube.create(EVENTS, task.namespace, body)
+    except ApiError as error:
+        log.warning("An Event was lost: %s", error)
+        return False
+    return True
 
 
 def _count(task: ResearchTask, new: TaskStatus) -> None:

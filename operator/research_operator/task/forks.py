@@ -1,4 +1,4 @@
-"""spec.from: copy another task's state, once."""
+"""Give a new task its start, once: a copy of the task in spec.from, or of itself before it was restored."""
 
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -7,7 +7,7 @@ from typing import Any
 
 from research_core.api.task import Origin, ResearchTask
 from research_core.kube.client import TASKS
-from research_core.store import forks
+from research_core.store import forks, spending
 from research_core.store.database import Conn
 from research_operator.context import Context
 from research_operator.task import attempts, edits, states
@@ -19,44 +19,68 @@ _RETRY = timedelta(seconds=1)
 
 
 async def copy(context: Context, seen: Observed, now: datetime) -> Obstacle | Outcome | None:
-    """None once the copy is made."""
-    metadata, origin = seen.task.metadata, seen.task.spec.from_
-    assert origin
+    """None once the task has a thread."""
+    if seen.was_restored and (earlier := await thread_of(context, seen.task)):
+        await _copy(context, seen, earlier.thread_id, earlier.source_brief, with_spending=True)
+        return None
+    if origin := seen.task.spec.from_:
+        return await _copy_origin(context, seen, origin, now)
+    await context.database.run(partial(attempts.register, seen=seen))
+    return None
+
+
+async def thread_of(context: Context, task: ResearchTask) -> forks.Source | None:
+    return await context.database.run(
+        partial(forks.find, task=task, installation=context.settings.installation)
+    )
+
+
+async def _copy_origin(
+    context: Context, seen: Observed, origin: Origin, now: datetime
+) -> Obstacle | Outcome | None:
+    metadata = seen.task.metadata
     assert metadata.creation_timestamp
     body = await context.kube.get(TASKS, metadata.namespace, origin.task)
     source = ResearchTask.model_validate(body) if body else None
-    if source is None or (brief := await _brief(context, source)) is None:
+    thread = await thread_of(context, source) if source else None
+    if source and (source.status.progress or source.status.report) and not (thread and thread.has_checkpoint):
+        return Outcome(states.source_without_thread(origin))
+    if source is None or (brief := thread.brief if thread else _unstarted_brief(source)) is None:
         if now < metadata.creation_timestamp + _PATIENCE:
             return Obstacle(states.awaiting_source(origin), now + _RETRY)
         return Outcome(states.source_not_found(origin))
-    return await _copy(context, seen, origin, source.metadata.uid, brief)
+    thread_id = thread.thread_id if thread else source.metadata.uid
+    try:
+        await _copy(context, seen, thread_id, brief, checkpoint=origin.checkpoint)
+    except forks.CheckpointNotFound:
+        return Outcome(states.checkpoint_not_found(origin))
+    return None
 
 
-async def _brief(context: Context, source: ResearchTask) -> dict[str, Any] | None:
+def _unstarted_brief(source: ResearchTask) -> dict[str, Any] | None:
     """None for a source that has yet to copy a source of its own, or never could."""
-    if brief := await context.database.run(partial(forks.brief_of, thread_id=source.metadata.uid)):
-        return brief
     finished = source.status.phase is not None and source.status.phase.finished
     return source.spec.brief() if source.spec.prompt and (finished or not source.spec.from_) else None
 
 
 async def _copy(
-    context: Context, seen: Observed, origin: Origin, source: str, source_brief: dict[str, Any]
-) -> Outcome | None:
+    context: Context,
+    seen: Observed,
+    source: str,
+    source_brief: dict[str, Any],
+    *,
+    checkpoint: str | None = None,
+    with_spending: bool = False,
+) -> None:
+    thread_id, brief = seen.task.metadata.uid, edits.inherit(source_brief, seen.task.spec)
+
     async def work(conn: Conn) -> None:
         await attempts.register(conn, seen)
         await forks.fork(
-            conn,
-            seen.task.metadata.uid,
-            source=source,
-            checkpoint=origin.checkpoint,
-            brief=edits.inherit(source_brief, seen.task.spec),
-            source_brief=source_brief,
+            conn, thread_id, source=source, checkpoint=checkpoint, brief=brief, source_brief=source_brief
         )
+        if with_spending:
+            await spending.top_up(conn, thread_id, await spending.tally(conn, source))
 
     policy = replace(context.database.policy, operation_timeout=60)
-    try:
-        await context.database.run(work, repeatable_read=True, policy=policy)
-    except forks.CheckpointNotFound:
-        return Outcome(states.checkpoint_not_found(origin))
-    return None
+    await context.database.run(work, repeatable_read=True, policy=policy)

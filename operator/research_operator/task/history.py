@@ -41,7 +41,7 @@ class History:
         if not at_once and self._due and now < self._due:
             return self._due
         try:
-            if ref := await _publish(context, seen.task):
+            if ref := await publish(context, seen.task, seen.task.metadata.uid):
                 self.ref, self._due = ref, now + _INTERVAL
         except ApiError as error:
             if not refusals.is_refusal(error):
@@ -53,8 +53,8 @@ class History:
         return None
 
 
-async def _publish(context: Context, task: ResearchTask) -> HistoryRef | None:
-    steps = await context.database.run(partial(progress.history, thread_id=task.metadata.uid))
+async def publish(context: Context, task: ResearchTask, thread_id: str) -> HistoryRef | None:
+    steps = await context.database.run(partial(progress.history, thread_id=thread_id))
     if not steps:
         return None
     whole = len(steps) < progress.MAX_HISTORY

@@ -2,6 +2,7 @@
 
 import asyncio
 import hmac
+import secrets
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,20 +24,35 @@ def ca_file(database_url: str) -> Path | None:
     return None if path == "system" else Path(path)
 
 
-async def issue(context: Context, task: ResearchTask) -> None:
-    """The same login each time, since an earlier runner may still be finishing its step with it."""
-    thread_id, operator = task.metadata.uid, parse_url(context.database_url)
+async def login_of(context: Context, thread_id: str) -> dict[str, Any]:
+    """The connection settings of a thread's runners. With no login on record, the password is useless."""
+    operator = parse_url(context.database_url)
+    if context.settings.isolation == "shared":
+        return operator
 
     async def work(conn: Conn) -> dict[str, Any]:
-        salt = await roles.record_login(conn, thread_id)
-        if context.settings.isolation == "shared":
-            return {}
+        salt = await roles.salt_of(conn, thread_id) or secrets.token_hex()
         # Neither a copy of the database nor the operator's password alone gives it away.
         password = hmac.new(operator.get("password", "").encode(), salt.encode(), "sha256").hexdigest()
-        await roles.create(conn, thread_id, password)
-        return {"user": roles.role_name(thread_id), "password": password, "dbname": conn.info.dbname}
+        return {
+            "user": await roles.login_name(conn, thread_id),
+            "password": password,
+            "dbname": conn.info.dbname,
+        }
 
-    settings = operator | await context.database.run(work)
+    return operator | await context.database.run(work)
+
+
+async def issue(context: Context, task: ResearchTask) -> None:
+    """The same login each time, since an earlier runner may still be finishing its step with it.
+
+    Raises CannotIsolate if Postgres refuses the role.
+    """
+    thread_id = task.metadata.uid
+    await context.database.run(partial(roles.record_login, thread_id=thread_id))
+    settings = await login_of(context, thread_id)
+    if context.settings.isolation == "role":
+        await context.monitor.roles.create(context.database, thread_id, settings["password"])
     ca = None
     if path := ca_file(context.database_url):
         ca = await asyncio.to_thread(path.read_text)

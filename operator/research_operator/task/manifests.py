@@ -73,7 +73,7 @@ def pod(task: ResearchTask, settings: Settings, *, epoch: int, with_ca: bool) ->
         "name": CONTAINER,
         "image": settings.runner_image,
         "imagePullPolicy": settings.pull_policy,
-        "args": ["run"],
+        "args": ["probe" if task.is_probe else "run"],
         "env": _by("name", extra.env, _environment(task, settings, profile, epoch=epoch, login=login)),
         "resources": extra.resources or _RESOURCES,
         "volumeMounts": _by("mountPath", mounts, extra.volume_mounts),

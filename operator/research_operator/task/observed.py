@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from research_core.api.settings import Settings
-from research_core.api.status import Citations, Phase, ReportRef
+from research_core.api.status import Check, Citations, Phase, ReportRef
 from research_core.api.task import ResearchTask
+from research_core.store.outages import Cause
 from research_core.store.progress import Thread
 from research_operator.task.pods import Runner
 from research_operator.task.states import TaskState
@@ -36,7 +37,11 @@ class Observed:
     """Oldest first."""
     reachable_since: datetime | None
     """None while Postgres cannot be read."""
+    outage: Cause | None = None
+    """Why Postgres cannot be read or, if it can, why a runner cannot connect to it."""
     thread: Thread | None = None
+    silent_since: datetime | None = None
+    """When the operator first found the latest heartbeat late."""
     admitted: bool = False
     """The task holds a slot."""
     contended: bool = False
@@ -66,6 +71,17 @@ class Observed:
         status = self.task.status
         edited = status.observed_generation != self.task.metadata.generation
         return Phase.PENDING if edited and status.phase is Phase.AWAITING_APPROVAL else status.phase
+
+    @property
+    def checks(self) -> list[Check] | None:
+        """What a probe's runner found."""
+        note = self.runner.note if self.runner and self.task.is_probe else None
+        return note.checks if note and note.checks else None
+
+    @property
+    def was_restored(self) -> bool:
+        """The task came back from a backup under a new UID, and its status names the old one's thread."""
+        return self.task.status.thread_id not in (None, self.task.metadata.uid)
 
     @property
     def checkpoint_id(self) -> str | None:

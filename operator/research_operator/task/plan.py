@@ -8,7 +8,7 @@ from enum import Enum, auto
 from research_core.api.budget import seconds
 from research_core.api.reasons import Reason
 from research_core.api.status import Crashes, Phase
-from research_operator.task import edits, manifests, profiles, retries, states
+from research_operator.task import edits, manifests, profiles, retries, spending, states
 from research_operator.task.observed import Observed, Obstacle
 from research_operator.task.pods import Runner
 from research_operator.task.states import TaskState
@@ -43,21 +43,24 @@ def plan(seen: Observed, now: datetime) -> Decision:
 
     if seen.outcome:
         return Decision(seen.outcome.state)
+    if seen.checks:
+        return Decision(states.probed(seen.checks))
     if seen.reachable_since is None:
         if spec.suspend:
             return _rest(seen, states.SUSPENDED, now)
-        return Decision(states.database_unavailable(seen.phase), slot=True)
+        return Decision(states.database_unavailable(seen.phase, seen.outage), slot=True)
     if thread and thread.stage == "done" and thread.has_report:
         return _unless_blocked(seen, now, Decision(states.RUNNING, Action.PUBLISH))
     if failure := retries.permanent_failure(seen):
         return Decision(failure)
-    if spec.from_ and thread is None:
-        return _unless_blocked(seen, now, Decision(states.awaiting_source(spec.from_), Action.FORK))
+    if thread is None and (spec.from_ or seen.was_restored):
+        return _unless_blocked(seen, now, Decision(states.starting(seen.phase), Action.FORK))
     if budget is None and (refusal := profiles.budget_refusal(seen)):
         return Decision(states.failed(Reason.BUDGET_REFUSED, refusal))
     if edits.to_store(seen):  # before the approval, which no runner may see beside the old brief
         return Decision(states.RUNNING, Action.STORE_EDIT)
-    if thread and budget and (thread.spec.budget, thread.spec.approval) != (budget, spec.approval):
+    is_edited = thread and (thread.spec.budget, thread.spec.approval) != (budget, spec.approval)
+    if thread and budget and (is_edited or spending.is_lost(seen)):
         return Decision(states.RUNNING, Action.SYNC_SPEC)
     if spec.suspend:
         return _rest(seen, states.SUSPENDED, now)
@@ -88,6 +91,10 @@ def _supervise(seen: Observed, runner: Runner, now: datetime) -> Decision:
         return _await_start(seen, runner, now)
     if (crashes := seen.task.status.crashes) and retries.counted(seen):
         return Decision(retries.after_crash(crashes), remove=(runner,), slot=True)
+    if seen.outage and not (
+        seen.thread and seen.thread.holder_epoch == runner.epoch and not seen.thread.silent
+    ):
+        return Decision(states.database_unavailable(phase, seen.outage), slot=True)
     if hangs_at and now >= hangs_at:
         return Decision(states.starting(phase), remove=(runner,), slot=True)
     cause = seen.thread.waiting if seen.thread and seen.thread.holder_epoch == runner.epoch else None

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Self
 
 from research_core.api.base import GROUP
+from research_core.api.launch import ExitNote
 from research_core.api.reasons import Reason
 from research_core.kube.client import Object
 from research_core.logs import redact
@@ -30,6 +31,7 @@ class Runner:
     """A hash of the settings that it was made from."""
     created: datetime
     started: datetime | None = None
+    """The kubelet gives this by its node's clock. Before any decision it becomes when the operator saw it."""
     ready: bool = True
     deadline: datetime | None = None
     """Once it is being deleted: when its grace period ends."""
@@ -40,6 +42,7 @@ class Runner:
     last_error: str = ""
     problem: TaskState | None = None
     """Why it cannot start."""
+    note: ExitNote | None = None
 
     @property
     def live(self) -> bool:
@@ -59,6 +62,7 @@ class Runner:
         ended = end is not None or status.get("phase") in ("Succeeded", "Failed")
         targeted = conditions.get("DisruptionTarget", {}).get("status") == "True"
         lost = end is None or end.get("reason") == "ContainerStatusUnknown"
+        note, message = ExitNote.split(end["message"]) if end and end.get("message") else (None, "")
         return cls(
             uid=metadata["uid"],
             name=metadata["name"],
@@ -71,8 +75,9 @@ class Runner:
             ended=ended,
             disrupted=ended and (targeted or lost or bool(status.get("reason"))),
             exit_code=None if lost else end["exitCode"],
-            last_error=_last_error(end) if end and end["exitCode"] else "",
+            last_error=_last_error(end, message) if end and end["exitCode"] else "",
             problem=_problem(container, conditions.get("PodScheduled", {})),
+            note=note,
         )
 
 
@@ -80,13 +85,13 @@ def _time(text: str | None) -> datetime | None:
     return datetime.fromisoformat(text) if text else None
 
 
-def _last_error(end: Object) -> str:
+def _last_error(end: Object, message: str) -> str:
     if end.get("reason") == "OOMKilled":
         return "The runner was OOMKilled. Raise the memory limit in the profile's pod.resources."
     if end["exitCode"] == 128 + signal.SIGKILL:  # its last log line would be no error
         return "The runner was killed by SIGKILL (exit code 137)."
     # Without a termination message of the runner's own this is the end of its log.
-    lines = redact(end.get("message", "")).strip().splitlines()
+    lines = redact(message).strip().splitlines()
     detail = f": {one_line(lines[-1], 500)}" if lines else "."
     return f"The runner exited with code {end['exitCode']}{detail}"
 

@@ -16,7 +16,7 @@ def profile(seen: Observed) -> Profile | None:
 def unusable(seen: Observed) -> TaskState | None:
     name, namespace = seen.task.spec.profile, seen.task.metadata.namespace
     if profile(seen):
-        return None
+        return unpriced(seen)
     if name in seen.settings.profiles:
         message = f"The profile {name} is not open to this namespace. Add it to profiles.{name}.namespaces."
         return states.stalled(Reason.PROFILE_NOT_ALLOWED, message)
@@ -24,6 +24,18 @@ def unusable(seen: Observed) -> TaskState | None:
     message = f"There is no profile {name}. Add it to the Helm values"
     message += f", or create the task again with one of: {others}." if others else "."
     return states.stalled(Reason.PROFILE_NOT_FOUND, message)
+
+
+def unpriced(seen: Observed) -> TaskState | None:
+    """The budget in force has a cost, and a new runner could not count it."""
+    allowed, in_force = profile(seen), budget(seen)
+    if not (allowed and in_force and in_force.cost and (missing := allowed.missing_prices())):
+        return None
+    message = (
+        f"The task has a cost budget, and the profile {seen.task.spec.profile} no longer has {missing}, so "
+        "no runner starts. Set that again in the Helm values, or remove spec.budget.cost."
+    )
+    return states.stalled(Reason.PRICE_MISSING, message)
 
 
 def budget_refusal(seen: Observed) -> str | None:

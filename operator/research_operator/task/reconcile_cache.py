@@ -1,13 +1,15 @@
 """What the operator remembers of an unfinished task. Losing it costs only a repeated try or write."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
 from research_core.api.reasons import Reason
+from research_core.store.progress import Thread
 from research_operator.task.admission import Ticket
 from research_operator.task.history import History
 from research_operator.task.observed import Obstacle, Outcome
+from research_operator.task.pods import Runner
 from research_operator.task.states import TaskState
 
 _LONGEST_WAIT = 30
@@ -20,6 +22,22 @@ class ReconcileCache:
     refusals: int = 0
     outcome: Outcome | None = None
     history: History = field(default_factory=History)
+    _started: dict[str, datetime] = field(default_factory=dict)
+    _silence: tuple[str, datetime] | None = None
+
+    def timed(self, pods: Sequence[Runner], now: datetime) -> tuple[Runner, ...]:
+        """The pods, each with the time at which it was first seen to have started."""
+        self._started = {pod.uid: self._started.get(pod.uid, now) for pod in pods if pod.started}
+        return tuple(replace(pod, started=self._started.get(pod.uid)) for pod in pods)
+
+    def silent_since(self, thread: Thread | None, now: datetime) -> datetime | None:
+        """Postgres's clock may jump, as in a failover, so a silence is timed here."""
+        heartbeat = thread.heartbeat if thread else ""
+        if thread and not thread.silent:
+            self._silence = None
+        elif self._silence is None or self._silence[0] != heartbeat:
+            self._silence = (heartbeat, now)
+        return self._silence[1] if self._silence else None
 
     def refused(self, state: TaskState, now: datetime) -> None:
         self.obstacle = Obstacle(state, now + timedelta(seconds=min(1 << self.refusals, _LONGEST_WAIT)))

@@ -4,16 +4,19 @@ import re
 
 from research_core.api.reasons import Reason
 from research_core.kube.client import ApiError
+from research_operator.failures import admission_down
 from research_operator.task import states
 from research_operator.task.states import TaskState
 
 
 def is_refusal(error: ApiError) -> bool:
     """An outage, an expired token and a lost race pass by themselves."""
-    return not error.unavailable and error.status not in (401, 409)
+    return bool(admission_down(error)) or (not error.unavailable and error.status not in (401, 409))
 
 
 def explain(error: ApiError, what: str) -> TaskState:
+    if failure := admission_down(error):
+        return states.stalled(failure.reason, failure.message)
     # The amounts in use change all the time, and quoting them would rewrite every waiting task.
     if quota := re.search(r"exceeded quota: ([^,]+),.*limited: (.*)", str(error)):
         message = (

@@ -13,6 +13,7 @@ from research_core.api.status import Phase, ReportRef
 from research_core.api.task import ResearchTask
 from research_core.kube import artifacts
 from research_core.kube.client import Object
+from research_core.report import trimming
 from research_core.store import progress
 from research_core.text import clean, one_line
 from research_operator.context import Context
@@ -25,19 +26,21 @@ _INVALID = states.failed(
     "The runner saved a report that is malformed or above 16 MiB. Check that its image fits the operator's.",
 )
 _CUT = "\n\n*The rest of this report did not fit in its ConfigMap. Postgres has all of it.*\n"
-_TRIMMED = "Trimmed to fit; research.reports in Postgres has all of it."
+_TRIMMED = "Trimmed to fit, the evidence first; research.reports in Postgres has more."
 
 
-async def publish(context: Context, task: ResearchTask) -> Outcome:
-    stored = await context.database.run(partial(progress.report, thread_id=task.metadata.uid))
+async def publish(context: Context, task: ResearchTask, thread_id: str) -> Outcome:
+    stored = await context.database.run(partial(progress.report, thread_id=thread_id))
     if stored is None or stored.reason not in set(Reason) or not (markdown := clean(stored.markdown)).strip():
         return Outcome(_INVALID)
-    try:
-        evidence = Evidence.model_validate_json(stored.evidence)
-    except ValidationError:
-        return Outcome(_INVALID)
-    content = await asyncio.to_thread(artifacts.pack, _files(markdown, stored.evidence))
-    trimmed = "" if content else _TRIMMED
+    evidence, content = Evidence(), None
+    if stored.evidence is not None:
+        try:
+            evidence = Evidence.model_validate_json(stored.evidence)
+        except ValidationError:
+            return Outcome(_INVALID)
+        content = await asyncio.to_thread(artifacts.pack, _files(markdown, stored.evidence))
+    trimmed = _TRIMMED if evidence.trimmed or not content else ""
     content = content or await asyncio.to_thread(trim, markdown, evidence)
     name = await configmaps.publish(context.kube, task, "-report", content, trimmed=trimmed)
 
@@ -47,7 +50,7 @@ async def publish(context: Context, task: ResearchTask) -> Outcome:
     return Outcome(
         TaskState(phase, reason, message),
         ReportRef(config_map=name, bytes=len(whole), sha256=hashlib.sha256(whole).hexdigest()),
-        evidence.counts(),
+        None if stored.evidence is None else evidence.counts(),
     )
 
 
@@ -60,18 +63,8 @@ def trim(markdown: str, evidence: Evidence) -> Object:
 
 
 def _shorter(markdown: str, evidence: Evidence) -> Iterator[tuple[str, Evidence]]:
-    """Further passages go first, then all passages, then claims and sources, and last the report's end."""
-    claims, sources = evidence.claims, evidence.sources
-    evidence = evidence.model_copy(update={"trimmed": True})
-    for cut in ({"more_passages": None}, {"passage": "", "focus": None}):
-        claims = [claim.model_copy(update=cut) for claim in claims]
-        yield markdown, evidence.model_copy(update={"claims": claims})
-        # A reader can rebuild the tree from report.md, so it goes before anything else does.
-        yield markdown, evidence.model_copy(update={"claims": claims, "tree": None})
-    evidence = evidence.model_copy(update={"tree": None})
-    while claims or sources:
-        claims, sources = claims[: len(claims) // 4], sources if claims else sources[: len(sources) // 4]
-        yield markdown, evidence.model_copy(update={"claims": claims, "sources": sources})
+    """The report itself is cut only if it does not fit even alone."""
+    yield from ((markdown, less) for less in trimming.shorter(evidence))
     while markdown:
         markdown = markdown[: len(markdown) // 2]
         yield markdown + _CUT, Evidence(uncited=evidence.uncited, trimmed=True)

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 
 from research_core.api.budget import seconds
-from research_core.api.launch import Exit
+from research_core.api.launch import PROBE_SECONDS, Exit
 from research_core.api.reasons import Reason
 from research_core.api.status import Crashes, Phase
 from research_operator.task import states
@@ -41,11 +41,15 @@ def permanent_failure(seen: Observed) -> TaskState | None:
 def hangs_at(seen: Observed) -> datetime | None:
     """When a silent runner counts as hung. It needs time to start, and to find a database that was away."""
     runner = seen.runner
-    if not (runner and runner.live and runner.started and seen.reachable_since):
+    if not (runner and runner.live and runner.started and seen.reachable_since) or seen.outage:
         return None
     if seen.thread and not seen.thread.silent:
         return None
-    return max(runner.started, seen.reachable_since) + timedelta(seconds=seconds(seen.settings.timing.hang))
+    timing, since = seen.settings.timing, max(runner.started, seen.reachable_since)
+    if seen.silent_since:
+        since = max(since, seen.silent_since - timedelta(seconds=timing.late_seconds))
+    probing = PROBE_SECONDS if seen.task.is_probe else 0  # a probe sends no heartbeat
+    return since + timedelta(seconds=seconds(timing.hang) + probing)
 
 
 def new_crash(seen: Observed, now: datetime) -> Crashes | None:

@@ -1,10 +1,13 @@
 """What a status can say: a phase, a reason, and a message that tells what to do."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from research_core.api.reasons import Reason
-from research_core.api.status import Phase
+from research_core.api.status import Check, Phase
 from research_core.api.task import Origin
+from research_core.store.outages import Cause
+from research_operator.failures import database_message
 
 
 @dataclass(frozen=True)
@@ -56,12 +59,15 @@ def restarting(error: str) -> TaskState:
     return TaskState(Phase.RUNNING, Reason.RESTARTING, f"Resuming from the last checkpoint shortly. {error}")
 
 
-def database_unavailable(phase: Phase | None) -> TaskState:
-    message = (
-        "Progress is unknown: the operator cannot read Postgres. Nothing is lost, and the task goes on "
-        "when it can. `kubectl research doctor` shows the cause."
-    )
+def database_unavailable(phase: Phase | None, cause: Cause | None) -> TaskState:
+    message = database_message(cause or Cause.UNREACHABLE)
     return TaskState(phase or Phase.PENDING, Reason.DATABASE_UNAVAILABLE, message)
+
+
+def probed(checks: Sequence[Check]) -> TaskState:
+    if names := [check.name for check in checks if check.result == "failed"]:
+        return failed(Reason.PROBE_FAILED, f"These do not work: {', '.join(names)}. status.checks says why.")
+    return TaskState(Phase.SUCCEEDED, Reason.PROBE_PASSED, "The database, the models and the search work.")
 
 
 def failed(reason: Reason, message: str) -> TaskState:
@@ -82,6 +88,14 @@ def awaiting_source(origin: Origin) -> TaskState:
 
 def source_not_found(origin: Origin) -> TaskState:
     message = f"There is no task {origin.task} to start from in this namespace. Check spec.from.task."
+    return failed(Reason.SOURCE_NOT_FOUND, message)
+
+
+def source_without_thread(origin: Origin) -> TaskState:
+    message = (
+        f"The task {origin.task} did research, but this installation's database has none of it for this "
+        "namespace. Restore Postgres from the same backup as the cluster, or ask again without `from`."
+    )
     return failed(Reason.SOURCE_NOT_FOUND, message)
 
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from research_core.api.base import API_VERSION
 from research_core.api.reasons import Reason
-from research_core.api.status import PLAN_ACCEPTED, Condition, HistoryRef, Phase, TaskStatus
+from research_core.api.status import PLAN_ACCEPTED, RECONCILED, Condition, HistoryRef, Phase, TaskStatus
 from research_core.api.task import Metadata
 from research_core.kube.client import TASKS, ApiError
 from research_core.logs import redact
@@ -26,7 +26,9 @@ _Truth = Literal["True", "False", "Unknown"]
 def build(seen: Observed, plan: Decision, history: HistoryRef | None, now: datetime) -> TaskStatus:
     old, thread, state = seen.task.status, seen.thread, plan.state
     changes: dict[str, Any] = {
-        "thread_id": seen.task.metadata.uid,
+        # A restored task's old thread must stay on record until it is copied.
+        "thread_id": old.thread_id if seen.was_restored and not thread else seen.task.metadata.uid,
+        "checks": seen.checks,
         "attempts": seen.attempts,
         # A resting task may still see a pod that is past its grace period.
         "pod_name": seen.runner.name if seen.runner and state.phase not in _RESTING else None,
@@ -43,7 +45,8 @@ def build(seen: Observed, plan: Decision, history: HistoryRef | None, now: datet
         changes |= {"report": seen.outcome.report, "citations": seen.outcome.citations}
     if state.phase.finished:
         changes["completion_time"] = now.replace(microsecond=0)
-    if state.phase is not old.phase and (profile := profiles.profile(seen)) and profile.notify:
+    profile = profiles.profile(seen)
+    if state.phase is not old.phase and profile and profile.notify and not seen.task.is_probe:
         changes["notifications"] = notifications.announce(seen.task, state.phase, now)
     refused = _refused_edits(seen)
     return in_state(old.model_copy(update=changes), state, seen.task.metadata.generation, now, refused)
@@ -52,7 +55,7 @@ def build(seen: Observed, plan: Decision, history: HistoryRef | None, now: datet
 def _refused_edits(seen: Observed) -> dict[str, edits.Refusal]:
     """By the condition that tells of each."""
     refused = {}
-    if profiles.budget(seen) and (cause := profiles.budget_refusal(seen)):
+    if profiles.budget(seen) and not profiles.unpriced(seen) and (cause := profiles.budget_refusal(seen)):
         advice = f"The edit is ignored, and status.budget stays in force: {cause}"
         refused[BUDGET_ACCEPTED] = edits.Refusal(Reason.BUDGET_REFUSED, advice)
     if refusal := edits.refusal(seen):
@@ -91,6 +94,38 @@ def acknowledging(old: TaskStatus, generation: int) -> TaskStatus:
     """A finished task's status after an edit of its spec, which changes nothing else."""
     conditions = [it.model_copy(update={"observed_generation": generation}) for it in old.conditions]
     return old.model_copy(update={"conditions": conditions, "observed_generation": generation})
+
+
+def failing(old: TaskStatus, state: TaskState, generation: int, now: datetime) -> TaskStatus:
+    """The status after a failed reconcile. A finished task's reason is final, so a condition tells of it."""
+    if state.phase.finished:
+        return with_condition(old, RECONCILED, "False", state.reason, state.message, now)
+    # The latest spec has not been acted on.
+    new = in_state(old, state, generation if old.observed_generation < 0 else old.observed_generation, now)
+    refused = [it for it in old.conditions if it.type in (BUDGET_ACCEPTED, PLAN_ACCEPTED)]
+    return new.model_copy(update={"conditions": new.conditions + refused})
+
+
+def with_condition(
+    old: TaskStatus, name: str, truth: _Truth, reason: str, message: str, now: datetime
+) -> TaskStatus:
+    before = old.condition(name)
+    condition = Condition(
+        type=name,
+        status=truth,
+        reason=reason,
+        message=one_line(redact(message), 1200),
+        last_transition_time=before.last_transition_time
+        if before and before.status == truth
+        else now.replace(microsecond=0),
+        observed_generation=old.observed_generation,
+    )
+    conditions = [condition if it is before else it for it in old.conditions]
+    return old.model_copy(update={"conditions": conditions if before else [*conditions, condition]})
+
+
+def recovered(old: TaskStatus) -> TaskStatus:
+    return old.model_copy(update={"conditions": [it for it in old.conditions if it.type != RECONCILED]})
 
 
 async def write(context: Context, task: Metadata, status: TaskStatus) -> bool:

@@ -2,10 +2,13 @@
 
 import asyncio
 import logging
-from typing import Any
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
+from langgraph.checkpoint.base import id as ids
+from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.constants import START
 from langgraph.errors import GraphDrained
@@ -14,6 +17,7 @@ from langgraph.runtime import RunControl
 from research_core.api.reasons import Reason
 from research_core.store.database import SCHEMA
 from research_core.store.thread.report import Report
+from research_core.store.transactions import Scope
 from research_runner.agent import graph, state
 from research_runner.agent.seams import Seams
 from research_runner.assignment import Assignment
@@ -23,6 +27,8 @@ from research_runner.journal.postgres import PostgresStorage
 from research_runner.wording import counted
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 
 class Checkpoints(AsyncResilientPostgresSaver):
@@ -36,11 +42,27 @@ class Checkpoints(AsyncResilientPostgresSaver):
             fence=storage.fence,
             serde=JsonPlusSerializer(allowed_msgpack_modules=None),  # plain types only
         )
+        self._downtime = storage.database.downtime
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         if saved := await super().aget_tuple(config):
             saved.checkpoint["channel_values"] = state.upgrade(saved.checkpoint["channel_values"])
+            _number_next_after(saved.checkpoint["id"])
         return saved
+
+    async def _run(self, scope: Scope, operation: Callable[[AsyncPostgresSaver], Awaitable[T]]) -> T:
+        with self._downtime.operation():
+            return await super()._run(scope, operation)
+
+
+def _number_next_after(checkpoint_id: str) -> None:
+    """The latest checkpoint is the one with the highest id, and LangGraph makes ids from this node's clock.
+
+    On a node that is behind the last one, new checkpoints would pass for older ones. LangGraph keeps its
+    ids rising within one process only, and has no public way to tell it where the last process ended.
+    """
+    latest = max(ids._last_v6_timestamp or 0, ids.UUID(checkpoint_id).time)
+    ids._last_v6_timestamp = latest  # type: ignore[assignment]
 
 
 async def drive(

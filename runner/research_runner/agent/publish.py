@@ -5,7 +5,7 @@ import logging
 from research_core.api.evidence import Source
 from research_core.api.reasons import Reason
 from research_core.api.status import Stage
-from research_core.report import publishing
+from research_core.report import publishing, trimming
 from research_core.report.writers.markdown import write
 from research_core.store.thread.report import Report
 from research_core.text import one_line
@@ -38,7 +38,7 @@ async def publish(
     markdown, evidence = publishing.publish(final.draft, final.claims, sources, notices=gaps)
     report = Report(
         markdown=markdown,
-        evidence=evidence.model_dump_json(exclude_none=True, indent=1) + "\n",
+        evidence=trimming.stored_form(evidence),
         reason=reason,
         message=message,
         budget=ownership.spec.budget,

@@ -1,7 +1,7 @@
 """A thread's storage on Postgres. The statements are in `research_core.store.thread`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from research_core.document import Document
@@ -19,6 +19,12 @@ from research_core.store.transactions import Fence
 class PostgresStorage:
     database: Database
     fence: Fence
+    _earlier: Spend = field(default_factory=Spend)
+    _calls: dict[int, Spend] = field(default_factory=dict)
+
+    def known_spend(self) -> Spend:
+        """What the ledger should hold, whatever Postgres has kept of it."""
+        return sum(self._calls.values(), self._earlier)
 
     async def beat(self, *, seconds: float, waiting: str | None) -> RunSpec:
         return await holder.beat(self.database, self.fence, seconds=seconds, waiting=waiting)
@@ -36,12 +42,15 @@ class PostgresStorage:
         return await records.is_linked(self.database, self.fence.thread_id, url, before_step=before_step)
 
     async def spent(self) -> Spend:
-        return await ledger.total(self.database, self.fence.thread_id)
+        self._earlier, self._calls = await ledger.total(self.database, self.fence.thread_id), {}
+        return self._earlier
 
     async def reserve(self, call: int, purpose: str, spend: Spend) -> None:
         await ledger.reserve(self.database, self.fence, call, purpose, spend)
+        self._calls[call] = spend
 
     async def settle(self, call: int, spend: Spend) -> None:
+        self._calls[call] = spend  # the call is billed even if this write fails
         await ledger.settle(self.database, self.fence, call, spend)
 
     async def learned(self) -> dict[str, Any]:

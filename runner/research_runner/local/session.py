@@ -1,21 +1,23 @@
 """Do for one task what the operator would: migrate, give out an epoch, run it and report."""
 
+import asyncio
 import contextlib
 import logging
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import reduce
 
 import psycopg
 
 from research_core import logs
-from research_core.api.launch import Launch
+from research_core.api.launch import Launch, Tally
 from research_core.api.profile import RunnerProfile
 from research_core.api.reasons import Reason
-from research_core.store import runs
+from research_core.store import runs, spending
 from research_core.store.database import Conn, Database
 from research_core.store.retry import DatabaseUnavailable, RetryPolicy, describe
 from research_core.store.schema import SchemaTooNew, migrate
-from research_core.store.transactions import Fenced
+from research_core.store.transactions import CommitsLost, Fenced
 from research_runner.attempt import attempt, stop_on_signals
 from research_runner.errors import Draining, RunFailed
 from research_runner.local.inputs import Job
@@ -50,12 +52,25 @@ async def run(job: Job) -> int:
 
 
 async def _run(job: Job, database: Database, outputs: Outputs) -> int:
+    spent, stopping = [Tally()], stop_on_signals()
+    while True:
+        try:
+            return await _attempt(job, database, outputs, stopping, spent)
+        except CommitsLost as loss:
+            log.warning("%s; going on from what is there", loss)
+
+
+async def _attempt(
+    job: Job, database: Database, outputs: Outputs, stopping: asyncio.Event, spent: list[Tally]
+) -> int:
+    """`spent` has what each earlier attempt knew the run to have spent, and gains this one's."""
+
     async def claim(conn: Conn) -> int:
         budget = job.profile.budget_for(job.task.spec.budget)
         await runs.register(conn, job.task, thread_id=job.thread_id, installation=None, budget=budget)
+        await spending.top_up(conn, job.thread_id, reduce(Tally.at_least, spent))
         return await runs.next_epoch(conn, job.thread_id)
 
-    stopping = stop_on_signals()
     launch = Launch(
         task=job.task.metadata.name,
         thread_id=job.thread_id,
@@ -63,7 +78,7 @@ async def _run(job: Job, database: Database, outputs: Outputs) -> int:
         profile=RunnerProfile(**{name: getattr(job.profile, name) for name in RunnerProfile.model_fields}),
     )
     try:
-        report = await attempt(database, launch, stopping, local=True)
+        report = await attempt(database, launch, stopping, local=True, on_end=spent.append)
     except RunFailed as failure:
         await outputs.collect(database, launch.epoch)
         return outputs.fail(failure.reason, failure.message)

@@ -59,6 +59,8 @@ class Response:
     reply: Reply | None = None
     error: Any = None
     """What the body gives as its error, whatever the status."""
+    date: str | None = None
+    """The time by the server's clock."""
 
 
 class Unreachable(Exception):
@@ -95,7 +97,12 @@ class _RecordingHttp(httpx2.AsyncClient):
         reply = self.api.read(body) if response.status_code == 200 else None
         retry_after = response.headers.get("retry-after")
         _received.get().response = Response(
-            response.status_code, body, retry_after, reply and without_secrets(reply), self.api.error_in(body)
+            response.status_code,
+            body,
+            retry_after,
+            reply and without_secrets(reply),
+            self.api.error_in(body),
+            response.headers.get("date"),
         )
         headers = {"content-type": "application/json"}
         traced = redact_content(json.dumps(body))

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import random
-import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -112,7 +111,7 @@ class Model:
                 if isinstance(outcome, Reply):
                     return outcome
                 if isinstance(outcome, Busy):
-                    waits, failing_since = waits + 1, failing_since or time.monotonic()
+                    waits, failing_since = waits + 1, failing_since or self._ownership.seconds
                     cause = one_line(redact(outcome.cause), 600).rstrip(".")
                     if outcome.was_billed and not is_retrying:
                         is_retrying = await self._take_over_retrying()
@@ -253,7 +252,7 @@ class Model:
         cause, delay = busy.cause, max(busy.retry_after, backoff)
         if delay >= self._meter.seconds_left(purpose):
             raise BudgetSpent("time")
-        if time.monotonic() + delay > failing_since + seconds(self.settings.retry_for):
+        if self._ownership.seconds + delay > failing_since + seconds(self.settings.retry_for):
             limit = f"{self.path}.retryFor is {self.settings.retry_for}"
             raise RunFailed(
                 Reason.MODEL_UNAVAILABLE, f"{cause}. Gave up, as {limit}; retry the task when it is back."

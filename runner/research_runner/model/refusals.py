@@ -118,7 +118,7 @@ def classify(
     if status not in (404, 429, 503) and _FILTER.search(text):
         return Filtered(f"The model service's content filter refused the request. {answered}", certain=True)
     if status in (402, 408, 409, 425, 429) or status >= 500 or _BAD_GENERATION.search(text):
-        return Busy(answered, _seconds(response.retry_after))
+        return Busy(answered, _seconds(response.retry_after, response.date))
     if unwanted := named([name for name in optional if name not in settings.parameters]):
         return Unwanted(unwanted[0])
     if parameters := named(settings.parameters):
@@ -155,7 +155,7 @@ def _api_remedy(text: str, settings: ModelSettings, path: str) -> str | None:
     if _NO_TOOLS.search(text):
         return (
             "The model must be able to call tools: start vLLM with --enable-auto-tool-choice and "
-            "--tool-call-parser, llama.cpp with --jinja, or choose another model."
+            f"--tool-call-parser, llama.cpp with --jinja, or choose another model in {path}.name."
         )
     return None
 
@@ -200,12 +200,13 @@ def _message(response: Response) -> str:
     return one_line(redact(str(error)), 400)
 
 
-def _seconds(retry_after: str | None) -> float:
+def _seconds(retry_after: str | None, date: str | None) -> float:
     if not retry_after:
         return 0
     if re.fullmatch(r"[0-9]{1,9}(\.[0-9]+)?", retry_after):
         return float(retry_after)
     try:
-        return (parsedate_to_datetime(retry_after) - datetime.now(UTC)).total_seconds()
+        now = parsedate_to_datetime(date) if date else datetime.now(UTC)
+        return (parsedate_to_datetime(retry_after) - now).total_seconds()
     except (TypeError, ValueError):
         return 0

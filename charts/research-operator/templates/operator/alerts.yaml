@@ -27,14 +27,14 @@ spec:
           for: 5m
           labels: {severity: critical}
           annotations:
-            summary: The operator cannot reach Postgres. Tasks wait for it.
+            summary: Postgres is away, read-only or out of connections. Tasks wait for it.
         - alert: ResearchReconcileErrors
           expr: >-
             sum by (installation, kind) ({{ $errors }}) > 0
           for: 20m
           labels: {severity: warning}
           annotations:
-            summary: Reconciling keeps failing. The operator's log says why.
+            summary: Reconciling keeps failing. The tasks' status and the operator's log say why.
         - alert: ResearchTasksStalled
           expr: sum by (installation, namespace, reason) (research_tasks_stalled{ {{- $ours }}}) > 0
           for: 15m

@@ -36,7 +36,7 @@ spec:
       {{- include "research.podSpec" $pod | nindent 6 }}
       initContainers:
         - name: migrate
-          args: [migrate, --config, /etc/research-operator/config.yaml]
+          args: [migrate, --defer, --config, /etc/research-operator/config.yaml]
           {{- include "research.container" $pod | nindent 10 }}
           env: {{- toYaml $env | nindent 12 }}
           volumeMounts: {{- toYaml $mounts | nindent 12 }}

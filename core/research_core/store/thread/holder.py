@@ -11,9 +11,7 @@ from research_core.api.task import Brief
 from research_core.store.database import Conn, Database
 from research_core.store.retry import RetryPolicy
 from research_core.store.runs import RunSpec
-from research_core.store.transactions import Fence, Fenced
-
-_GONE = "a later attempt has taken this run over, or it was deleted"
+from research_core.store.transactions import GONE, CommitsLost, Fence, Fenced, why_not_held
 
 
 async def assignment(database: Database, thread_id: str) -> tuple[Brief, datetime]:
@@ -22,7 +20,7 @@ async def assignment(database: Database, thread_id: str) -> tuple[Brief, datetim
         "SELECT brief, created_at FROM research.runs WHERE thread_id = %s", [thread_id]
     )
     if not rows:
-        raise Fenced(_GONE)
+        raise Fenced(GONE)
     return Brief.model_validate(rows[0]["brief"]), rows[0]["created_at"]
 
 
@@ -42,7 +40,7 @@ async def take(database: Database, fence: Fence, *, silent_for: float) -> Decima
             params,
         )
         if not (row := await cursor.fetchone()):
-            raise Fenced(_GONE)
+            raise Fenced(GONE)
         if not row["free"]:
             return None
         await conn.execute("SET LOCAL lock_timeout = '1s'")
@@ -51,8 +49,9 @@ async def take(database: Database, fence: Fence, *, silent_for: float) -> Decima
                 cursor = await conn.execute(
                     """
                     UPDATE research.holders SET epoch = %(epoch)s, held = true, heartbeat = now(),
-                           waiting = NULL, failure_reason = NULL, failure_message = NULL
-                    WHERE thread_id = %(thread)s AND epoch < %(below)s RETURNING seconds
+                           waiting = NULL, failure_reason = NULL, failure_message = NULL,
+                           commits = commits + 1
+                    WHERE thread_id = %(thread)s AND epoch < %(below)s RETURNING seconds, commits
                     """,
                     params,
                 )
@@ -63,6 +62,8 @@ async def take(database: Database, fence: Fence, *, silent_for: float) -> Decima
         if not row:
             return None
         params["below"] = fence.epoch + 1
+        if fence.commits:
+            fence.commits.confirmed = row["commits"]
         return Decimal(row["seconds"])
 
     return await database.run(work)
@@ -88,12 +89,14 @@ async def beat(database: Database, fence: Fence, *, seconds: float, waiting: str
             """
             UPDATE research.holders h SET heartbeat = now(), seconds = greatest(seconds, %s), waiting = %s
             FROM research.runs r WHERE h.thread_id = %s AND h.epoch = %s AND r.thread_id = h.thread_id
-            RETURNING r.epoch, r.budget, r.approval
+            RETURNING r.epoch, r.budget, r.approval, h.commits
             """,
             (seconds, waiting, fence.thread_id, fence.epoch),
         )
         if not (row := await cursor.fetchone()):
-            raise Fenced(_GONE)
+            raise await why_not_held(conn, fence)
+        if fence.commits and row["commits"] < fence.commits.confirmed:
+            raise CommitsLost
         return RunSpec.of(row)
 
     return await database.run(work)

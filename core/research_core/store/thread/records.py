@@ -9,7 +9,7 @@ from psycopg.types.json import Jsonb
 from research_core.api.status import Progress
 from research_core.document import Document
 from research_core.store.database import Conn, Database
-from research_core.store.transactions import Fence
+from research_core.store.transactions import CommitsLost, Fence
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,14 +65,17 @@ async def transcript(database: Database, thread_id: str) -> list[TranscriptRow]:
 
 
 async def page(database: Database, thread_id: str, url: str) -> Document:
-    (row,) = await database.query(
+    """A page that the run has saved."""
+    rows = await database.query(
         """
         SELECT url, title, text, links, sha256, fetched_at, published_at, truncated FROM research.pages
         WHERE thread_id = %s AND url = %s
         """,
         (thread_id, url),
     )
-    return Document(**row)
+    if not rows:
+        raise CommitsLost
+    return Document(**rows[0])
 
 
 async def is_linked(database: Database, thread_id: str, url: str, *, before_step: int) -> bool:

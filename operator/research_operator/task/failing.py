@@ -1,0 +1,36 @@
+"""Show a failed reconcile on its task."""
+
+import logging
+
+from pydantic import ValidationError
+
+from research_core.api.reasons import Reason
+from research_core.api.status import Phase, TaskStatus
+from research_core.api.task import Metadata
+from research_core.kube.client import ApiError, Object
+from research_core.kube.tasks import parse
+from research_operator.context import Context
+from research_operator.failures import Failure, Handling, Streak
+from research_operator.task import events, status
+from research_operator.task.states import TaskState
+
+log = logging.getLogger(__name__)
+
+
+def state(failure: Failure, phase: Phase) -> TaskState:
+    stalled = failure.handling is Handling.TERMINAL or failure.reason is Reason.ADMISSION_UNAVAILABLE
+    return TaskState(phase, failure.reason, failure.message, stalled)
+
+
+async def show(context: Context, body: Object, shown: TaskState, streak: Streak) -> None:
+    """The Event and the status are tried apart, since what failed may be just the writing of one."""
+    metadata, now = Metadata.model_validate(body["metadata"]), context.now()
+    if not streak.has_event:
+        event = events.Event(shown.reason, shown.message, warning=True)
+        streak.has_event = await events.post(context.kube, metadata, event, now)
+    try:
+        old = parse(TaskStatus, body.get("status") or {})
+        if (new := status.failing(old, shown, metadata.generation, now)) != old:
+            await status.write(context, metadata, new)
+    except (ApiError, ValidationError) as error:
+        log.warning("The status could not show that: %s", error)

@@ -1,0 +1,75 @@
+"""Publish a finished task's report and history again from Postgres, if their ConfigMaps are deleted.
+
+The operator may not list or watch ConfigMaps, so it asks for each by name, once in every sweep.
+"""
+
+import asyncio
+import logging
+from collections.abc import Callable
+
+from research_core.api.budget import seconds
+from research_core.api.names import TASK_LABEL
+from research_core.api.reasons import Reason
+from research_core.api.status import TaskStatus
+from research_core.api.task import ResearchTask
+from research_core.kube.client import CONFIG_MAPS, ApiError, Object
+from research_operator.context import Context
+from research_operator.task import events, forks, history, reports, status
+
+log = logging.getLogger(__name__)
+
+_PAUSE = 0.1  # between tasks, so that thousands of finished ones cause no burst of requests
+_GONE = (
+    "The report's ConfigMap was deleted, and Postgres no longer has the report. Restore one, or ask again."
+)
+
+
+async def run(context: Context, *, on_missing: Callable[[str], None]) -> None:
+    interval = seconds(context.settings.timing.sweep)
+    while True:
+        finished = [entry for entry in context.tasks if entry.value.phase.finished]
+        pause = min(_PAUSE, interval / max(len(finished), 1))
+        for entry in finished:
+            await asyncio.sleep(pause)
+            try:
+                if await _needs_repair(context, entry.namespace, entry.value.body()["status"]):
+                    on_missing(entry.uid)
+            except ApiError as error:
+                log.warning("Could not look for the report of %s/%s: %s", entry.namespace, entry.name, error)
+        await asyncio.sleep(interval - pause * len(finished))
+
+
+async def _needs_repair(context: Context, namespace: str, shown: Object) -> bool:
+    if any(it["reason"] == Reason.REPORT_MISSING for it in shown.get("conditions", [])):
+        return True
+    names = (shown.get(part, {}).get("configMap") for part in ("report", "history"))
+    return any([await _is_missing(context, namespace, name) for name in names])
+
+
+async def _is_missing(context: Context, namespace: str, name: str | None) -> bool:
+    if name is None:
+        return False
+    metadata = await context.kube.metadata(CONFIG_MAPS, namespace, name)
+    return metadata is None or TASK_LABEL not in metadata.get("labels", {})
+
+
+async def repair(context: Context, task: ResearchTask) -> TaskStatus:
+    """The task's status once all that can be published again has been."""
+    new, namespace, now = task.status, task.metadata.namespace, context.now()
+    thread, has_report, event = await forks.thread_of(context, task), True, None
+    if new.report and await _is_missing(context, namespace, new.report.config_map):
+        report = (await reports.publish(context, task, thread.thread_id)).report if thread else None
+        new, has_report = new.model_copy(update={"report": report or new.report}), report is not None
+        if has_report:
+            event = events.Event("Republished", "The report's ConfigMap was gone, and is made again.")
+    if thread and new.history and await _is_missing(context, namespace, new.history.config_map):
+        steps = await history.publish(context, task, thread.thread_id)
+        new = new.model_copy(update={"history": steps or new.history})
+    if new.report and has_report:
+        new = status.with_condition(new, "Ready", "True", new.reason or "", new.message or "", now)
+    elif new.report:
+        new = status.with_condition(new, "Ready", "False", Reason.REPORT_MISSING, _GONE, now)
+        event = events.Event(Reason.REPORT_MISSING, _GONE, warning=True) if new != task.status else None
+    if event:
+        await events.post(context.kube, task.metadata, event, now)
+    return new
