@@ -113,7 +113,7 @@ def test_the_plugin_runs_a_task(cluster, namespace, servers):
     assert task["status"]["phase"] == "Succeeded"
 
 
-def test_the_doctor_finds_the_operator_for_a_user_of_one_namespace(cluster, namespace, tmp_path):
+def test_the_doctor_finds_the_operator_and_probes_for_a_user_of_one_namespace(cluster, namespace, tmp_path):
     cluster.kubectl(
         "create",
         "rolebinding",
@@ -128,9 +128,16 @@ def test_the_doctor_finds_the_operator_for_a_user_of_one_namespace(cluster, name
     config["users"][0]["user"] = {"token": token}
     (tmp_path / "kubeconfig").write_text(yaml.safe_dump(config))
     done = run(
-        "kubectl", "research", "doctor", "-n", namespace, env={"KUBECONFIG": str(tmp_path / "kubeconfig")}
+        "kubectl",
+        "research",
+        "doctor",
+        "--probe",
+        "-n",
+        namespace,
+        env={"KUBECONFIG": str(tmp_path / "kubeconfig")},
     )
     assert f"is running in {NAMESPACE}" in " ".join(done.stdout.split())
+    assert "A runner logs in to Postgres" in done.stdout
 
 
 def test_the_gateway_serves_a_report_to_a_token_with_the_edit_role(cluster, namespace, servers):

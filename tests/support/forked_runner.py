@@ -12,6 +12,9 @@ from pathlib import Path
 
 from tests.support.processes import Process
 
+CLOCK_SKEW = "STAND_IN_CLOCK_SKEW"
+"""A variable: the seconds by which the runner's clock is ahead."""
+
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(["pytest", "research_runner.main", "research_runner.agent.driver"])
 # An exit status is read once from a pipe, and starting one child polls all the others.
@@ -27,6 +30,10 @@ def _main(args: list[str], log: Path, env: Mapping[str, str], cwd: Path) -> None
     os.environ.clear()
     os.environ.update(env)
     os.chdir(cwd)
+    if skew := int(env.get(CLOCK_SKEW, 0)):
+        true_ns = time.time_ns
+        time.time_ns = lambda: true_ns() + skew * 10**9
+        time.time = lambda: time.time_ns() / 10**9
     main(args, prog_name="research-runner")
 
 

@@ -128,6 +128,22 @@ class Installation:
         self.operator.kill()
         self.operator = self.start_replica(self.operator.identity)
 
+    def restore(self, name: str, *, namespace: str = "", **status: Any) -> None:
+        """Bring a task back under a new UID, as from a backup of the cluster. Stop the operator first."""
+        namespace, saved = namespace or self.namespace, self.get(name, namespace=namespace)
+        for sandbox in self.kubelet.of_task(saved["metadata"]["uid"]):
+            if sandbox.container:
+                sandbox.container.kill()
+        self.delete(name, namespace=namespace)
+        made = self.request("POST", TASKS.path(namespace), saved | {"metadata": {"name": name}})
+        self.request(
+            "PUT", TASKS.path(namespace, name, "status"), made | {"status": saved["status"] | status}
+        )
+
+    def health(self) -> Object:
+        config_map = self.get("research-operator-health", CONFIG_MAPS, namespace=self.home)
+        return json.loads(config_map.get("data", {}).get(artifacts.HEALTH, "{}"))
+
     def create(self, name: str = "", *, namespace: str = "", **spec: Any) -> str:
         """Create a task and return its name. Write `from_` for `from`; the prompt has a default."""
         name = name or f"task-{secrets.token_hex(4)}"

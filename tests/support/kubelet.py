@@ -10,7 +10,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, Protocol, Self
 
@@ -18,7 +18,7 @@ import httpx
 
 from research_core.api.names import TASK_UID_LABEL
 from tests.support.control_plane import ControlPlane
-from tests.support.forked_runner import ForkedRunner
+from tests.support.forked_runner import CLOCK_SKEW, ForkedRunner
 
 Object = dict[str, Any]
 
@@ -90,6 +90,8 @@ class StandInKubelet:
     ) -> None:
         self.runtime = runtime
         self.hold: Callable[[Object], Object | None] = lambda pod: None
+        self.clock_skew = 0
+        """The seconds by which this node's clock is ahead, for the pods that start from now on."""
         self.sandboxes: dict[str, Sandbox] = {}
         self._plane, self._api = plane, api_client(plane)
         self._folder, self._namespaces = folder, namespaces
@@ -183,7 +185,7 @@ class StandInKubelet:
                     }
         except LookupError as error:
             return waiting("CreateContainerConfigError", str(error))
-        sandbox.env = env
+        sandbox.env = env | {CLOCK_SKEW: str(self.clock_skew)}
         return None
 
     def _secret(self, namespace: str, name: str, key: str) -> str:
@@ -194,7 +196,7 @@ class StandInKubelet:
         return base64.b64decode(secret["data"][key]).decode()
 
     def _run(self, sandbox: Sandbox) -> None:
-        started, kill_at = _now(), None
+        started, kill_at = self._time(), None
         container = sandbox.container = self.runtime(sandbox)
         self._report(sandbox, _status("Running", {"running": {"startedAt": started}}))
         while (code := container.returncode) is None:
@@ -210,9 +212,12 @@ class StandInKubelet:
             "reason": "Error" if code else "Completed",
             "message": _read(sandbox.folder / "termination-log") or (sandbox.log()[-2048:] if code else ""),
             "startedAt": started,
-            "finishedAt": _now(),
+            "finishedAt": self._time(),
         }
         self._report(sandbox, _status("Failed" if code else "Succeeded", {"terminated": end}))
+
+    def _time(self) -> str:
+        return f"{datetime.fromisoformat(_now()) + timedelta(seconds=self.clock_skew):%Y-%m-%dT%H:%M:%SZ}"
 
     def _report(self, sandbox: Sandbox, status: Object) -> None:
         self._call("PATCH", f"{sandbox.path}/status", {"status": status})

@@ -162,6 +162,15 @@ class Postgres:
     def promote(self) -> None:
         assert self.sql("SELECT pg_promote()") == [(True,)], "the standby was not promoted in time"
 
+    def fail_over_to(self, standby: "Postgres") -> None:
+        """Crash, and come back at the same address with the data of the promoted standby."""
+        self.stop("immediate")
+        standby.promote()
+        standby.stop()
+        shutil.rmtree(self._data)
+        standby._data.rename(self._data)
+        self.start()
+
     def _command(self, program: str, *args: str | Path) -> list[str | Path]:
         return unprivileged.command(postgres_program(program, self.version), *args)
 

@@ -24,7 +24,8 @@ def fork(local: Local, source: str, checkpoint: str | None = None) -> None:
 
     async def work(conn: Conn) -> None:
         await _register(conn, local, thread_id, installation=None)
-        brief = await forks.brief_of(conn, thread_id)
+        cursor = await conn.execute("SELECT brief FROM research.runs WHERE thread_id = %s", [thread_id])
+        brief = (await cursor.fetchone())["brief"]
         await forks.fork(conn, thread_id, source=source, checkpoint=checkpoint, brief=brief)
 
     _after_migrating(local, work)

@@ -1,6 +1,5 @@
 """The operator, the API server and the database each go away, and no task is lost or run twice."""
 
-import json
 import random
 import signal
 import threading
@@ -8,7 +7,7 @@ import time
 
 import pytest
 
-from research_core.kube.client import CONFIG_MAPS, LEASES, PODS
+from research_core.kube.client import LEASES, PODS
 from tests.support.control_plane import ControlPlane
 from tests.support.installation import Installation, conditions, install_crds
 from tests.support.processes import eventually
@@ -20,11 +19,6 @@ def leader(installation):
     return installation.get("research-operator", LEASES, namespace=installation.home)["spec"][
         "holderIdentity"
     ]
-
-
-def health(installation):
-    config_map = installation.get("research-operator-health", CONFIG_MAPS, namespace=installation.home)
-    return json.loads(config_map.get("data", {}).get("health.json", "{}"))
 
 
 def thread_exists(installation, uid):
@@ -103,7 +97,7 @@ def test_while_the_database_is_away_progress_is_unknown_and_nothing_fails(instal
         status = installation.wait("running", "Running", reason="DatabaseUnavailable", progress={"steps": 1})
         assert status["message"].startswith("Progress is unknown")
         assert conditions(status) == {"Ready": "Unknown", "Reconciling": "True", "Stalled": "False"}
-        eventually(lambda: health(installation).get("databaseReachable") is False)
+        eventually(lambda: installation.health().get("databaseReachable") is False)
         installation.delete("deleted")
         assert not installation.get("deleted")
         eventually(lambda: not installation.pods("deleted"), 120)
@@ -117,7 +111,7 @@ def test_while_the_database_is_away_progress_is_unknown_and_nothing_fails(instal
         for name in ("running", "new"):
             installation.wait(name, "Succeeded", attempts=1)
         eventually(lambda: not thread_exists(installation, deleted))
-        eventually(lambda: health(installation)["databaseReachable"])
+        eventually(lambda: installation.health()["databaseReachable"])
 
         proxy.cut()
         installation.restart_operator()

@@ -87,7 +87,7 @@ def test_locks_and_objects_of_a_runners_own_do_not_hold_up_its_deletion(isolated
         connection.execute("SELECT 1")
 
 
-def test_without_createrole_both_commands_say_to_choose_shared(install, postgres):
+def test_without_createrole_shared_works_and_role_says_what_to_do(install, postgres):
     url = postgres.create_database(createrole=False)
     installation = install(url, settings={"isolation": "shared"})
     name = installation.create()
@@ -96,11 +96,19 @@ def test_without_createrole_both_commands_say_to_choose_shared(install, postgres
 
     installation.operator.stop()
     installation.configure({"isolation": "role"})
-    for command in (["migrate"], ["run", "--host", "127.0.0.1", "--port", str(installation.operator.port)]):
-        arguments = (*command, "--config", installation.config)
-        done = run("research-operator", *arguments, env=installation.operator_env, check=False)
-        assert done.returncode == 1
-        assert done.stderr.splitlines()[-1].endswith("choose database.isolation: shared")
+    remedy, migrate = "choose database.isolation: shared", ("migrate", "--config", installation.config)
+    for flags, code in (((), 1), (("--defer",), 0)):
+        done = run("research-operator", *migrate, *flags, env=installation.operator_env, check=False)
+        assert (done.returncode, remedy in done.stderr.splitlines()[-1]) == (code, True)
+
+    installation.restart_operator()
+    eventually(lambda: remedy in (installation.health()["roleRefusal"] or {}).get("remedy", ""))
+    assert (
+        remedy in installation.wait(installation.create("held"), "Pending", reason="RoleRefused")["message"]
+    )
+    postgres.sql(f"ALTER ROLE {urlsplit(url).username} CREATEROLE")
+    installation.wait("held", "Succeeded", attempts=1)
+    eventually(lambda: not installation.health()["roleRefusal"])
 
 
 def test_roles_work_through_pgbouncer(install, postgres):
@@ -146,3 +154,9 @@ def test_junk_in_a_thread_is_cleaned_and_stalls_nobody(installation, runners):
 def test_a_malformed_report_is_no_success(installation, runners, report):
     runners.default = lambda runner: runner.finish(*report)
     assert "report" not in installation.wait(installation.create(), "Failed", reason="InvalidReport")
+
+
+def test_evidence_above_the_limit_costs_the_evidence_and_not_the_report(installation, runners):
+    runners.default = lambda runner: runner.finish("The report.", " " * 2**24 + EVIDENCE)
+    assert "Trimmed" in installation.wait(name := installation.create(), "Succeeded")["message"]
+    assert installation.report(name) == "The report."

@@ -71,6 +71,28 @@ def test_webhooks_are_signed_retried_across_a_restart_and_outlast_a_ttl(install,
     assert len({(body, headers["webhook-id"]) for body, headers in receiver.posts}) == 2
 
 
+def test_a_deleted_tasks_pending_webhook_is_still_delivered(install, receiver):
+    notify = {"url": receiver.url, "signingSecret": {"name": "hook", "key": "key"}}
+    installation = install(runtime=StandInRunners(), profiles={"default": {"notify": notify}})
+    secret = {"metadata": {"name": "hook"}, "stringData": {"key": KEY}}
+    installation.request("POST", SECRETS.path(installation.home), secret)
+
+    def posted():
+        return {Webhook(KEY).verify(body, headers)["data"]["name"] for body, headers in receiver.posts}
+
+    receiver.status = 503
+    names = {installation.create(name) for name in ("seen", "unseen")}
+    eventually(lambda: posted() == names, 60)
+    installation.delete("seen")
+    eventually(lambda: "/seen] Deleted" in installation.operator.output())
+    installation.operator.kill()
+    installation.delete("unseen")
+    receiver.status, receiver.posts = 204, []
+    installation.restart_operator()
+    eventually(lambda: not installation.sql("SELECT 1 FROM research.outbox"), 60)
+    assert (posted(), len(receiver.posts)) == (names, 2)
+
+
 def test_metrics_count_what_a_task_did(installation, runners):
     runners.default = lambda runner: runner.finish() if runner.epoch > 1 else 1
     metric, here = installation.operator.metric, {"namespace": installation.namespace}

@@ -1,5 +1,6 @@
 """The ledger in Postgres holds a run to its budget over all its attempts."""
 
+import json
 from decimal import Decimal
 
 import pytest
@@ -70,3 +71,19 @@ def test_running_time_adds_up_over_attempts_and_cuts_a_call_short(local):
     local.model.before = Gate(lambda call: call.kind == "research")
     assert_partial(local.run_here(), "time")
     assert local.model.kinds()[-2:] == ["write", "judge"]
+
+
+def test_a_call_that_a_proxy_cut_with_504_keeps_its_reservation(local):
+    local.spec["budget"], unseen = {"tokens": 12000}, []
+    local.profile["model"] |= {"parameters": {"max_tokens": 4000}, "retryFor": "40s"}
+
+    def proxy(call):
+        if call.kind == "write":
+            unseen.append(len(json.dumps(call.body)) // 4 + call.body["max_tokens"])
+            return Reply("<html><title>504 Gateway Time-out</title></html>", 504)
+        return None
+
+    local.model.before = proxy
+    usage = local.run_here().status["usage"]
+    assert unseen
+    assert sum(local.model.billed) + sum(unseen) <= usage["tokens"] <= 12000

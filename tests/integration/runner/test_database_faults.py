@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.gate import Gate
 from tests.support.local import Local
+from tests.support.outages import lost_commits
 from tests.support.pgbouncer import PgBouncer
 from tests.support.postgres import Postgres
 from tests.support.processes import eventually
@@ -124,3 +125,19 @@ def test_tls(tmp_path, model, web, mode):
         if mode == "require":
             url = url.partition("?")[0] + "?sslmode=require"
         assert_runs_resumes_and_fences(Local(tmp_path, url, model, web))
+
+
+def test_a_local_run_goes_on_by_itself_after_lost_commits_and_counts_what_it_spent(local, postgres):
+    report, _ = local.undisturbed()
+    early, late = Gate(nth=2), Gate(nth=4)
+    local.model.before = lambda call: (early(call), late(call))
+    with local.start() as runner:
+        early.wait()
+        with lost_commits(postgres):
+            early.open()
+            late.wait()
+        late.open()
+        done = local.finish(runner)
+    assert done.report == report
+    assert done.status["usage"]["tokens"] >= sum(local.model.billed)
+    assert local.rows("sum(steps)", "ledger") == [(local.model.kinds().count("research"),)]

@@ -222,3 +222,18 @@ async def test_a_deleted_schedule_makes_no_run(driver):
     await driver.kube.delete(SCHEDULES, driver.namespace, "news")
     assert await reconcile(driver.kube, stale, [], at("09:00")) is None
     assert await driver.names() == []
+
+
+async def test_a_due_run_lists_no_tasks_so_that_reads_grow_in_line_with_the_schedules(driver, monkeypatch):
+    schedule, paths, request = await driver.create(), [], driver.kube.request
+
+    async def recording(method, path, *rest, **options):
+        paths.extend([path] if method == "GET" else [])
+        return await request(method, path, *rest, **options)
+
+    monkeypatch.setattr(driver.kube, "request", recording)
+    await reconcile(driver.kube, schedule, [], at("09:00"))
+    assert paths == [
+        SCHEDULES.path(driver.namespace, "news"),
+        TASKS.path(driver.namespace, "news-20900601-0900"),
+    ]

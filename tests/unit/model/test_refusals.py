@@ -48,6 +48,8 @@ def test_trouble_that_passes_is_waited_out(status, body):
 def test_retry_after_is_seconds_or_a_date():
     assert meaning(429, "", "7").retry_after == 7
     assert meaning(429, "", "Fri, 01 Jan 2100 00:00:00 GMT").retry_after > 10**9
+    by_its_clock = Response(429, "", "Fri, 01 Jan 2100 00:00:09 GMT", date="Fri, 01 Jan 2100 00:00:00 GMT")
+    assert classify(by_its_clock, ModelSettings(baseURL="http://model.test", name="m")).retry_after == 9
     assert meaning(429, "", "soon").retry_after == 0
 
 

@@ -9,6 +9,7 @@ from research_core.api.reasons import Reason
 from research_core.api.settings import Settings
 from research_core.api.status import Phase, Progress
 from research_core.api.task import ResearchTask
+from research_core.store.outages import Cause
 from research_core.store.progress import Thread
 from research_core.store.runs import RunSpec
 from research_operator.task import manifests, retries, states
@@ -280,3 +281,16 @@ def test_what_is_left_to_do_ten_seconds_after_the_end(ttl, notifications, pods, 
     status = {"phase": Phase.SUCCEEDED, "completionTime": ago(10), "notifications": notifications}
     left = teardown(task({"ttlSecondsAfterFinished": ttl}, **status), pods, drain=30, now=NOW)
     assert (left.expired, left.quiet, len(left.remove), left.recheck) == expected
+
+
+def test_a_heartbeat_that_only_looks_old_is_given_its_time_on_the_operators_clock():
+    seen = running(pod(age=1000), thread=thread(silent=True))
+    assert plan(replace(seen, silent_since=ago(1)), NOW).state == states.RUNNING
+    assert plan(replace(seen, silent_since=ago(80)), NOW).crashes.count == 1
+
+
+def test_a_full_server_excuses_a_silent_runner_and_leaves_a_working_one_running():
+    seen = running(pod(age=1000), outage=Cause.NO_CONNECTIONS)
+    assert plan(seen, NOW).state == states.RUNNING
+    waiting = plan(replace(seen, thread=thread(silent=True)), NOW)
+    assert (waiting.state.reason, waiting.crashes, waiting.remove) == (Reason.DATABASE_UNAVAILABLE, None, ())

@@ -2,9 +2,9 @@
 
 import random
 
-from research_core.api.evidence import Claim, Evidence
+from research_core.api.evidence import Claim, Evidence, Passage
 from research_core.kube import artifacts
-from research_core.report import tree
+from research_core.report import tree, trimming
 from research_operator.task.reports import trim
 
 noise = random.Random(0).randbytes
@@ -38,3 +38,19 @@ def test_the_report_is_cut_last_and_says_so():
     assert len(start) > 1_000_000
     assert "did not fit" in note
     assert kept == []
+
+
+def test_a_passage_shrinks_to_its_highlight_before_it_goes():
+    claims = [
+        Claim(text="Claim.", verdict="matched", passage=noise(750).hex(), focus="It.") for _ in range(2000)
+    ]
+    assert {claim.passage for claim in trimmed("Short.", claims)[1]} == {"It."}
+
+
+def test_the_evidence_of_a_thousand_chinese_claims_is_stored_within_the_limit_with_each_passage():
+    more = [Passage(source=source, text="文" * 1500) for source in (2, 3, 4)]
+    claim = Claim(text="报告。", verdict="matched", passage="文" * 1500, more_passages=more)
+    text = trimming.stored_form(Evidence(claims=[claim] * 1000))
+    stored = Evidence.model_validate_json(text)
+    assert len(text.encode()) <= trimming.MAX_BYTES
+    assert (stored.trimmed, [it.passage for it in stored.claims]) == (True, [claim.passage] * 1000)
