@@ -59,7 +59,7 @@ async def run(settings: Settings, *, database_url: str, host: str | None, port: 
             kube=kube,
             database=database,
             database_url=database_url,
-            monitor=Monitor(polled, settings, kube.clock.now),
+            monitor=Monitor(polled, settings),
             lease=lease,
             webhooks=webhooks,
         )

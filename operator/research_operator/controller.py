@@ -5,6 +5,7 @@ import contextlib
 from collections import Counter
 from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 
 import aiohttp
 from pydantic import ValidationError
@@ -104,17 +105,20 @@ class Controller:
             await context.monitor.checked.wait()
             group.create_task(self._tasks.run(self._reconciler.reconcile, workers=128))
             group.create_task(self._schedules.run(self._reconcile_schedule, workers=32))
-            group.create_task(sweeper.run(context, on_login=self._on_login))
-            group.create_task(republishing.run(context, on_missing=self._on_unpublished))
-            group.create_task(self._notifier.run())
-            group.create_task(sessions.run(context))
-            group.create_task(health.run(context))
+            for chore in (
+                partial(sweeper.run, context, on_login=self._on_login),
+                partial(republishing.run, context, on_missing=self._on_unpublished),
+                partial(sessions.run, context),
+                partial(health.run, context),
+                self._notifier.run,
+            ):
+                group.create_task(failures.keep_running(chore))
 
     def _namespace_of(self, uid: str) -> str:
         known = (
             self._context.tasks.get(uid)
             or self._schedule_cache.get(uid)
-            or self._reconciler.departed.get(uid)
+            or self._reconciler.endings.departed.get(uid)
         )
         return known.namespace if known else ""
 
@@ -133,7 +137,7 @@ class Controller:
         if not self._filled:
             return
         if self._context.tasks.get(entry.uid) is None:
-            self._reconciler.departed[entry.uid] = Departed.of(entry.value.body())
+            self._reconciler.endings.departed[entry.uid] = Departed.of(entry.value.body())
         self._tasks.add(entry.uid)
         if entry.owner:
             self._schedules.add(entry.owner)
@@ -145,12 +149,12 @@ class Controller:
                 self._reconciler.offer_room(entry.namespace)
 
     def _on_login(self, uid: str) -> None:
-        if uid not in self._reconciler.logins:
-            self._reconciler.logins.add(uid)
+        if uid not in self._reconciler.endings.logins:
+            self._reconciler.endings.logins.add(uid)
             self._tasks.add(uid)
 
     def _on_unpublished(self, uid: str) -> None:
-        self._reconciler.unpublished.add(uid)
+        self._reconciler.endings.unpublished.add(uid)
         self._tasks.add(uid)
 
     def _on_reachability(self) -> None:
@@ -160,7 +164,7 @@ class Controller:
         waking = list(reconciler.slots.admission.holders)
         if self._context.monitor.reachable_since:
             waking += [entry.uid for entry in self._context.tasks if not entry.value.phase.finished]
-            waking += [*reconciler.departed, *reconciler.logins]
+            waking += [*reconciler.endings.departed, *reconciler.endings.logins]
         for uid in waking:
             self._tasks.add(uid)
 
@@ -169,7 +173,7 @@ class Controller:
             self._schedule_streaks.pop(uid, None)
             return None
         context, streak = self._context, self._schedule_streaks.get(uid)
-        if streak and streak.holds(entry.value, context.now()):
+        if streak and streak.is_backing_off(entry.value, context.now()):
             return streak.until
         current_task.set(f"{entry.namespace}/{entry.name}")
         context.lease.require()

@@ -1,7 +1,9 @@
 """What a failed reconcile means: wait for something to come back, retry, or stop until something changes."""
 
+import asyncio
 import logging
 import re
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
@@ -17,6 +19,7 @@ from research_core.kube.client import ApiError, Object
 from research_core.store.outages import Cause, Outage
 from research_core.store.retry import describe, is_transient
 from research_operator.runtime import metrics
+from research_operator.runtime.lease import LeaseLost
 
 log = logging.getLogger(__name__)
 
@@ -90,6 +93,18 @@ def note(error: Exception, kind: str) -> Failure:
     return failure
 
 
+async def keep_running(chore: Callable[[], Awaitable[None]]) -> None:
+    """A background loop that fails starts again, and does not take reconciling down with it."""
+    while True:
+        try:
+            await chore()
+        except LeaseLost:
+            raise
+        except Exception as error:
+            note(error, "sweep")
+            await asyncio.sleep(_LONGEST_WAIT)
+
+
 @dataclass
 class Streak:
     """One object's failed reconciles in a row."""
@@ -112,6 +127,6 @@ class Streak:
             return cls(earlier.failure, until, generation, count, earlier.has_event)
         return cls(failure, until, generation, count)
 
-    def holds(self, body: Object, now: datetime) -> bool:
+    def is_backing_off(self, body: Object, now: datetime) -> bool:
         """Writing the failure into the status wakes the object again, which must not cut the wait short."""
         return body["metadata"]["generation"] == self.generation and now < self.until

@@ -1,4 +1,4 @@
-"""Find out whether Postgres takes new sessions, so that a runner which cannot connect is not taken for hung.
+"""See whether Postgres takes sessions and commits, so that a runner which waits for it is not taken for hung.
 
 The operator's own connections stay open when the server runs out of them, and so tell nothing.
 """
@@ -10,7 +10,7 @@ import time
 import psycopg
 
 from research_core.store.database import try_login
-from research_core.store.outages import Cause, Outage
+from research_core.store.outages import Cause, Outage, stuck_commits
 from research_operator.context import Context
 from research_operator.task import logins
 
@@ -30,11 +30,13 @@ async def run(context: Context) -> None:
 async def _outage(context: Context, thread_id: str | None) -> Outage | None:
     has_roles = context.settings.isolation == "role"
     try:
+        if stuck := await context.database.run(stuck_commits):
+            return stuck
         await try_login(context.database_url)
     except psycopg.Error as error:
-        if (outage := Outage.of(error)).cause is not Cause.REFUSED and not (
-            has_roles and _is_of_one_role(error)
-        ):
+        outage = Outage.of(error)
+        is_the_operators_alone = outage.cause is Cause.REFUSED or (has_roles and _is_of_one_role(error))
+        if not is_the_operators_alone:
             return outage
     if not (thread_id and has_roles):
         return None

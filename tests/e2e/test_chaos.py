@@ -1,4 +1,7 @@
-"""Twenty tasks through two hundred faults. SEED picks their order and their victims."""
+"""Twenty tasks in real pods, through faults of the pods, the cluster and the database.
+
+SEED picks their order and their victims.
+"""
 
 import os
 import random
@@ -12,11 +15,13 @@ import pytest
 from tests.e2e import faults
 from tests.e2e.servers import PATIENCE
 from tests.e2e.tasks import Task
+from tests.support import outages
 from tests.support.processes import eventually
 
 TASKS = 20
 RUNNER_FAULTS = {"eviction": 50, "force delete": 45, "SIGKILL": 40}
 OTHER_FAULTS = {"terminated connections": 40, "database restart": 15, "operator kill": 10}
+OTHER_FAULTS |= {"lagging failover": 5, "read-only server": 5, "no free connections": 5, "webhook down": 5}
 # Left to chance, nearly every fault would meet a runner that is still starting from the one before.
 AT_WORK = 0.8
 
@@ -33,12 +38,14 @@ class Pace:
         self._waiting.append(call)
         self._answers.acquire()
 
+    def settled(self) -> int:
+        return self._release.sql("SELECT count(*) FROM research.ledger WHERE settled AND epoch > 0")[0][0]
+
     def advance_to(self, calls: int) -> None:
         """Answer until this many calls are settled. An answer to a runner that has died does not count."""
 
         def reached() -> bool:
-            settled = "SELECT count(*) FROM research.ledger WHERE settled"
-            if self._release.sql(settled)[0][0] >= calls:
+            if self.settled() >= calls:
                 return True
             if self._waiting:
                 self._waiting.pop()
@@ -52,12 +59,14 @@ class Pace:
 
 
 class Chaos:
-    def __init__(self, release, namespace: str, dice: random.Random) -> None:
+    def __init__(self, release, namespace: str, dice: random.Random, pace: Pace) -> None:
+        self.pace = pace
         self.release, self.cluster, self.namespace, self.dice = release, release.cluster, namespace, dice
 
     def inflict(self, fault: str) -> None:
         """Try until it hits something, so that every fault that is counted has happened."""
         hit = partial(self._hit_a_runner, at_work=self.dice.random() < AT_WORK)
+        postgres = self.release.postgres
         attempt = {
             "eviction": partial(hit, faults.evict),
             "force delete": partial(hit, faults.force_delete),
@@ -67,6 +76,12 @@ class Chaos:
             ),
             "database restart": self._restart_the_database,
             "operator kill": self._kill_the_operator,
+            "lagging failover": self._lose_a_call,
+            "read-only server": partial(self._for_a_while, outages.read_only, postgres),
+            "no free connections": partial(self._for_a_while, outages.no_free_connections, postgres),
+            "webhook down": partial(
+                self._for_a_while, outages.admission_webhook_down, self.cluster, self.namespace
+            ),
         }[fault]
         eventually(attempt, PATIENCE, interval=0.5, what=f"a victim for {fault}")
 
@@ -101,6 +116,17 @@ class Chaos:
         self.release.postgres.restart(self.dice.choice(["fast", "immediate"]))
         return True
 
+    def _lose_a_call(self) -> bool:
+        with outages.lost_commits(self.release.postgres):
+            self.pace.advance_to(self.pace.settled() + 1)
+        return True
+
+    def _for_a_while(self, fault, *where) -> bool:
+        with fault(*where):
+            self._hit_a_runner(faults.evict, at_work=False)  # so that a new pod meets it
+            time.sleep(self.dice.uniform(2, 6))
+        return True
+
     def _kill_the_operator(self) -> bool:
         leader = self.release.leader()
         # A new pod, since the kubelet would wait up to five minutes to restart this one.
@@ -129,7 +155,7 @@ def test_no_task_is_lost_and_only_calls_in_flight_repeat(
             Task(cluster, namespace, f"task-{n}", budget={"time": "2h", "steps": 200, "tokens": 10**8})
             for n in range(TASKS)
         ]
-        chaos = Chaos(release, namespace, dice)
+        chaos = Chaos(release, namespace, dice, pace)
         for done, fault in enumerate(plan):
             pace.advance_to(paced * done // len(plan))
             time.sleep(dice.uniform(0, 0.5))
@@ -146,5 +172,5 @@ def test_no_task_is_lost_and_only_calls_in_flight_repeat(
         print(f"pods: {sum(task.status()['attempts'] for task in tasks)}; calls needed: {expected.total()}")
         print(f"calls repeated: {repeated.total()} {dict(repeated)}")
     assert servers.calls() >= expected
-    # A runner has one call in flight, and the other faults end no runner.
+    # A runner has one call in flight, and few of the other faults end a runner.
     assert 0 < repeated.total() <= sum(RUNNER_FAULTS.values())

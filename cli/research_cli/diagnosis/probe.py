@@ -14,9 +14,9 @@ from research_core.kube.tasks import Tasks, name_for
 
 _PROMPT = "Can a task reach its database, its models and its search?"
 _FIRST_IN_LINE = 10**6
-# What comes before a setting of the profile. SearXNG has settings under `search.` too.
+# A setting of the profile, as a runner words it. SearXNG has settings under `search.` too.
 _SETTING = (
-    r"(?:the profile's )?(?<![\w./-])(?=(?:models?|pod)\.[a-z]|search\.(?:url|provider|apiKey|requests))"
+    r"(?:the profile's |its )?(?<![\w./-])((?:models?|pod)\.[a-z]|search\.(?:url|provider|apiKey|requests))"
 )
 _TTL = 600  # in case this command is killed before it deletes the task
 # An autoscaler or a finishing task may yet make room.
@@ -72,7 +72,7 @@ def _in_helm_terms(check: Check, profile: str) -> Check:
     """A runner does not know its profile's name."""
 
     def named(text: str) -> str:
-        return re.sub(_SETTING, lambda it: f"profiles.{profile}.", text)
+        return re.sub(_SETTING, lambda it: f"profiles.{profile}.{it[1]}", text)
 
     return check.model_copy(
         update={"detail": named(check.detail), "remedy": check.remedy and named(check.remedy)}

@@ -34,6 +34,14 @@ class Cause(Enum):
         "Postgres has no free connection",
         "Raise max_connections, end other clients' sessions, or lower maxConcurrentTasks in the Helm values.",
     )
+    NO_STANDBY = (
+        "Postgres cannot commit, as it waits for a synchronous standby",
+        "Bring the standby back, or take it out of synchronous_standby_names.",
+    )
+    SCHEMA = (
+        "The schema in Postgres is not this release's",
+        "Use the release that migrated it. If it is gone, restore it, or restart the operator for a new one.",
+    )
     REFUSED = (
         "Postgres refuses the operator",
         "Check the user, its password and its rights, and `database` in the Helm values.",
@@ -63,3 +71,14 @@ async def require_writable(conn: Conn) -> None:
     """A session that only reads would never notice that the server has stopped taking writes."""
     if (await conn.execute("SELECT WHERE current_setting('transaction_read_only') = 'on'")).rowcount:
         raise errors.ReadOnlySqlTransaction("the server is read-only")
+
+
+async def stuck_commits(conn: Conn) -> Outage | None:
+    """Asked of the server's list of sessions, since a write of our own would be stuck as well."""
+    cursor = await conn.execute(
+        """
+        SELECT FROM pg_stat_activity
+        WHERE wait_event = 'SyncRep' AND datname = current_database() AND query_start < now() - interval '1s'
+        """
+    )
+    return Outage(Cause.NO_STANDBY, "sessions are in the wait event SyncRep") if cursor.rowcount else None

@@ -22,12 +22,13 @@ async def save(conn: Conn, installation: str, messages: Sequence[Message]) -> No
     for message in messages:
         state = message.notification
         if state.state != "Pending":
-            await conn.execute("DELETE FROM research.outbox WHERE id = %s", (state.id,))
+            statement = "DELETE FROM research.outbox WHERE task_uid = %s AND id = %s"
+            await conn.execute(statement, (message.task_uid, state.id))
             continue
         await conn.execute(
             """
             INSERT INTO research.outbox VALUES (%s, %s, %s, %s, %s, %s)
-            ON CONFLICT (id) DO UPDATE SET notification = excluded.notification
+            ON CONFLICT (task_uid, id) DO UPDATE SET notification = excluded.notification
             """,
             (state.id, installation, message.task_uid, message.profile, message.payload, Jsonb(state.wire())),
         )

@@ -110,7 +110,7 @@ class Mark(NamedTuple):
 
 
 async def poll(conn: Conn, threads: Collection[str], *, hang: float) -> dict[str, Mark]:
-    """It opens no JSON, so no row can slow it."""
+    """Each thread's mark. It opens no JSON, so no row can slow it."""
     cursor = await conn.execute(
         f"""
         SELECT h.thread_id, h.epoch, h.held, h.waiting, h.failure_reason, {_SILENT} AS silent,

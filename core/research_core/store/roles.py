@@ -133,9 +133,14 @@ async def create(conn: Conn, thread_id: str, password: str, *, plain: bool = Fal
 
 async def lock_out(conn: Conn, thread_id: str) -> None:
     """Commit this before `drop`, or the runner could log in again between the two."""
+    await end_sessions(conn, thread_id)  # one may hold a lock on the role itself
     if await _exists(conn, name := role_name(thread_id)):
-        await _end_sessions(conn, name)  # one may hold a lock on the role itself
         await conn.execute(sql.SQL("ALTER ROLE {} NOLOGIN").format(sql.Identifier(name)))
+
+
+async def end_sessions(conn: Conn, thread_id: str) -> None:
+    """Those of the thread's runners."""
+    await _end_sessions_of(conn, role_name(thread_id))
     # With a shared login, only the name that its transactions carry tells a runner's sessions apart.
     await conn.execute(
         """
@@ -148,7 +153,7 @@ async def lock_out(conn: Conn, thread_id: str) -> None:
 
 async def drop(conn: Conn, thread_id: str) -> None:
     if await _exists(conn, name := role_name(thread_id)):
-        await _end_sessions(conn, name)
+        await _end_sessions_of(conn, name)
         try:
             async with conn.transaction():
                 await conn.execute(sql.SQL("DROP OWNED BY {0}; DROP ROLE {0}").format(sql.Identifier(name)))
@@ -157,7 +162,7 @@ async def drop(conn: Conn, thread_id: str) -> None:
     await conn.execute("DELETE FROM research.logins WHERE thread_id = %s", (thread_id,))
 
 
-async def _end_sessions(conn: Conn, role: str) -> None:
+async def _end_sessions_of(conn: Conn, role: str) -> None:
     statement = "SELECT pg_terminate_backend(pid, 1000) FROM pg_stat_activity WHERE usename = %s"
     await conn.execute(statement, (role,))
 

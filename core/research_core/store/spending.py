@@ -3,6 +3,7 @@
 from decimal import Decimal
 
 from research_core.api.launch import Tally
+from research_core.store import roles
 from research_core.store.database import Conn
 
 _MOST_TOKENS_A_ROW = 2**31 - 1
@@ -26,9 +27,11 @@ async def tally(conn: Conn, thread_id: str) -> Tally:
 async def top_up(conn: Conn, thread_id: str, known: Tally) -> None:
     """Raise the thread's totals to at least `known`, with rows of epoch 0 and the purpose `lost`."""
     stored = await tally(conn, thread_id)
-    if known.seconds > stored.seconds:
-        statement = "UPDATE research.holders SET seconds = %s WHERE thread_id = %s"
-        await conn.execute(statement, (known.seconds, thread_id))
+    if stored.covers(known) and known.seconds <= stored.seconds:
+        return
+    await _lock_holder(conn, thread_id)
+    statement = "UPDATE research.holders SET seconds = greatest(seconds, %s) WHERE thread_id = %s"
+    await conn.execute(statement, (known.seconds, thread_id))
     if stored.covers(known):
         return
     # With no commits counted, a runner that started from the smaller totals stops, as after any loss.
@@ -51,3 +54,11 @@ async def top_up(conn: Conn, thread_id: str, known: Tally) -> None:
             "cost": max(known.cost - stored.cost, Decimal(0)),
         },
     )
+
+
+async def _lock_holder(conn: Conn, thread_id: str) -> None:
+    """A frozen or hostile runner may hold the row, and must not tie up a connection that all tasks share."""
+    await conn.execute("SET LOCAL lock_timeout = '250ms'")
+    free = "SELECT FROM research.holders WHERE thread_id = %s FOR NO KEY UPDATE SKIP LOCKED"
+    if not (await conn.execute(free, (thread_id,))).rowcount:
+        await roles.end_sessions(conn, thread_id)

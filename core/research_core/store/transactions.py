@@ -117,7 +117,7 @@ async def async_transaction(
             try:
                 async with conn.transaction(), conn.cursor(row_factory=tuple_row) as cursor:
                     await cursor.execute(scope.preamble(), prepare=False)
-                    number = await _pass(cursor, scope.fence) if scope.fence else 0
+                    number = await _check_fence(cursor, scope.fence) if scope.fence else 0
                     yield conn
                 if scope.fence and (commits := scope.fence.commits):
                     commits.confirmed = max(commits.confirmed, number)
@@ -131,7 +131,7 @@ async def async_transaction(
         await pool.putconn(conn)
 
 
-async def _pass(cursor: AsyncCursor[Any], fence: Fence) -> int:
+async def _check_fence(cursor: AsyncCursor[Any], fence: Fence) -> int:
     """Lock the holder's row for this transaction, and return the number of its commit if they are counted."""
     place = (fence.thread_id, fence.epoch)
     if fence.commits is None:

@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections.abc import Callable, Collection
 from dataclasses import replace
-from datetime import datetime
 
 import psycopg
 
@@ -15,22 +14,23 @@ from research_core.store.outages import Cause, Outage
 from research_core.store.retry import RetryPolicy
 from research_core.store.roles import CannotIsolate
 from research_operator.runtime import metrics
+from research_operator.runtime.moments import Moment
 from research_operator.runtime.roles import Roles
 
 log = logging.getLogger(__name__)
 
 _INTERVAL = 0.2
 _IDLE_INTERVAL = 2
-_NO_SCHEMA = Outage(Cause.REFUSED, "No schema: restore it, or restart the operator to make a new one")
+_NO_SCHEMA = Outage(Cause.SCHEMA, "it is gone")
 
 
 class Monitor:
-    def __init__(self, database: Database, settings: Settings, now: Callable[[], datetime]) -> None:
-        self.reachable_since: datetime | None = None
+    def __init__(self, database: Database, settings: Settings) -> None:
+        self.reachable_since: Moment | None = None
         """None while Postgres cannot be used. A runner's silence counts only from this time."""
         self.roles = Roles(settings)
         self.checked = asyncio.Event()
-        self._database, self._settings, self._now = database, settings, now
+        self._database, self._settings = database, settings
         self._marks: dict[str, progress.Mark] = {}
         self._own: Outage | None = None
         self._of_new_sessions: Outage | None = None
@@ -46,7 +46,7 @@ class Monitor:
 
     def note_new_sessions(self, outage: Outage | None) -> None:
         if self._of_new_sessions and not outage and self.reachable_since:
-            self.reachable_since = self._now()
+            self.reachable_since = Moment()
         self._of_new_sessions = _first_wording(self._of_new_sessions, outage)
 
     async def run(
@@ -88,7 +88,10 @@ class Monitor:
             outage = _NO_SCHEMA if isinstance(error, psycopg.errors.UndefinedTable) else Outage.of(error)
             self.reachable_since, self._own = None, _first_wording(self._own, outage)
             return self._marks
-        self.reachable_since, self._own = self.reachable_since or self._now(), None
+        except schema.SchemaTooNew as error:
+            self._own = _first_wording(self._own, Outage(Cause.SCHEMA, str(error)))
+            return self._marks
+        self.reachable_since, self._own = self.reachable_since or Moment(), None
         return marks
 
     async def _prepare(self, policy: RetryPolicy | None) -> None:
@@ -97,10 +100,11 @@ class Monitor:
         A schema that vanishes later is not made anew: someone may be about to restore it.
         """
         version = await self._database.run(schema.stored_version, policy=policy)
-        is_behind = version < schema.latest_version() and (version > 0 or not self._is_prepared)
-        if is_behind:
+        has_lost_a_migration = 0 < version < schema.latest_version()
+        if has_lost_a_migration or (version != schema.latest_version() and not self._is_prepared):
+            self._is_prepared = False
             log.info("The schema is at version %d", await schema.migrate(self._database))
-        if self._settings.isolation == "role" and (is_behind or not self._is_prepared):
+        if self._settings.isolation == "role" and not self._is_prepared:
             try:
                 await self.roles.set_up(self._database)
             except CannotIsolate as refusal:

@@ -50,6 +50,9 @@ async def reconcile(kube: Kube, schedule: Object, tasks: Sequence[Object], now: 
 
     if this.plan.start:
         await _start(kube, this, this.plan.start)
+    failed = next((it for it in this.status.conditions if it.reason == Reason.RECONCILE_FAILED), None)
+    if failed and this.surplus:  # deleting these may be what fails, so it stands until they are gone
+        this.plan = replace(this.plan, ready=Finding(Reason.RECONCILE_FAILED, failed.message))
     if not await _write_status(kube, this, now):
         return now + _AFTER_CONFLICT
     # Only now, because until status is written a task is the one record of its run.

@@ -19,7 +19,7 @@ class Ticket:
     rank: int
     created: datetime
     version: int
-    """RunSpec tasks that were created within one second."""
+    """Orders tasks that were created within one second."""
     uid: str
     namespace: str
 

@@ -11,7 +11,7 @@ from research_core.kube.client import ApiError, Object
 from research_core.kube.tasks import parse
 from research_operator.context import Context
 from research_operator.failures import Failure, Handling, Streak
-from research_operator.task import events, status
+from research_operator.task import events, states, status
 from research_operator.task.states import TaskState
 
 log = logging.getLogger(__name__)
@@ -34,3 +34,15 @@ async def show(context: Context, body: Object, shown: TaskState, streak: Streak)
             await status.write(context, metadata, new)
     except (ApiError, ValidationError) as error:
         log.warning("The status could not show that: %s", error)
+
+
+async def reject(context: Context, body: Object, problem: str) -> None:
+    """The CRD lets through a little that the model does not, and more if it is a later release's."""
+    metadata, now = Metadata.model_validate(body["metadata"]), context.now()
+    old = parse(TaskStatus, body.get("status") or {})
+    message = f"The operator cannot read this task: {problem}. Create it again, or upgrade the operator."
+    new = status.in_state(old, states.stalled(Reason.INVALID_SPEC, message), metadata.generation, now)
+    if new != old and await status.write(context, metadata, new):
+        await events.post(
+            context.kube, metadata, events.Event(Reason.INVALID_SPEC, message, warning=True), now
+        )

@@ -1,7 +1,7 @@
 """Standard Webhooks messages. One is recorded with the phase that it announces, so none can be lost."""
 
 import json
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from research_core.api.status import Notification, Phase
 from research_core.api.task import ResearchTask
@@ -9,6 +9,7 @@ from research_core.store.outbox import Message
 
 GIVE_UP_AFTER = timedelta(days=1)
 
+_FAR_OFF = datetime(9000, 1, 1, tzinfo=UTC)
 _TYPES = {
     Phase.AWAITING_APPROVAL: "researchtask.awaiting_approval",
     Phase.SUCCEEDED: "researchtask.succeeded",
@@ -27,13 +28,16 @@ def announce(task: ResearchTask, phase: Phase, now: datetime) -> list[Notificati
 
 
 def due(notification: Notification) -> datetime:
+    """It takes any values, since a status can be forged and the outbox serves every namespace."""
     if notification.last_try_time is None:
         return notification.time
-    return notification.last_try_time + timedelta(seconds=min(1 << notification.tries, 900))
+    return min(notification.last_try_time, _FAR_OFF) + timedelta(
+        seconds=min(2 ** min(notification.tries, 10), 900)
+    )
 
 
 def after_try(notification: Notification, problem: str | None, now: datetime) -> Notification:
-    hopeless = now >= notification.time + GIVE_UP_AFTER
+    hopeless = now - GIVE_UP_AFTER >= notification.time
     state = "Delivered" if problem is None else "Failed" if hopeless else "Pending"
     changes = {"state": state, "tries": notification.tries + 1, "last_try_time": now, "message": problem}
     return notification.model_copy(update=changes)

@@ -102,7 +102,7 @@ class Notifier:
             await self._save([replace(it, notification=new) for it, new in zip(ready, results, strict=True)])
             return 0
         waits = ((due(it.notification) - now).total_seconds() for it in oldest.values())
-        return min(waits, default=seconds(context.settings.timing.sweep))
+        return min([*waits, seconds(context.settings.timing.sweep)])
 
     async def _try(self, unsent: Sequence[Message]) -> Notification:
         await self._save_if_possible(unsent)

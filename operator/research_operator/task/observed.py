@@ -6,8 +6,10 @@ from datetime import datetime
 from research_core.api.settings import Settings
 from research_core.api.status import Check, Citations, Phase, ReportRef
 from research_core.api.task import ResearchTask
+from research_core.logs import redact
 from research_core.store.outages import Cause
 from research_core.store.progress import Thread
+from research_core.text import one_line
 from research_operator.task.pods import Runner
 from research_operator.task.states import TaskState
 
@@ -41,7 +43,7 @@ class Observed:
     """Why Postgres cannot be read or, if it can, why a runner cannot connect to it."""
     thread: Thread | None = None
     silent_since: datetime | None = None
-    """When the operator first found the latest heartbeat late."""
+    """When the operator first saw that the thread's last heartbeat was overdue."""
     admitted: bool = False
     """The task holds a slot."""
     contended: bool = False
@@ -76,7 +78,7 @@ class Observed:
     def checks(self) -> list[Check] | None:
         """What a probe's runner found."""
         note = self.runner.note if self.runner and self.task.is_probe else None
-        return note.checks if note and note.checks else None
+        return [_cleaned(check) for check in note.checks] if note and note.checks else None
 
     @property
     def was_restored(self) -> bool:
@@ -86,3 +88,7 @@ class Observed:
     @property
     def checkpoint_id(self) -> str | None:
         return self.thread.checkpoint_id if self.thread else None
+
+
+def _cleaned(check: Check) -> Check:
+    return Check.model_validate({name: text and one_line(redact(text), 800) for name, text in check})

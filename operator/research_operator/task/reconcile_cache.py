@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from research_core.api.reasons import Reason
 from research_core.store.progress import Thread
+from research_operator.runtime.moments import Moment
 from research_operator.task.admission import Ticket
 from research_operator.task.history import History
 from research_operator.task.observed import Obstacle, Outcome
@@ -20,15 +21,19 @@ class ReconcileCache:
     ticket: Ticket
     obstacle: Obstacle | None = None
     refusals: int = 0
+    repeats: int = 0
+    """Reconciles in a row that called for the same action twice."""
     outcome: Outcome | None = None
     history: History = field(default_factory=History)
-    _started: dict[str, datetime] = field(default_factory=dict)
-    _silence: tuple[str, datetime] | None = None
+    _started: dict[str, Moment] = field(default_factory=dict)
+    _silence: tuple[str, Moment] | None = None
 
     def timed(self, pods: Sequence[Runner], now: datetime) -> tuple[Runner, ...]:
         """The pods, each with the time at which it was first seen to have started."""
-        self._started = {pod.uid: self._started.get(pod.uid, now) for pod in pods if pod.started}
-        return tuple(replace(pod, started=self._started.get(pod.uid)) for pod in pods)
+        self._started = {pod.uid: self._started.get(pod.uid, Moment()) for pod in pods if pod.started}
+        return tuple(
+            replace(pod, started=self._started[pod.uid].on(now)) if pod.started else pod for pod in pods
+        )
 
     def silent_since(self, thread: Thread | None, now: datetime) -> datetime | None:
         """Postgres's clock may jump, as in a failover, so a silence is timed here."""
@@ -36,8 +41,8 @@ class ReconcileCache:
         if thread and not thread.silent:
             self._silence = None
         elif self._silence is None or self._silence[0] != heartbeat:
-            self._silence = (heartbeat, now)
-        return self._silence[1] if self._silence else None
+            self._silence = (heartbeat, Moment())
+        return self._silence[1].on(now) if self._silence else None
 
     def refused(self, state: TaskState, now: datetime) -> None:
         self.obstacle = Obstacle(state, now + timedelta(seconds=min(1 << self.refusals, _LONGEST_WAIT)))

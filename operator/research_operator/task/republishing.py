@@ -14,13 +14,15 @@ from research_core.api.status import TaskStatus
 from research_core.api.task import ResearchTask
 from research_core.kube.client import CONFIG_MAPS, ApiError, Object
 from research_operator.context import Context
-from research_operator.task import events, forks, history, reports, status
+from research_operator.task import events, forks, history, refusals, reports, states, status
+from research_operator.task.states import TaskState
 
 log = logging.getLogger(__name__)
 
 _PAUSE = 0.1  # between tasks, so that thousands of finished ones cause no burst of requests
-_GONE = (
-    "The report's ConfigMap was deleted, and Postgres no longer has the report. Restore one, or ask again."
+_GONE = states.stalled(
+    Reason.REPORT_MISSING,
+    "The report's ConfigMap was deleted, and Postgres no longer has the report. Restore one, or ask again.",
 )
 
 
@@ -40,7 +42,8 @@ async def run(context: Context, *, on_missing: Callable[[str], None]) -> None:
 
 
 async def _needs_repair(context: Context, namespace: str, shown: Object) -> bool:
-    if any(it["reason"] == Reason.REPORT_MISSING for it in shown.get("conditions", [])):
+    is_unready = any((it["type"], it["status"]) == ("Ready", "False") for it in shown.get("conditions", []))
+    if "report" in shown and is_unready:  # its ConfigMap may have been put back
         return True
     names = (shown.get(part, {}).get("configMap") for part in ("report", "history"))
     return any([await _is_missing(context, namespace, name) for name in names])
@@ -54,22 +57,29 @@ async def _is_missing(context: Context, namespace: str, name: str | None) -> boo
 
 
 async def repair(context: Context, task: ResearchTask) -> TaskStatus:
-    """The task's status once all that can be published again has been."""
+    """The task's status once all that can be published again has been. The rest waits for the next sweep."""
     new, namespace, now = task.status, task.metadata.namespace, context.now()
-    thread, has_report, event = await forks.thread_of(context, task), True, None
-    if new.report and await _is_missing(context, namespace, new.report.config_map):
-        report = (await reports.publish(context, task, thread.thread_id)).report if thread else None
-        new, has_report = new.model_copy(update={"report": report or new.report}), report is not None
-        if has_report:
-            event = events.Event("Republished", "The report's ConfigMap was gone, and is made again.")
-    if thread and new.history and await _is_missing(context, namespace, new.history.config_map):
-        steps = await history.publish(context, task, thread.thread_id)
-        new = new.model_copy(update={"history": steps or new.history})
-    if new.report and has_report:
-        new = status.with_condition(new, "Ready", "True", new.reason or "", new.message or "", now)
+    thread, event = await forks.thread_of(context, task), None
+    problem: TaskState | None = None
+    try:
+        if new.report and await _is_missing(context, namespace, new.report.config_map):
+            problem = _GONE
+            if thread and (report := (await reports.publish(context, task, thread.thread_id)).report):
+                new, problem = new.model_copy(update={"report": report}), None
+                event = events.Event("Republished", "The report's ConfigMap was gone, and is made again.")
+        if thread and new.history and await _is_missing(context, namespace, new.history.config_map):
+            steps = await history.publish(context, task, thread.thread_id)
+            new = new.model_copy(update={"history": steps or new.history})
+    except ApiError as error:
+        if not refusals.is_refusal(error):
+            raise
+        log.warning("Not published again: %s", error)
+        problem = problem and refusals.explain(error, "the report's ConfigMap")
+    if problem:
+        new = status.with_condition(new, "Ready", "False", problem.reason, problem.message, now)
+        event = events.Event(problem.reason, problem.message, warning=True) if new != task.status else None
     elif new.report:
-        new = status.with_condition(new, "Ready", "False", Reason.REPORT_MISSING, _GONE, now)
-        event = events.Event(Reason.REPORT_MISSING, _GONE, warning=True) if new != task.status else None
+        new = status.with_condition(new, "Ready", "True", new.reason or "", new.message or "", now)
     if event:
         await events.post(context.kube, task.metadata, event, now)
     return new

@@ -81,7 +81,8 @@ def not_before(seen: Observed) -> datetime | None:
     crashes, runner = seen.task.status.crashes, seen.runner
     if crashes and counted(seen):
         return crashes.time + backoff * (1 << (crashes.count - 1))
-    if runner and runner.ended and runner.started is None:  # a node that rejects pods does so at once
+    # A node that rejects pods does so at once, and so may a database.
+    if runner and runner.ended and (runner.started is None or runner.exit_code == Exit.DATABASE_DOWN):
         return runner.created + backoff
     return None
 

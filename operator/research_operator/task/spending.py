@@ -14,6 +14,7 @@ def known(seen: Observed) -> Tally:
     """The least that the task has spent."""
     status = seen.task.status
     shown = _tally(status.usage or Usage(), 0)
+    # Status counts turns, not the ledger's steps, so they stand in only where tokens show a loss.
     if status.progress and not _stored(seen).covers(shown):
         shown = shown.model_copy(update={"steps": min(status.progress.steps, _MOST_STEPS)})
     return reduce(Tally.at_least, (pod.note.spent for pod in seen.pods if pod.note), shown)

@@ -19,7 +19,7 @@ from research_operator.task.states import TaskState
 
 BUDGET_ACCEPTED = "BudgetAccepted"
 
-_RESTING = (Phase.SUSPENDED, Phase.AWAITING_APPROVAL)
+RESTING = (Phase.SUSPENDED, Phase.AWAITING_APPROVAL)
 _Truth = Literal["True", "False", "Unknown"]
 
 
@@ -31,7 +31,7 @@ def build(seen: Observed, plan: Decision, history: HistoryRef | None, now: datet
         "checks": seen.checks,
         "attempts": seen.attempts,
         # A resting task may still see a pod that is past its grace period.
-        "pod_name": seen.runner.name if seen.runner and state.phase not in _RESTING else None,
+        "pod_name": seen.runner.name if seen.runner and state.phase not in RESTING else None,
         "budget": profiles.budget(seen),
         "crashes": plan.crashes or old.crashes,
         "history": history or old.history,
@@ -151,7 +151,7 @@ async def write(context: Context, task: Metadata, status: TaskStatus) -> bool:
 
 def _facts(state: TaskState) -> dict[str, _Truth]:
     complete, failed = state.phase in (Phase.SUCCEEDED, Phase.PARTIAL), state.phase is Phase.FAILED
-    at_rest = state.phase.finished or state.stalled or state.phase in _RESTING
+    at_rest = state.phase.finished or state.stalled or state.phase in RESTING
     facts: dict[str, _Truth] = {
         "Ready": "Unknown" if state.reason is Reason.DATABASE_UNAVAILABLE else _truth(complete),
         "Reconciling": _truth(not at_rest),

@@ -36,7 +36,11 @@ class PostgresStorage:
         await records.append(self.database, self.fence, row, documents)
 
     async def document(self, url: str) -> Document:
-        return await records.page(self.database, self.fence.thread_id, url)
+        try:
+            return await records.page(self.database, self.fence.thread_id, url)
+        except LookupError:
+            await self.database.query("SELECT", fence=self.fence)  # raises CommitsLost if that is why
+            raise
 
     async def is_linked(self, url: str, *, before_step: int) -> bool:
         return await records.is_linked(self.database, self.fence.thread_id, url, before_step=before_step)

@@ -39,6 +39,9 @@ def test_each_failure_names_its_value_even_when_the_runner_cannot_log_in(install
     checks = probe(status=1)
     assert "database.isolation" in checks["login"]["remedy"]
     assert "profiles.default.model.apiKeySecret" in checks["model"]["remedy"]
+    assert checks["search"]["remedy"].startswith(
+        "Check profiles.default.search.provider, profiles.default.search.url"
+    )
     assert "server.limiter" in checks["search"]["detail"]
 
 

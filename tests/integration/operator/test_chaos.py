@@ -68,8 +68,8 @@ def test_no_task_is_lost_and_no_budget_is_passed(install, postgres, capsys):
 
     it.wait(first := create({}), "Succeeded")
     undisturbed = report(first)
-    # Half of the tasks have a budget that a few repeated calls use up.
-    tight = [{"tokens": bills.tokens[first] * 3 // 2}, {"cost": f"{bills.millionths[first] * 1.5e-6:.6f}"}]
+    # Half of the tasks have a budget that just pays for an undisturbed run, so that it binds.
+    tight = [{"tokens": bills.tokens[first]}, {"cost": f"{bills.millionths[first] / 10**6:.6f}"}]
     chaos = Chaos(it, postgres, bills, dice)
 
     def inflict(fault):

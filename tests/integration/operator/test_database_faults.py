@@ -2,6 +2,7 @@
 
 import time
 
+import psycopg
 import pytest
 
 from tests.integration.cli.plugin import Plugin
@@ -11,6 +12,7 @@ from tests.support.installation import Installation
 from tests.support.kubelet import real_runner
 from tests.support.postgres import Postgres
 from tests.support.processes import eventually, run
+from tests.support.stand_in_runner import Gate as StandInGate
 from tests.support.stand_in_runner import StandInRunners
 
 
@@ -130,3 +132,38 @@ def test_an_operator_starts_while_postgres_is_down_and_migrates_when_it_is_back(
     finally:
         postgres.start()
     it.wait("early", "Succeeded", attempts=1)
+
+
+def test_a_schema_that_is_too_new_stops_an_operator_that_could_not_check_it_at_its_start(it):
+    it.sql("INSERT INTO research.migrations VALUES (99)")
+    it.restart_operator()
+    assert "schema" in it.wait(it.create("too-old"), reason="DatabaseUnavailable")["message"]
+    it.sql("DELETE FROM research.migrations WHERE version = 99")
+    it.wait("too-old", "Succeeded", attempts=1)
+
+
+def test_commits_that_wait_for_a_lost_standby_are_an_outage(it, postgres):
+    it.model.before = gate = Gate(nth=2)
+    it.create("waiting")
+    gate.wait()
+    postgres.configure(synchronous_standby_names="lost")
+    try:
+        gate.open()
+        assert "standby" in it.wait("waiting", "Running", reason="DatabaseUnavailable")["message"]
+    finally:
+        postgres.configure(synchronous_standby_names=None)
+    assert "crashes" not in it.wait("waiting", "Succeeded", attempts=1)
+
+
+def test_a_runner_that_holds_its_row_cannot_keep_lost_spending_out(it):
+    it.kubelet.runtime = StandInRunners(gate := StandInGate())
+    thread = it.wait(it.create("locked"), "Running", usage={"tokens": 110})["threadId"]
+    with psycopg.connect(it.sandboxes("locked")[0].env["DATABASE_URL"]) as held:
+        held.execute("SELECT FROM research.holders FOR UPDATE")
+        it.sql("DELETE FROM research.ledger WHERE thread_id = %s", thread)
+        it.edit("locked", priority=1)
+        eventually(lambda: it.sql("SELECT 1 FROM research.ledger WHERE thread_id = %s", thread))
+        with pytest.raises(psycopg.OperationalError):
+            held.execute("SELECT 1")
+    gate.set()
+    assert it.wait("locked", "Succeeded")["usage"]["tokens"] == 220

@@ -6,6 +6,7 @@ import pytest
 
 from research_core.kube.client import CONFIG_MAPS
 from tests.support.installation import Installation, conditions
+from tests.support.outages import admission_webhook_down
 from tests.support.processes import eventually
 from tests.support.stand_in_runner import REPORT, Gate, StandInRunners
 
@@ -59,6 +60,16 @@ def test_a_task_whose_report_is_nowhere_is_not_ready_until_it_is_back(it):
     it.sql("INSERT INTO research.reports SELECT * FROM backup")
     eventually(lambda: conditions(it.status("bare"))["Ready"] == "True")
     assert it.report("bare") == REPORT
+
+
+def test_a_report_that_cannot_be_published_again_is_not_ready_and_its_ttl_still_holds(it):
+    it.wait(it.create("refused"), "Succeeded")
+    with admission_webhook_down(it.plane, it.namespace, resource="configmaps"):
+        it.delete("refused-report", CONFIG_MAPS)
+        eventually(lambda: it.status("refused")["conditions"][0]["reason"] == "AdmissionUnavailable")
+        assert conditions(it.status("refused"))["Ready"] == "False"
+        it.edit("refused", ttlSecondsAfterFinished=0)
+        eventually(lambda: not it.get("refused"))
 
 
 def test_a_restored_task_keeps_its_thread_for_reports_and_follow_ups_until_it_is_deleted(it, restored):

@@ -3,11 +3,17 @@
 import asyncio
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from research_core.api.status import Notification
+from research_operator import failures
 from research_operator.cache import Cache
 from research_operator.runtime import metrics
+from research_operator.runtime.lease import LeaseLost
 from research_operator.runtime.queue import WorkQueue
 from research_operator.task import notifications
+from research_operator.task.pods import Runner
+from research_operator.task.reconcile_cache import ReconcileCache
 
 
 def body(version, namespace="a"):
@@ -78,3 +84,30 @@ def test_a_webhook_is_tried_at_growing_intervals_for_a_day():
     assert [(time - start).seconds for time in times[:4]] == [0, 2, 6, 14]
     assert timedelta(days=1) <= times[-1] - start <= timedelta(days=1, minutes=15)
     assert (notification.state, notification.tries) == ("Failed", len(times))
+
+
+@pytest.mark.parametrize("tries", [-1, 10**9])
+def test_a_forged_notification_has_a_time_like_any_other(tries):
+    end = datetime.max.replace(tzinfo=UTC)
+    forged = Notification(id="x", phase="Failed", time=end, last_try_time=end, tries=tries)
+    assert notifications.due(forged) > datetime.now(UTC)
+    assert notifications.after_try(forged, "No.", datetime.now(UTC)).state == "Pending"
+
+
+async def test_a_background_loop_outlives_any_error_but_the_loss_of_the_lease(monkeypatch):
+    errors = [LeaseLost(), ValueError("odd")]
+
+    async def chore():
+        raise errors.pop()
+
+    monkeypatch.setattr(failures, "_LONGEST_WAIT", 0)
+    with pytest.raises(LeaseLost):
+        await failures.keep_running(chore)
+
+
+def test_a_runners_age_holds_when_the_api_servers_time_jumps():
+    now, cache = datetime.now(UTC), ReconcileCache(ticket=None)
+    pods = [Runner(uid="a", name="a", epoch=1, created=now, started=now - timedelta(days=1))]
+    for time in (now, now + timedelta(days=2)):
+        assert time - cache.timed(pods, time)[0].started < timedelta(hours=1)
+        assert time - cache.silent_since(None, time) < timedelta(hours=1)

@@ -4,10 +4,11 @@ ALTER TABLE holders ADD COLUMN commits bigint NOT NULL DEFAULT 0;
 -- Webhook messages that are not yet delivered. They outlive their task, so nothing refers to runs.
 -- Only the operator can read this.
 CREATE TABLE outbox (
-    id           text PRIMARY KEY,  -- the webhook-id header
+    id           text NOT NULL,   -- the webhook-id header
     installation text NOT NULL,
     task_uid     text NOT NULL,
     profile      text NOT NULL,
     payload      text NOT NULL,
-    notification jsonb NOT NULL     -- as in status.notifications
+    notification jsonb NOT NULL,  -- as in status.notifications
+    PRIMARY KEY (task_uid, id)
 );

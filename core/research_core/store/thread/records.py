@@ -9,7 +9,7 @@ from psycopg.types.json import Jsonb
 from research_core.api.status import Progress
 from research_core.document import Document
 from research_core.store.database import Conn, Database
-from research_core.store.transactions import CommitsLost, Fence
+from research_core.store.transactions import Fence
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,7 +65,7 @@ async def transcript(database: Database, thread_id: str) -> list[TranscriptRow]:
 
 
 async def page(database: Database, thread_id: str, url: str) -> Document:
-    """A page that the run has saved."""
+    """Raises LookupError if there is none."""
     rows = await database.query(
         """
         SELECT url, title, text, links, sha256, fetched_at, published_at, truncated FROM research.pages
@@ -74,7 +74,7 @@ async def page(database: Database, thread_id: str, url: str) -> Document:
         (thread_id, url),
     )
     if not rows:
-        raise CommitsLost
+        raise LookupError(f"the saved page {url} is gone")
     return Document(**rows[0])
 
 
