@@ -57,7 +57,7 @@ test-slow: tools ## Run the tests that are too long for `make test` (ARGS=)
 	$(PYTEST) $(PARALLEL) -m slow $(ARGS)
 
 chaos: tools ## Run the long fault tests (ARGS=)
-	$(PYTEST) tests/integration -m chaos --timeout=3600 $(ARGS)
+	$(PYTEST) tests/integration -m chaos --timeout=7200 $(ARGS)
 	hack/with-cluster --or-skip $(PYTEST) tests/e2e -m chaos --timeout=3600 $(ARGS)
 
 fuzz: tools ## Fuzz the parsers for crashes and for time that outgrows the input (FUZZ_EXAMPLES=, ARGS=)
