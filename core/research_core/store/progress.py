@@ -19,7 +19,6 @@ from research_core.store.runs import RunSpec
 from research_core.text import one_line
 
 MAX_HISTORY = 1000
-MAX_REPORT_BYTES = trimming.MAX_BYTES
 
 _TEXTS = TypeAdapter(list[str])
 _SILENT = "h.heartbeat NOT BETWEEN now() - %(hang)s * interval '1s' AND now() + %(hang)s * interval '1s'"
@@ -210,7 +209,7 @@ async def report(conn: Conn, thread_id: str) -> StoredReport | None:
                reason, message
         FROM research.reports WHERE thread_id = %(thread)s AND octet_length(markdown) <= %(limit)s
         """,
-        {"thread": thread_id, "limit": MAX_REPORT_BYTES},
+        {"thread": thread_id, "limit": trimming.MAX_BYTES},
     )
     row = await cursor.fetchone()
     return StoredReport(**row) if row else None

@@ -114,3 +114,15 @@ def test_no_runner_starts_while_a_cost_budget_has_no_price(it):
     assert "BudgetAccepted" not in conditions(status)
     it.edit("priced", budget=None)
     it.wait("priced", "Succeeded")
+
+
+def test_a_runner_that_started_with_no_price_is_replaced_when_its_task_gains_a_cost_budget(it):
+    it.configure(profiles={"default": {"model": {"price": None}}})
+    it.restart_operator()
+    it.kubelet.runtime.scripts["unpriced"] = Gate()
+    it.wait(it.create("unpriced"), "Running", attempts=1)
+    it.configure(profiles={"default": {}})
+    it.restart_operator()
+    it.edit("unpriced", budget={"cost": "0.50"})
+    assert "crashes" not in it.wait("unpriced", "Running", attempts=2, reason="Running")
+    assert it.sandboxes("unpriced")[-1].container.launch.profile.model.price
