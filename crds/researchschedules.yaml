@@ -175,8 +175,33 @@ spec:
                             type: string
                         type: object
                       sources:
-                        description: Pages to read first, and rules for domains and age.
+                        description: Where to look, files and pages to read first, and what to leave out.
                         properties:
+                          use:
+                            items:
+                              maxLength: 32
+                              pattern: ^[a-z0-9]+([-_][a-z0-9]+)*$
+                              type: string
+                            maxItems: 20
+                            type: array
+                            description: web, and the profile's MCP servers by name. By default web; with documents,
+                              none.
+                          documents:
+                            items:
+                              description: Files to research.
+                              properties:
+                                configMap:
+                                  description: 'A ConfigMap in the task''s namespace, labelled research-operator.dev/document:
+                                    "true". Each key is a file.'
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                  type: string
+                              required:
+                              - configMap
+                              type: object
+                            maxItems: 100
+                            type: array
+                            description: Your own files, which are read first.
                           urls:
                             default: []
                             description: Pages to read first.
@@ -203,6 +228,15 @@ spec:
                               minLength: 1
                               type: string
                             maxItems: 100
+                            type: array
+                          excludeUrls:
+                            default: []
+                            description: Pages that are never read or cited, those that an earlier task saved included.
+                            items:
+                              maxLength: 2000
+                              minLength: 1
+                              type: string
+                            maxItems: 200
                             type: array
                           maxAge:
                             enum:

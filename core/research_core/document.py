@@ -1,11 +1,15 @@
 """A source as a run saves it, whichever tool it came from."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from hashlib import sha256
+from itertools import accumulate, pairwise
+from operator import itemgetter
 from typing import Self
 
+from research_core.logs import redact_content
 from research_core.text import clean, one_line
 
 
@@ -21,6 +25,12 @@ class Document:
     fetched_at: datetime
     published_at: date | None
     truncated: bool
+    places: list[tuple[int, str]] = field(default_factory=list)
+    """Where in the text each page, sheet or slide begins, and what a citation calls it."""
+
+    def place_at(self, offset: int) -> str | None:
+        before = bisect_right(self.places, offset, key=itemgetter(0))
+        return self.places[before - 1][1] or None if before else None
 
     @classmethod
     def new(
@@ -32,16 +42,23 @@ class Document:
         links: Iterable[str] = (),
         published_at: date | None = None,
         truncated: bool = False,
+        places: Sequence[tuple[int, str]] = (),
     ) -> Self:
-        """One that was fetched just now."""
-        text = clean(text)
+        """One that was fetched just now, made fit to be stored: clean, and with no secret of the runner's."""
+        # Place by place, since cleaning moves what follows.
+        edges = pairwise([0, *(start for start, _ in places), len(text)])
+        pieces = [redact_content(clean(text[start:end])) for start, end in edges]
+        starts, text = accumulate(map(len, pieces)), "".join(pieces)
         return cls(
-            url=clean(url),
-            title=one_line(title or url, 200),
+            url=redact_content(clean(url)),
+            title=one_line(redact_content(clean(title or url)), 200),
             text=text,
-            links=list(links),
+            links=list(map(redact_content, links)),
             sha256=sha256(text.encode()).hexdigest(),
             fetched_at=datetime.now(UTC).replace(microsecond=0),
             published_at=published_at,
             truncated=truncated,
+            places=[
+                (at, one_line(redact_content(it[1]), 100)) for at, it in zip(starts, places, strict=False)
+            ],
         )

@@ -126,8 +126,32 @@ spec:
                     type: string
                 type: object
               sources:
-                description: Pages to read first, and rules for domains and age.
+                description: Where to look, files and pages to read first, and what to leave out.
                 properties:
+                  use:
+                    items:
+                      maxLength: 32
+                      pattern: ^[a-z0-9]+([-_][a-z0-9]+)*$
+                      type: string
+                    maxItems: 20
+                    type: array
+                    description: web, and the profile's MCP servers by name. By default web; with documents, none.
+                  documents:
+                    items:
+                      description: Files to research.
+                      properties:
+                        configMap:
+                          description: 'A ConfigMap in the task''s namespace, labelled research-operator.dev/document:
+                            "true". Each key is a file.'
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                          type: string
+                      required:
+                      - configMap
+                      type: object
+                    maxItems: 100
+                    type: array
+                    description: Your own files, which are read first.
                   urls:
                     default: []
                     description: Pages to read first.
@@ -154,6 +178,15 @@ spec:
                       minLength: 1
                       type: string
                     maxItems: 100
+                    type: array
+                  excludeUrls:
+                    default: []
+                    description: Pages that are never read or cited, those that an earlier task saved included.
+                    items:
+                      maxLength: 2000
+                      minLength: 1
+                      type: string
+                    maxItems: 200
                     type: array
                   maxAge:
                     enum:
@@ -455,6 +488,28 @@ spec:
                     type: integer
                     format: int64
                 type: object
+              unread:
+                items:
+                  description: One of the task's own URLs or files that could not be read, or only in part.
+                  properties:
+                    source:
+                      description: The URL, or the file's name.
+                      type: string
+                    why:
+                      description: The cause.
+                      type: string
+                  required:
+                  - source
+                  - why
+                  type: object
+                type: array
+                description: The task's own URLs and files that could not be read, or only in part.
+              warnings:
+                items:
+                  type: string
+                type: array
+                description: 'What may have weakened the research: a domain rule that cannot match, an MCP server
+                  that failed.'
               plan:
                 items:
                   type: string
@@ -842,8 +897,33 @@ spec:
                             type: string
                         type: object
                       sources:
-                        description: Pages to read first, and rules for domains and age.
+                        description: Where to look, files and pages to read first, and what to leave out.
                         properties:
+                          use:
+                            items:
+                              maxLength: 32
+                              pattern: ^[a-z0-9]+([-_][a-z0-9]+)*$
+                              type: string
+                            maxItems: 20
+                            type: array
+                            description: web, and the profile's MCP servers by name. By default web; with documents,
+                              none.
+                          documents:
+                            items:
+                              description: Files to research.
+                              properties:
+                                configMap:
+                                  description: 'A ConfigMap in the task''s namespace, labelled research-operator.dev/document:
+                                    "true". Each key is a file.'
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                  type: string
+                              required:
+                              - configMap
+                              type: object
+                            maxItems: 100
+                            type: array
+                            description: Your own files, which are read first.
                           urls:
                             default: []
                             description: Pages to read first.
@@ -870,6 +950,15 @@ spec:
                               minLength: 1
                               type: string
                             maxItems: 100
+                            type: array
+                          excludeUrls:
+                            default: []
+                            description: Pages that are never read or cited, those that an earlier task saved included.
+                            items:
+                              maxLength: 2000
+                              minLength: 1
+                              type: string
+                            maxItems: 200
                             type: array
                           maxAge:
                             enum:

@@ -16,6 +16,19 @@ PROBE_SECONDS = 120
 """The longest that a probe waits for an answer."""
 
 
+class Attachment(Model):
+    """Where a runner finds the files of one entry of sources.documents, or one file of a local run."""
+
+    origin: str
+    """The ConfigMap's name. In a local run, the file's hash."""
+    folder: str | None = None
+    """For a ConfigMap that users keep themselves: each file in this folder is a document."""
+    name: str = ""
+    """Otherwise it is one file that never changes. This is the name that its user knows it by."""
+    parts: list[str] = []
+    """The paths whose bytes, in this order, make up that file."""
+
+
 class Launch(Model):
     """Given to `research-runner run` as JSON in LAUNCH_VARIABLE. The task itself is in Postgres."""
 
@@ -24,6 +37,8 @@ class Launch(Model):
     thread_id: str
     epoch: int
     profile: RunnerProfile
+    attachments: list[Attachment] = []
+    """An entry of sources.documents that is not among them is gone, and only its saved text is left."""
     drain_seconds: float = 30
     """A call still in flight this long after SIGTERM is abandoned."""
     database_deadline: float = 300

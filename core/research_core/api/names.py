@@ -7,6 +7,8 @@ from research_core.api.base import GROUP
 TASK_LABEL = f"{GROUP}/task"
 TASK_UID_LABEL = f"{GROUP}/task-uid"
 SCHEDULE_LABEL = f"{GROUP}/schedule"
+DOCUMENT_LABEL = f"{GROUP}/document"
+"""A task may read a ConfigMap only if this is "true" on it."""
 HEALTH_LABEL = f"{GROUP}/health"
 PROBE_ANNOTATION = f"{GROUP}/probe"
 """On a task whose runner only tries the database, the models and the search."""

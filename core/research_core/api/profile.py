@@ -1,6 +1,7 @@
 """A profile: the endpoints, keys and limits that an admin offers to tasks."""
 
 import ipaddress
+import re
 from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
@@ -9,6 +10,7 @@ from pydantic import AfterValidator, Field, JsonValue, model_validator
 
 from research_core.api.base import Model
 from research_core.api.budget import DEFAULT_BUDGET, Budget, Duration, Money
+from research_core.api.task import SOURCE_NAME, WEB, Sources
 
 # The runner sets these itself.
 _RESERVED_PARAMETERS = {"model", "messages", "tools", "stream", "n"}
@@ -21,6 +23,11 @@ KEY_VARIABLES = {
     "models.judge": "JUDGE_MODEL_API_KEY",
     "search": "SEARCH_API_KEY",
 }
+
+
+def token_variable(server: str) -> str:
+    """Where a runner finds an MCP server's token."""
+    return f"MCP_TOKEN_{server.upper().replace('-', '_')}"
 
 
 def _endpoint(url: str) -> str:
@@ -144,6 +151,21 @@ class FetchSettings(Model):
     """CIDRs that may be read although they are not public."""
 
 
+class McpServer(Model):
+    """An MCP server that speaks Streamable HTTP."""
+
+    url: Endpoint
+    """Its endpoint, which mostly ends in /mcp."""
+    description: Annotated[str, Field(max_length=1000)] = ""
+    """What it holds. The model is told this."""
+    token_secret: SecretKey | None = None
+    """A bearer token, in the task's namespace. All who use the profile share it."""
+    tools: list[Annotated[str, Field(min_length=1, max_length=128)]] = Field(min_length=1, max_length=32)
+    """The tools that the model may call. List only those that change nothing."""
+    timeout: Duration = "60s"
+    """The longest that one call may take."""
+
+
 class CitationSettings(Model):
     """How citations are checked."""
 
@@ -205,6 +227,26 @@ class RunnerProfile(Model):
     """Which pages the runner may read."""
     citations: CitationSettings = Field(default_factory=CitationSettings)
     """How citations are checked."""
+    mcp: dict[str, McpServer] = {}
+    """MCP servers, which a task chooses by name in sources.use."""
+
+    @model_validator(mode="after")
+    def _tells_its_servers_apart(self) -> Self:
+        if not all(len(name) <= 32 and re.fullmatch(SOURCE_NAME, name) for name in self.mcp):
+            raise ValueError("an MCP server's name is up to 32 small letters and digits, with - or _ between")
+        if WEB in self.mcp:
+            raise ValueError(f"an MCP server may not be named {WEB}, which sources.use takes for the web")
+        if len(set(map(token_variable, self.mcp))) < len(self.mcp):
+            raise ValueError("the names of two MCP servers differ only in - and _")
+        return self
+
+    def unknown_servers(self, sources: Sources | None) -> str | None:
+        """Why a task cannot use these sources, or None if it can."""
+        unknown = [name for name in (sources.servers if sources else []) if name not in self.mcp]
+        known = ", ".join([WEB, *self.mcp])
+        return (
+            f"sources.use names {', '.join(unknown)}, and the profile has only {known}" if unknown else None
+        )
 
     def models_in_use(self) -> dict[str, ModelSettings]:
         """By their paths in the profile."""
@@ -215,7 +257,10 @@ class RunnerProfile(Model):
     def key_secrets(self) -> dict[str, SecretKey]:
         """By the variable in which a runner is given each."""
         services: dict[str, ModelSettings | SearchSettings] = {**self.models_in_use(), "search": self.search}
-        return {KEY_VARIABLES[path]: it.api_key_secret for path, it in services.items() if it.api_key_secret}
+        keys = {KEY_VARIABLES[path]: it.api_key_secret for path, it in services.items() if it.api_key_secret}
+        return keys | {
+            token_variable(name): it.token_secret for name, it in self.mcp.items() if it.token_secret
+        }
 
     def missing_prices(self) -> str:
         return " and ".join(

@@ -84,6 +84,15 @@ class Citations(Model):
     """Sentences that cite nothing, such as advice and the report's own reasoning."""
 
 
+class Unread(Model):
+    """One of the task's own URLs or files that could not be read, or only in part."""
+
+    source: str
+    """The URL, or the file's name."""
+    why: str
+    """The cause."""
+
+
 class HistoryRef(Model):
     """Where the steps so far are published."""
 
@@ -191,6 +200,10 @@ class TaskStatus(Model):
     """The budget in force: the task's, completed from its profile."""
     citations: Citations | None = None
     """The report's cited claims, by verdict."""
+    unread: list[Unread] | None = None
+    """The task's own URLs and files that could not be read, or only in part."""
+    warnings: list[str] | None = None
+    """What may have weakened the research: a domain rule that cannot match, an MCP server that failed."""
     plan: list[str] | None = None
     """The sub-questions, for a deep task or one that asks for approval."""
     assumptions: list[str] | None = None

@@ -13,6 +13,12 @@ from research_core.text import clean
 
 MAX_PROMPT = 16_000
 MAX_QUESTIONS = 10
+MAX_FILES = 100
+MAX_FILES_BYTES = 20 * 2**20
+"""All of one task's files together."""
+WEB = "web"
+"""In sources.use, the search service and the pages that it leads to."""
+SOURCE_NAME = r"^[a-z0-9]+([-_][a-z0-9]+)*$"
 MUTABLE_FIELDS = ("suspend", "approval", "priority", "budget", "ttlSecondsAfterFinished")
 """These can change at any time. All the others make up a local run's thread id."""
 PLANNING_FIELDS = ("plan", "outline", "words", "sources")
@@ -22,6 +28,8 @@ PLANNING_FIELDS = ("plan", "outline", "words", "sources")
 Name = Annotated[str, Field(max_length=253, pattern=r"^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$")]
 Url = Annotated[str, Field(max_length=2000, pattern=r"^[hH][tT][tT][pP][sS]?://[^ ]+$")]
 Domain = Annotated[str, Field(min_length=1, max_length=253)]
+Address = Annotated[str, Field(min_length=1, max_length=2000)]
+SourceName = Annotated[str, Field(max_length=32, pattern=SOURCE_NAME)]
 Heading = Annotated[str, Field(min_length=1, max_length=200)]
 Depth = Literal["quick", "deep"]
 Approval = Literal["NotRequired", "Required", "Approved"]
@@ -43,17 +51,40 @@ def _not_blank_once_clean(question: str) -> str:
 SubQuestion = Annotated[str, Field(max_length=500), AfterValidator(_not_blank_once_clean)]
 
 
+class DocumentRef(Model):
+    """Files to research."""
+
+    config_map: Name
+    """A ConfigMap in the task's namespace, labelled research-operator.dev/document: "true". Each key is a
+    file."""
+
+
 class Sources(Model):
     """Where the research may look."""
 
+    use: Annotated[list[SourceName], Field(max_length=20)] | None = None
+    """web, and the profile's MCP servers by name. By default web; with documents, none."""
+    documents: Annotated[list[DocumentRef], Field(max_length=MAX_FILES)] | None = None
+    """Your own files, which are read first."""
     urls: list[Url] = Field(default=[], max_length=50)
     """Pages to read first."""
     include_domains: list[Domain] = Field(default=[], max_length=100)
     """If set, only these domains and their subdomains are read."""
     exclude_domains: list[Domain] = Field(default=[], max_length=100)
     """Domains that are never read, with their subdomains."""
+    exclude_urls: list[Address] = Field(default=[], max_length=200)
+    """Pages that are never read or cited, those that an earlier task saved included."""
     max_age: Literal["day", "week", "month", "year"] | None = None
     """Ask the search service for results no older than this."""
+
+    @property
+    def servers(self) -> list[str]:
+        """The MCP servers to use."""
+        return [name for name in dict.fromkeys(self.use or []) if name != WEB]
+
+    @property
+    def config_maps(self) -> list[str]:
+        return list(dict.fromkeys(document.config_map for document in self.documents or []))
 
 
 class Origin(Model):
@@ -88,7 +119,7 @@ class Brief(Model):
     plan: PlanEdit | None = None
     """Your own sub-questions, or guidance for the model's."""
     sources: Sources | None = None
-    """Pages to read first, and rules for domains and age."""
+    """Where to look, files and pages to read first, and what to leave out."""
 
 
 class TaskSpec(Brief):

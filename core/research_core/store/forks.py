@@ -29,7 +29,7 @@ COPIES = {
     ),
     "transcript": ("step, slot, key, version, kind, summary, tokens, body, created_at", "step <= %(step)s"),
     "pages": (
-        "url, step, title, text, links, sha256, fetched_at, published_at, truncated",
+        "url, step, title, text, links, sha256, fetched_at, published_at, truncated, places",
         "step <= %(step)s",
     ),
 }

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from research_core.api.budget import money
 from research_core.api.published import Step
-from research_core.api.status import Progress, Stage, Usage
+from research_core.api.status import Progress, Stage, Unread, Usage
 from research_core.api.task import PlanEdit
 from research_core.report import trimming
 from research_core.store.database import Conn
@@ -19,8 +19,10 @@ from research_core.store.runs import RunSpec
 from research_core.text import one_line
 
 MAX_HISTORY = 1000
+MAX_UNREAD = 200
 
 _TEXTS = TypeAdapter(list[str])
+_UNREAD = TypeAdapter(list[Unread])
 _SILENT = "h.heartbeat NOT BETWEEN now() - %(hang)s * interval '1s' AND now() + %(hang)s * interval '1s'"
 _CHECKPOINTS = """
     SELECT left(checkpoint_id, 64) AS checkpoint_id, left(state ->> 'ts', 64) AS ts,
@@ -44,6 +46,12 @@ _PLAN = """
            left(body ->> 'refusal', 2000) AS refusal
     FROM (SELECT CASE WHEN kind = 'plan' AND pg_column_size(body) < 1e6 THEN body END AS body
           FROM research.transcript WHERE thread_id = %(thread)s AND kind IN ('question', 'plan')
+          ORDER BY step DESC, slot DESC LIMIT 1) AS latest
+"""
+_PROBLEMS = """
+    SELECT left(body ->> 'unread', 1000000) AS unread, left(body ->> 'warnings', 100000) AS warnings
+    FROM (SELECT CASE WHEN pg_column_size(body) < 1e6 THEN body END AS body
+          FROM research.transcript WHERE thread_id = %(thread)s AND kind = 'problems'
           ORDER BY step DESC, slot DESC LIMIT 1) AS latest
 """
 
@@ -82,6 +90,9 @@ class Thread:
     spent_steps: int = 0
     plan: StoredPlan = field(default_factory=StoredPlan)
     has_report: bool = False
+    unread: list[Unread] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    """The runner's, such as of an MCP server that failed."""
 
     @property
     def stage(self) -> Stage | None:
@@ -130,13 +141,14 @@ async def read(conn: Conn, thread_id: str, *, hang: float) -> Thread | None:
         f"""
         SELECT r.epoch, r.budget, r.approval, least(h.epoch, r.epoch) AS holder_epoch, {_SILENT} AS silent,
                h.heartbeat::text, h.waiting, h.failure_reason, h.failure_message,
-               c.*, spent.*, planned.*, r.brief,
+               c.*, spent.*, planned.*, problems.*, r.brief,
                -- A fork that an earlier release made has no record of its source's brief.
                coalesce(r.source_brief, CASE WHEN r.forked_from IS NOT NULL THEN r.brief END) AS source_brief,
                EXISTS (SELECT FROM research.reports WHERE thread_id = r.thread_id) AS has_report
         FROM research.runs r JOIN research.holders h USING (thread_id)
         LEFT JOIN ({_CHECKPOINTS}) AS c ON true
-        LEFT JOIN ({_PLAN}) AS planned ON true,
+        LEFT JOIN ({_PLAN}) AS planned ON true
+        LEFT JOIN ({_PROBLEMS}) AS problems ON true,
         LATERAL (
             SELECT sum(input_tokens) FILTER (WHERE ended) AS input, sum(input_tokens) AS all_input,
                    sum(output_tokens) FILTER (WHERE ended) AS output, sum(output_tokens) AS all_output,
@@ -169,7 +181,21 @@ async def read(conn: Conn, thread_id: str, *, hang: float) -> Thread | None:
         spent_steps=row["all_steps"] or 0,
         plan=_plan(row),
         has_report=row["has_report"],
+        unread=_unread(row["unread"]),
+        warnings=_lines(row["warnings"], 500) or [],
     )
+
+
+async def saved_origins(conn: Conn, thread_id: str) -> set[str]:
+    """The ConfigMaps whose files the thread has read, or found unreadable, and so can do without."""
+    cursor = await conn.execute(
+        """
+        SELECT DISTINCT left(body ->> 'origin', 253) AS origin FROM research.transcript
+        WHERE thread_id = %s AND kind = 'file' AND pg_column_size(body) < 1e5 LIMIT 10000
+        """,
+        (thread_id,),
+    )
+    return {row["origin"] for row in await cursor.fetchall() if row["origin"]}
 
 
 async def history(conn: Conn, thread_id: str) -> list[Step]:
@@ -263,6 +289,14 @@ def _plan(row: dict[str, Any]) -> StoredPlan:
         edit=edit,
         refusal=one_line(row["refusal"] or "", 500),
     )
+
+
+def _unread(text: str | None) -> list[Unread]:
+    try:
+        found = _UNREAD.validate_json(text or "")[:MAX_UNREAD]
+    except ValidationError:
+        return []
+    return [Unread(source=one_line(it.source, 2000), why=one_line(it.why, 400)) for it in found]
 
 
 def _lines(text: str | None, length: int) -> list[str] | None:

@@ -3,6 +3,7 @@
 An alias is the name under which a field is stored.
 """
 
+from datetime import date
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter
@@ -55,6 +56,24 @@ class Reopening(Model):
     excluded: list[str] = []
     earlier_report: str | None = None
     """In place of the question's, where that cites a page which is now excluded."""
+
+
+class ListedTool(Model):
+    name: str
+    """As its server calls it."""
+    description: str = ""
+    input_schema: str = "{}"
+    """As JSON text, since Postgres would reorder an object's keys."""
+
+
+class Listed(Model):
+    """What an MCP server says of the tools that the profile lists. A restart offers the model the same."""
+
+    kind: Literal["tools"] = "tools"
+    server: str
+    tools: list[ListedTool] = []
+    error: str = ""
+    """Why some or all of them are missing."""
 
 
 class Plan(Model):
@@ -116,6 +135,9 @@ class Hit(Model):
     url: str
     title: str
     snippet: str
+    published: date | None = None
+    id: str = ""
+    """What an MCP server's `fetch` takes for it."""
 
 
 class Searched(Result):

@@ -68,7 +68,8 @@ class Downloader:
         cookies = httpx.Cookies()
         for hop in range(self._limits.redirects + 1):
             if not self._domains.allows(url):
-                subject = "The page redirects to a domain that" if hop else "This domain"
+                what = "address" if self._domains.excludes_url(url) else "domain"
+                subject = f"The page redirects to another {what}, which" if hop else f"This {what}"
                 raise _DeadEnd(f"{subject} is not allowed for this task")
             if robots:
                 await robots.check(url)

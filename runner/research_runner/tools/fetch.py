@@ -4,17 +4,19 @@ import asyncio
 import logging
 from collections import defaultdict
 from collections.abc import Sequence
+from datetime import date
 from ipaddress import ip_network
 from typing import Self
 from urllib.request import getproxies_environment
 
 from research_core.document import Document
-from research_core.logs import redact_content
 from research_runner.keys import hide_login
-from research_runner.tools.download import Downloader
+from research_runner.tools.download import Download, Downloader
 from research_runner.tools.errors import FetchError, TooManyRequests
+from research_runner.tools.extract.messages import Extracted
 from research_runner.tools.extract.process import Extractor
 from research_runner.tools.limits import Limits
+from research_runner.tools.media import SNIFF_BYTES, kind_of
 from research_runner.tools.net.client import Client
 from research_runner.tools.urls import DomainRules, canonical, host_of
 
@@ -66,6 +68,13 @@ class Fetcher:
             async with self._queues[host_of(usable)]:
                 return await self._fetch_again(usable, refusal)
 
+    async def read_file(self, address: str, name: str, data: bytearray) -> Document:
+        """One of the user's own files, under an address that starts with `file:`. Raises only FetchError."""
+        if (kind := kind_of("", bytes(data[:SNIFF_BYTES]), name)) is None:
+            raise FetchError("This type of file cannot be read")
+        file = Download(address, kind, "", data, truncated=False)
+        return _document(file, await self._extractor.extract(file), name)
+
     async def _fetch_again(self, url: str, refusal: TooManyRequests) -> Document:
         for _ in range(_RETRIES):
             if refusal.retry_after > _LONGEST_WAIT:
@@ -87,10 +96,16 @@ class Fetcher:
             # A page that raised through the agent would fail every resume in the same way.
             log.warning("Reading %s failed unexpectedly", url, exc_info=True)
             raise FetchError("The page could not be read") from error
-        return Document.new(
-            redact_content(download.url),
-            redact_content(found.title),
-            redact_content(found.text),
-            links=map(redact_content, found.links),
-            truncated=download.truncated or found.truncated,
-        )
+        return _document(download, found, found.title)
+
+
+def _document(download: Download, found: Extracted, title: str) -> Document:
+    return Document.new(
+        download.url,
+        title,
+        found.text,
+        links=found.links,
+        published_at=date.fromisoformat(found.published) if found.published else None,
+        truncated=download.truncated or found.truncated,
+        places=found.places,
+    )

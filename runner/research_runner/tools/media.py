@@ -16,7 +16,7 @@ _HTML_START = re.compile(
 _BINARY = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
 
 
-def kind_of(content_type: str, head: bytes) -> Kind | None:
+def kind_of(content_type: str, head: bytes, name: str = "") -> Kind | None:
     """None for what has no text to read: images, archives, office files and the like."""
     declared = re.split("[;,]", content_type)[0].strip().lower()
     undeclared = _UNDECLARED.fullmatch(declared)

@@ -44,6 +44,8 @@ class Failure:
     """The call was made, and the other side failed. `why` is for the model."""
 
     why: str
+    is_server_fault: bool = False
+    """An MCP server was down, slow, oversized or refused the token, which the task's status tells."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,8 @@ class Tool(ABC):
     spec: ToolSpec
     role: Role
     """A `search` gives hits, and a `read` gives documents."""
+    server: str = ""
+    """The MCP server that answers it, if one does."""
 
     def __init__(self, context: ToolContext) -> None:
         self.context = context

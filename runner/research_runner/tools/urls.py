@@ -63,6 +63,9 @@ class DomainRules:
             domains = (_domain(typed) for typed in getattr(self, field) if typed.strip())
             object.__setattr__(self, field, tuple(dict.fromkeys(domains)))
 
+    def excludes_url(self, url: str) -> bool:
+        return False
+
     def allows(self, url: str) -> bool:
         host = host_of(url)
         if host is None or _covers(self.exclude, host):

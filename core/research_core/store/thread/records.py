@@ -33,12 +33,12 @@ async def append(database: Database, fence: Fence, row: TranscriptRow, pages: Se
             await conn.execute(
                 """
                 INSERT INTO research.pages (thread_id, url, step, title, text, links, sha256, fetched_at,
-                                            published_at, truncated)
+                                            published_at, truncated, places)
                 VALUES (%(thread)s, %(url)s, %(step)s, %(title)s, %(text)s, %(links)s, %(sha256)s,
-                        %(fetched_at)s, %(published_at)s, %(truncated)s)
+                        %(fetched_at)s, %(published_at)s, %(truncated)s, %(places)s)
                 ON CONFLICT DO NOTHING
                 """,
-                place | vars(page),
+                place | vars(page) | {"places": Jsonb(page.places)},
             )
         await conn.execute(
             """
@@ -68,14 +68,14 @@ async def page(database: Database, thread_id: str, url: str) -> Document:
     """Raises LookupError if there is none."""
     rows = await database.query(
         """
-        SELECT url, title, text, links, sha256, fetched_at, published_at, truncated FROM research.pages
-        WHERE thread_id = %s AND url = %s
+        SELECT url, title, text, links, sha256, fetched_at, published_at, truncated, places
+        FROM research.pages WHERE thread_id = %s AND url = %s
         """,
         (thread_id, url),
     )
     if not rows:
         raise LookupError(f"the saved page {url} is gone")
-    return Document(**rows[0])
+    return Document(**rows[0] | {"places": [tuple(place) for place in rows[0]["places"]]})
 
 
 async def is_linked(database: Database, thread_id: str, url: str, *, before_step: int) -> bool:

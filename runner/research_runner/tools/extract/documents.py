@@ -14,6 +14,8 @@ from research_runner.tools.urls import canonical
 
 def read_document(job: Job, data: bytes, limits: Limits) -> Extracted:
     document = _read(job, data, limits)
+    if document.redirect:
+        return document
     text = clean(document.text).strip()
     if not any(character.isalnum() for character in text):
         raise FetchError("The page is empty: it has no readable text, or needs JavaScript")
@@ -22,6 +24,7 @@ def read_document(job: Job, data: bytes, limits: Limits) -> Extracted:
         title=one_line(document.title),
         links=list(islice(_usable(document.links, job.url), limits.links)),
         truncated=document.truncated or len(text) > limits.characters,
+        published=document.published,
     )
 
 
@@ -33,7 +36,7 @@ def _read(job: Job, data: bytes, limits: Limits) -> Extracted:
         return read_pdf(data, limits)
     text = clean(decode(data, job.content_type))
     if job.kind == "html":
-        return read_html(text, job.url, frugal=job.frugal)
+        return read_html(text, job.url, frugal=job.frugal, whole=job.url.startswith("file:"))
     return read_json(text) if job.kind == "json" else read_text(text)
 
 

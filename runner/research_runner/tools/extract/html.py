@@ -15,8 +15,8 @@ _MOST_TAGS = 60_000
 _SHORTEST_ARTICLE = 200
 
 
-def read_html(html: str, url: str, *, frugal: bool) -> Extracted:
-    article = "" if frugal or html.count("<") > _MOST_TAGS else _article(html)
+def read_html(html: str, url: str, *, frugal: bool, whole: bool = False) -> Extracted:
+    article = "" if frugal or whole or html.count("<") > _MOST_TAGS else _article(html)
     page = outline(html)
     content = choose(page.blocks, article)
     text = _markdown(content)

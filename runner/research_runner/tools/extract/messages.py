@@ -27,3 +27,9 @@ class Extracted:
     title: str = ""
     links: Sequence[str] = ()
     truncated: bool = False
+    published: str = ""
+    """The date that the source gives itself, as YYYY-MM-DD."""
+    places: Sequence[tuple[int, str]] = ()
+    """Where in the text each page, sheet or slide begins, and its name in a citation, such as `page 2`."""
+    redirect: str = ""
+    """Where a page leads that does nothing else. It has no text then."""
