@@ -75,7 +75,8 @@ async def page(database: Database, thread_id: str, url: str) -> Document:
     )
     if not rows:
         raise LookupError(f"the saved page {url} is gone")
-    return Document(**rows[0] | {"places": [tuple(place) for place in rows[0]["places"]]})
+    places = [(start, name) for start, name in rows[0].pop("places")]
+    return Document(**rows[0], places=places)
 
 
 async def is_linked(database: Database, thread_id: str, url: str, *, before_step: int) -> bool:
