@@ -12,6 +12,13 @@ from typing import Self
 from research_core.logs import redact_content
 from research_core.text import clean, one_line
 
+FILE_SCHEME = "file:"
+
+
+def is_file(address: str) -> bool:
+    """Whether a source is one of the user's own files. Its address is a name, and no path."""
+    return address.startswith(FILE_SCHEME)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Document:

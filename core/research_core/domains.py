@@ -1,13 +1,100 @@
-"""Domain rules as people type them."""
+"""Domain rules as people type them: pasted addresses, patterns from other tools, several in one entry."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from ipaddress import ip_address
 
 from research_core.api.task import Sources
+from research_core.text import one_line
+
+_BETWEEN_RULES = re.compile(r"[\s,;|、]+")
+_MARKDOWN_LINK = re.compile(r"\[[^\[\]]*\]\(([^()]*)\)")
+_WRAPPING = "\"'`<>(){}“”‘’«»^"
+_BEFORE_HOST = re.compile(r"-?(?:site:|domain:)|[a-z*]*:?//+|https?:/?|[^/]*@")
+_FILLERS = {"or", "and", "-", "*", "•", "site:"}
+_LABELS = re.compile(r"[\w-]{1,63}(?:\.[\w-]{1,63})*")
+# A single word is mostly a site's name without its ending. These and the countries' are endings themselves.
+_ENDINGS = {"com", "org", "net", "gov", "edu", "mil", "int", "info", "biz", "internal", "local", "localhost"}
+
+
+def names_in(typed: str) -> list[str]:
+    """The hosts that one entry names, in small letters. One that is no host is kept, and matches nothing."""
+    return [name.lstrip("*.") or name for name in _rules(typed)]
 
 
 def warnings(sources: Sources | None) -> list[str]:
     """A sentence for each rule that cannot match, or is unlikely to."""
-    return []
+    return list(dict.fromkeys(message for _, message, _ in _problems(sources)))[:20]
 
 
 def refusal(sources: Sources | None) -> str | None:
     """Why a client should not create a task with these rules: one of them can never match."""
-    return None
+    return next(iter(refusals(sources).values()), None)
+
+
+def refusals(sources: Sources | None) -> dict[str, str]:
+    """The same, by the field's path in the spec."""
+    return {field: message for field, message, is_certain in reversed([*_problems(sources)]) if is_certain}
+
+
+def _rules(typed: str) -> list[str]:
+    text = unicodedata.normalize("NFKC", typed).replace("。", ".").lower()
+    text = "".join(it for it in _MARKDOWN_LINK.sub(r"\1", text) if unicodedata.category(it) != "Cf")
+    rules = []
+    for word in _BETWEEN_RULES.split(text):
+        if word and word not in _FILLERS:
+            rules.append(_host(word.strip(_WRAPPING)) or word)
+        if (
+            re.search(r"\w/[^,;]*[,;]\S", text)
+            and rules
+            and " " not in text
+            and "/" in word.replace("//", "")
+        ):
+            break  # the comma is a part of this URL's path
+    return rules or [typed.strip()] * bool(text.strip())
+
+
+def _host(word: str) -> str:
+    while (before := _BEFORE_HOST.match(word)) and before[0]:
+        word = word[before.end() :]
+    host = re.split(r"[/?#\\]", word)[0].strip(_WRAPPING)
+    if _is_address(bare := re.sub(r"^\[(.*)\](:\d*)?$", r"\1", host)):
+        return bare
+    host = re.sub(r":(\d*|\*)$", "", host.strip("[]" + _WRAPPING)).rstrip(".")
+    # A range of addresses is not its first one.
+    return word if _is_address(host) and re.fullmatch(r"[\d.]+/\d{1,2}", word) else host
+
+
+def _is_address(text: str) -> bool:
+    try:
+        ip_address(text)
+    except ValueError:
+        return False
+    return True
+
+
+def _problems(sources: Sources | None) -> Iterator[tuple[str, str, bool]]:
+    """Each with its field, and whether the rule is certain never to match."""
+    sources = sources or Sources()
+    fields = {"includeDomains": sources.include_domains, "excludeDomains": sources.exclude_domains}
+    for field, entries in fields.items():
+        for rule in (rule for typed in entries for rule in _rules(typed)):
+            name, about = rule.lstrip("*."), f'The rule "{one_line(rule, 80)}" in sources.{field}'
+            if not _is_name(name):
+                yield f"sources.{field}", f"{about} can never match. {_advice(name)}", True
+            elif name == rule and name.isalpha() and len(name) > 2 and name not in _ENDINGS:
+                advice = f"Give the whole domain, such as {name}.org, or write .{name} if an ending is meant."
+                yield f"sources.{field}", f"{about} is no whole domain, so it hardly matches. {advice}", False
+
+
+def _is_name(name: str) -> bool:
+    # Many scripts write vowels as marks, which are no word characters.
+    letters = "".join("a" if unicodedata.category(it)[0] == "M" else it for it in name)
+    return _is_address(name) or bool(_LABELS.fullmatch(letters) and not name.rpartition(".")[2].isdecimal())
+
+
+def _advice(name: str) -> str:
+    stem = re.fullmatch(r"([\w.-]+?)\.?\*", name)
+    example = f"{stem[1]}.org" if stem and "." not in stem[1] else "example.org"
+    return f"List each domain in full, such as {example}; it covers its subdomains, and takes no pattern."

@@ -1,11 +1,15 @@
 """What a run was asked to do. It stays the same once research has begun."""
 
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 from hashlib import sha256
 
-from research_core.api.task import Brief, PlanEdit, Sources
+from research_core.api.launch import Attachment
+from research_core.api.task import WEB, Brief, PlanEdit, Sources
+from research_runner.journal.library import Library
 from research_runner.tools.urls import DomainRules, canonical
 
 _URL = re.compile(r"https?://[^\s<>\"。，、]+", re.IGNORECASE)
@@ -17,6 +21,7 @@ class Assignment:
     brief: Brief
     today: date
     """The day on which the task was made, so that a resumed run asks the same."""
+    attachments: Sequence[Attachment] = ()
 
     @property
     def prompt(self) -> str:
@@ -26,9 +31,15 @@ class Assignment:
     def sources(self) -> Sources:
         return self.brief.sources or Sources()
 
-    @property
+    @cached_property
     def domains(self) -> DomainRules:
-        return DomainRules(self.sources.include_domains, self.sources.exclude_domains)
+        sources = self.sources
+        return DomainRules(sources.include_domains, sources.exclude_domains, sources.exclude_urls)
+
+    @property
+    def origins(self) -> list[str]:
+        """Where the task's own files are from."""
+        return list(dict.fromkeys([*self.sources.config_maps, *(it.origin for it in self.attachments)]))
 
     @property
     def plan_edit(self) -> PlanEdit:
@@ -39,9 +50,21 @@ class Assignment:
         """It changes when the user edits the task."""
         return sha256(self.brief.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:16]
 
-    def allows(self, address: str) -> bool:
-        """Whether a saved document may be cited. Domain rules say nothing of other schemes."""
-        return not _URL.match(address) or self.domains.allows(address)
+    def uses_web(self, library: Library) -> bool:
+        """A page could talk the model into searching for private text, so then only `use` opens the web."""
+        if self.sources.use is None:
+            return not (self.origins or library.private)
+        return WEB in self.sources.use
+
+    def allows(self, address: str, *, is_private: bool = False) -> bool:
+        """Whether a document may be read and cited. includeDomains narrows only the web."""
+        is_web = _URL.match(address) and not is_private
+        return self.domains.allows(address) if is_web else not self.domains.excludes(address)
+
+    def excludes_page(self, url: str, leads_to: Mapping[str, list[str]]) -> bool:
+        """Whether excludeUrls names a saved document, by any of the addresses that led to it."""
+        addresses = (asked for asked, led_to in leads_to.items() if led_to == [url])
+        return bool(self.sources.exclude_urls) and any(map(self.domains.excludes_url, addresses))
 
     def urls(self, *, in_prompt: bool) -> list[str]:
         urls = list(self.sources.urls)

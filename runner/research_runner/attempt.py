@@ -61,7 +61,7 @@ async def attempt(
     `on_end` is told what the run has spent, since Postgres may have lost some of it.
     """
     brief, created = await holder.assignment(database, launch.thread_id)
-    task = Assignment(launch.thread_id, brief, created.astimezone(UTC).date())
+    task = Assignment(launch.thread_id, brief, created.astimezone(UTC).date(), launch.attachments)
     async with Fetcher(allow_private=launch.profile.fetch.allow_private, domains=task.domains) as fetcher:
         # These imports take a second or two, in which the extractor starts and an earlier attempt drains.
         with _lasting_objects():

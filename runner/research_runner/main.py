@@ -34,11 +34,13 @@ def main() -> None:
 @click.argument("task", type=_FILE)
 @click.option("--profile", type=_FILE, required=True, help="One profile, as in the Helm values.")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="A folder for the results.")
-def local(task: Path, profile: Path, out: Path | None) -> None:
+@click.option("--attach", type=_FILE, multiple=True, help="A file to research. Repeat for each.")
+def local(task: Path, profile: Path, out: Path | None, attach: tuple[Path, ...]) -> None:
     """Run the ResearchTask in the file TASK without a cluster, and print its report.
 
     DATABASE_URL names a PostgreSQL database; keys come from OPENAI_API_KEY and SEARCH_API_KEY,
     and for other models from WRITE_MODEL_API_KEY and JUDGE_MODEL_API_KEY.
+    An MCP server's token comes from MCP_TOKEN_ and its name in capitals, such as MCP_TOKEN_WIKI.
     The same command again resumes the run, or reprints its report.
 
     Exits with 0 for a report, 1 if the run failed or was taken over, and 2 on bad input.
@@ -46,7 +48,7 @@ def local(task: Path, profile: Path, out: Path | None) -> None:
     from research_runner.local import inputs, session
 
     try:
-        job = inputs.read(task, profile, out)
+        job = inputs.read(task, profile, out, attach)
     except inputs.BadInput as error:
         raise _BadInput(str(error)) from None
     _exit_with(session.run(job))

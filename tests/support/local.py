@@ -60,6 +60,7 @@ class Local:
             "fetch": {"allowPrivate": ["127.0.0.0/8"]},
         }
         self.env = {"DATABASE_URL": database_url}
+        self.attached: list[Path] = []
         self._numbers = count()
 
     def command(self) -> list[str | Path]:
@@ -72,7 +73,8 @@ class Local:
         files = self.folder / "task.yaml", self.folder / "profile.yaml"
         for file, document in zip(files, (task, self.profile), strict=True):
             file.write_text(yaml.safe_dump(document))
-        return [RUNNER, "local", files[0], "--profile", files[1], "--out", self.folder / self.name]
+        attached = [f"--attach={file}" for file in self.attached]
+        return [RUNNER, "local", files[0], "--profile", files[1], "--out", self.folder / self.name, *attached]
 
     def run(self) -> Outcome:
         done = run(*self.command(), env=self.env, check=False, timeout=240)
@@ -80,9 +82,9 @@ class Local:
 
     def run_here(self) -> Outcome:
         """The same in this process, which spares the imports."""
-        _, _, task, _, profile, _, out = self.command()
+        _, _, task, _, profile, _, out, *_ = self.command()
         with patch.dict(os.environ, self.env), redirect_stderr(StringIO()) as log, redirect_stdout(log):
-            code = asyncio.run(session.run(inputs.read(task, profile, out)))
+            code = asyncio.run(session.run(inputs.read(task, profile, out, self.attached)))
         logging.root.handlers.clear()
         return Outcome(code, log.getvalue(), self.folder / self.name)
 

@@ -21,6 +21,7 @@ import httpx2
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 
+from research_core.api.launch import Attachment
 from research_core.api.profile import Profile
 from research_core.api.reasons import Reason
 from research_core.api.task import Brief, TaskSpec
@@ -95,6 +96,7 @@ class InMemory:
             "search": {"provider": "searxng", "url": self.web.url},
         }
         self.env: dict[str, str] = {}
+        self.attachments: list[Attachment] = []
         self.storage = StandInStorage("thread")
         self.clock = Clock()
         self._checkpoints = InMemorySaver()
@@ -165,7 +167,9 @@ class InMemory:
         storage = self.storage
         storage.fence = Fence(storage.fence.thread_id, storage.fence.epoch + 1)
         storage.spec = RunSpec(storage.fence.epoch, profile.budget_for(spec.budget), spec.approval)
-        task = Assignment(storage.fence.thread_id, Brief.model_validate(spec.brief()), TODAY)
+        task = Assignment(
+            storage.fence.thread_id, Brief.model_validate(spec.brief()), TODAY, self.attachments
+        )
         ownership = Ownership(storage, asyncio.Event(), storage.seconds)
         await ownership.confirm()
         try:

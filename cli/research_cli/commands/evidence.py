@@ -49,10 +49,11 @@ def _print(evidence: Evidence) -> None:
     from rich.text import Text
 
     from research_cli.terminal import VERDICT_STYLES, Terminal, line
+    from research_core.document import is_file
     from research_core.report.labels import checker_of
 
     terminal = Terminal(sys.stdout)
-    urls = {source.id: source.url for source in evidence.sources}
+    urls = {it.id: it.title if is_file(it.url) else it.url for it in evidence.sources}
     for claim in evidence.claims:
         verdict = Text(claim.verdict, VERDICT_STYLES[claim.verdict])
         terminal.print(Text.assemble(verdict, ": ", line(claim.text, "bold", limit=10_000)))
@@ -77,7 +78,10 @@ def _print(evidence: Evidence) -> None:
 
 def _origins(claim: Claim, urls: dict[int, str]) -> list[str]:
     if claim.sources:
-        return [f"[{source}] {urls.get(source, 'was never read')}" for source in claim.sources]
+        return [
+            ", ".join(filter(None, [f"[{it}] {urls.get(it, 'was never read')}", claim.location_in(it)]))
+            for it in claim.sources
+        ]
     closest = claim.passage_source if claim.passage else None
     where = f"; the closest passage is from [{closest}] {urls.get(closest, '')}" if closest else ""
     return [f"cites no saved source{where}"]

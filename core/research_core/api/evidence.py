@@ -19,7 +19,7 @@ SOURCES_HEADING = "Sources"
 
 
 class Source(Model):
-    """A page that the run fetched and saved."""
+    """A page or a file that the run read and saved."""
 
     id: int
     """The n of `[n]` in the report."""
@@ -37,6 +37,8 @@ class Passage(Model):
 
     source: int
     text: str
+    location: str | None = None
+    """Its page, sheet or slide."""
 
 
 class Claim(Model):
@@ -58,12 +60,20 @@ class Claim(Model):
     """The checker that gave the verdict."""
     passage_source: int | None = None
     """The source that `passage` comes from."""
+    location: str | None = None
+    """Where in that source it stands, such as `page 2`, `sheet Revenue` or `slide 3`."""
     focus: str | None = None
     """The part of `passage` that the judge relied on, or else that is closest to the claim."""
     more_passages: list[Passage] | None = None
     """What else bears on it, from elsewhere on that page and from its other sources."""
     columns: str | None = None
     """For a table row, the table's header."""
+
+    def location_in(self, source: int) -> str | None:
+        """That of the passage of this source which bears most on it."""
+        if source == self.passage_source:
+            return self.location
+        return next((it.location for it in self.more_passages or [] if it.source == source), None)
 
 
 class Evidence(Model):

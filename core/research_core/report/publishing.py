@@ -6,6 +6,7 @@ from hashlib import sha256
 from urllib.parse import quote
 
 from research_core.api.evidence import SOURCES_HEADING, Claim, Evidence, Source
+from research_core.document import is_file
 from research_core.report import tree
 from research_core.report.reader.draft import DraftLike
 from research_core.report.tree import Block, Inline, Report, Section
@@ -27,7 +28,8 @@ def publish(
     if listed := sorted(sources, key=lambda source: source.id):
         # The evidence lists every page that was read, and the report only those that it cites.
         cited = {source for claim in claims for source in claim.sources}
-        entries = tree.bullets(map(_entry, [it for it in listed if it.id in cited] or listed))
+        cited_here = any(it.id in cited for it in listed)
+        entries = tree.bullets(_entry(it, claims) for it in listed if it.id in cited or not cited_here)
         sections.append(Section(heading=tree.heading(SOURCES_HEADING), blocks=[entries], lists_sources=True))
     text = markdown.write(Report(sections=sections)) + "\n"
     report = Report(sections=sections, sha256=sha256(text.encode()).hexdigest())
@@ -52,11 +54,25 @@ def _renumbered(block: Block, ids: Mapping[int | None, int]) -> Block:
     return block.model_copy(update={"inlines": inlines, "children": children})
 
 
-def _entry(source: Source) -> Block:
+def _entry(source: Source, claims: Sequence[Claim]) -> Block:
+    label = Inline(kind="label", source=source.id)
+    facts = [f"dated {source.published_at}" if source.published_at else "", _locations(source.id, claims)]
+    after = [Inline(text=f" ({'; '.join(filter(None, facts))})")] if any(facts) else []
+    if is_file(source.url):
+        return tree.paragraph(label, Inline(text=f" {one_line(source.title, 200)}"), *after)
     address = tree.plain(source.url)
     if re.match("https?://", source.url, re.IGNORECASE):
         url = re.sub(r"[\s<>\"`\\\[\]|]", lambda match: quote(match[0]), clean(source.url))
         address = Inline(kind="link", text=url, url=url)
     title = "" if source.title == source.url else one_line(source.title, 200)
-    label = Inline(kind="label", source=source.id)
-    return tree.paragraph(label, Inline(text=f" {title} — " if title else " "), address)
+    return tree.paragraph(label, Inline(text=f" {title} — " if title else " "), address, *after)
+
+
+def _locations(source: int, claims: Sequence[Claim]) -> str:
+    """The pages, sheets or slides that the report's claims rest on."""
+    found = {claim.location_in(source) or "" for claim in claims if claim.verdict != "unsupported"} - {""}
+
+    def in_order(location: str) -> list[str]:
+        return [part.zfill(9) if part.isdecimal() else part for part in re.split(r"(\d+)", location)]
+
+    return one_line(", ".join(sorted(found, key=in_order)), 1000)

@@ -113,3 +113,24 @@ async def fork(
             f"SELECT %(thread)s, {columns} FROM research.{table} WHERE thread_id = %(source)s AND {rows}",
             values,
         )
+    await _copy_later_files(conn, values)
+
+
+async def _copy_later_files(conn: Conn, values: dict[str, Any]) -> None:
+    """An upload is deleted once its text is saved, so a fork from before that step needs the text too."""
+    await conn.execute(
+        """
+        INSERT INTO research.transcript (thread_id, step, slot, key, version, kind, summary, body)
+        SELECT %(thread)s, %(step)s, n - 1000000, 'attach/' || n, version, kind, summary, body
+        FROM (SELECT *, row_number() OVER (ORDER BY step, slot) AS n FROM research.transcript
+              WHERE thread_id = %(source)s AND step > %(step)s AND kind = 'file') AS later
+        """,
+        values,
+    )
+    columns = COPIES["pages"][0].replace("step, ", "")
+    await conn.execute(
+        f"INSERT INTO research.pages (thread_id, step, {columns}) "
+        f"SELECT %(thread)s, %(step)s, {columns} FROM research.pages "
+        "WHERE thread_id = %(source)s AND step > %(step)s AND starts_with(url, 'file:')",
+        values,
+    )

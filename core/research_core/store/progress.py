@@ -191,7 +191,9 @@ async def saved_origins(conn: Conn, thread_id: str) -> set[str]:
     cursor = await conn.execute(
         """
         SELECT DISTINCT left(body ->> 'origin', 253) AS origin FROM research.transcript
-        WHERE thread_id = %s AND kind = 'file' AND pg_column_size(body) < 1e5 LIMIT 10000
+        WHERE thread_id = %s AND kind = 'file' AND pg_column_size(body) < 1e5
+              AND body -> 'isPostponed' IS NULL
+        LIMIT 10000
         """,
         (thread_id,),
     )

@@ -8,6 +8,7 @@ from typing import Any
 from fastapi import Request
 from pydantic import ValidationError
 
+from research_core import domains
 from research_core.api.task import TaskSpec
 from research_core.kube.tasks import name_for
 from research_core.text import clean
@@ -34,9 +35,12 @@ def spec_of(values: Mapping[str, str]) -> TaskSpec:
             group, _, name = path.rpartition(".")
             (spec.setdefault(group, {}) if group else spec)[name] = _value(path, text)
     try:
-        return TaskSpec.model_validate(spec)
+        valid = TaskSpec.model_validate(spec)
     except ValidationError as error:
         raise Problem.invalid(error.errors()) from None
+    if refused := domains.refusals(valid.sources):
+        raise Problem.naming(list(refused.items()))
+    return valid
 
 
 def _value(path: str, text: str) -> object:

@@ -1,38 +1,56 @@
-"""The start of a run, and its new start after a fork or an edit: the question and the pages to read first."""
+"""The start of a run, and its new start after a fork or an edit: the question and what to read first."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Collection, Sequence
 
 from research_core.api.status import Stage
+from research_core.document import is_file
 from research_core.report.mending import MendedDraft
 from research_core.report.reader.draft import DraftLike
 from research_core.report.writers import markdown
 from research_runner.agent import plan
+from research_runner.agent.attaching import Attaching
 from research_runner.agent.check import Checks
 from research_runner.agent.writing import sources
 from research_runner.agent.writing.drafts import Drafts
 from research_runner.assignment import Assignment
-from research_runner.journal.entries import Call, Question, Reopening
-from research_runner.journal.journal import Journal
+from research_runner.journal.entries import Call, File, Listed, Question, Reopening
+from research_runner.journal.fold import Knowledge
+from research_runner.journal.journal import Journal, Record
 from research_runner.ownership import Ownership
 from research_runner.tools.fetch_url import FetchUrl
+from research_runner.tools.registry import Toolbox
+from research_runner.wording import counted
 
 _MOST_RECALLED = 10
 
 
-async def begin(task: Assignment, journal: Journal, ownership: Ownership) -> Stage:
-    known, urls = journal.known, task.urls(in_prompt=False)
-    excluded = [url for url in known.titles if not task.allows(url)]
+async def begin(
+    task: Assignment, journal: Journal, ownership: Ownership, attaching: Attaching, tools: Toolbox
+) -> Stage:
+    known = journal.known
+    await asyncio.gather(*(_list_tools(server, journal, tools) for server in task.sources.servers))
+    files = await attaching.read_all()
+    excluded, uses_web = _excluded(task, known, files), task.uses_web(known.library)
+    saved = [
+        url
+        for url in dict.fromkeys([*known.titles, *(it.url for it in files)])
+        if url and url not in excluded
+    ]
+    urls = [it.url for origin in task.origins for it in files if it.origin == origin and it.url in saved]
+    urls += [url for url in task.urls(in_prompt=False) if uses_web or url in known.leads_to]
     is_new = known.prompt != task.prompt
     if is_new or not known.has_begun:
-        saved = [url for url in known.titles if url not in excluded]
-        urls += (await sources.by_relevance(journal, saved, task.prompt))[:_MOST_RECALLED]
+        urls += (await sources.by_relevance(journal, [it for it in saved if it not in urls], task.prompt))[
+            :_MOST_RECALLED
+        ]
     if is_new:
         question = Question(
             thread=task.thread_id,
             prompt=task.prompt,
             calls=_fetches(journal.step, urls),
             excluded=excluded,
-            earlier_report=await _earlier_report(task, journal),
+            earlier_report=await _earlier_report(journal, excluded),
         )
         await journal.add("begin", question, f"question: {task.prompt}")
     else:
@@ -44,28 +62,54 @@ async def begin(task: Assignment, journal: Journal, ownership: Ownership) -> Sta
             calls=_fetches(journal.step, [url for url in urls if url not in asked]),
             dropped=[] if known.has_begun else [call for url, call in waiting.items() if url not in urls],
             excluded=excluded,
-            earlier_report=_allowed(task, journal, Drafts(journal).parse(known.earlier_report))
+            earlier_report=_allowed(journal, Drafts(journal).parse(known.earlier_report), excluded)
             if excluded
             else None,
         )
         did = "went back into research" if known.has_begun else "read the task again"
         await journal.add("begin", reopening, did)
+    if not (saved or uses_web or task.sources.servers):
+        return "write"  # which says why there is nothing to write from
     return (
         "plan" if plan.is_needed(task, None if is_new else known.plan, ownership) else plan.after(ownership)
     )
 
 
-async def _earlier_report(task: Assignment, journal: Journal) -> str:
+async def _list_tools(server: str, journal: Journal, tools: Toolbox) -> None:
+    async def work() -> Record[Listed]:
+        listed = await tools.listing(server)
+        return Record(
+            listed, f"asked {server} for its tools: {listed.error or counted(len(listed.tools), 'tool')}"
+        )
+
+    await journal.once(f"tools/{server}", work)
+
+
+def _excluded(task: Assignment, known: Knowledge, files: Sequence[File]) -> list[str]:
+    """The saved documents that the task's rules forbid, and files' texts that are out of date."""
+    current = [file.url for file in files if file.url]
+    return [
+        url
+        for url in dict.fromkeys([*known.titles, *current])
+        if not task.allows(url, is_private=url in known.library.private)
+        or task.excludes_page(url, known.leads_to)
+        or (is_file(url) and url not in current)
+    ]
+
+
+async def _earlier_report(journal: Journal, excluded: Collection[str]) -> str:
     checks = Checks(journal, Drafts(journal))
     if not checks.first():
         return ""
     final = await checks.final()
-    return _allowed(task, journal, final.draft, failed=[claim.id or 0 for claim in final.failed])
+    return _allowed(journal, final.draft, excluded, failed=[claim.id or 0 for claim in final.failed])
 
 
-def _allowed(task: Assignment, journal: Journal, report: DraftLike, failed: Sequence[int] = ()) -> str:
+def _allowed(
+    journal: Journal, report: DraftLike, excluded: Collection[str], failed: Sequence[int] = ()
+) -> str:
     """Without the claims that failed, or that cite a page which this task may not."""
-    allowed = {source.id for source in journal.known.sources.values() if task.allows(source.url)}
+    allowed = {source.id for source in journal.known.sources.values() if source.url not in excluded}
     gone = [*failed, *(claim.id for claim in report.claims if not allowed.issuperset(claim.sources))]
     return markdown.write(MendedDraft(report, dict.fromkeys(gone)).tree())
 

@@ -3,6 +3,7 @@
 from research_core.api.reasons import Reason
 from research_core.text import one_line
 from research_runner.errors import RunFailed
+from research_runner.journal.entries import Problems
 from research_runner.journal.fold import Knowledge
 
 _RAISE_THE_CAP = (
@@ -25,7 +26,7 @@ def no_report(path: str, tries: int, *, declined: str, cut_off: bool) -> NoRepor
     )
 
 
-def no_evidence(known: Knowledge) -> RunFailed:
+def no_evidence(known: Knowledge, problems: Problems) -> RunFailed:
     nothing, stop, turn = "No page was read, so there is no report.", known.budget_stop, known.last_turn
     if stop and stop.cause:
         return RunFailed(
@@ -37,6 +38,10 @@ def no_evidence(known: Knowledge) -> RunFailed:
         return RunFailed(Reason.SEARCH_UNAVAILABLE, f"{nothing} Every search failed: {known.outage}")
     if turn and turn.cut_off and not any(call.arguments for call in turn.calls):
         why = _RAISE_THE_CAP.format(path="model") + "."
+    elif problems.warnings:
+        why = problems.warnings[0]
+    elif unread := problems.unread:
+        why = f"{len(unread)} could not be read, such as {one_line(unread[0].source, 200)}: {unread[0].why}"
     elif known.unreadable:
         url, error = next(iter(known.unreadable.items()))
         why = f"{len(known.unreadable)} could not be read, such as {one_line(url, 200)}: {error}"
@@ -44,7 +49,9 @@ def no_evidence(known: Knowledge) -> RunFailed:
         why = "Every search was empty: reword the prompt, or loosen its sources."
     elif stop:
         why = ""
-    elif turn and turn.text and not turn.calls:
+    elif not turn:
+        why = "The task has no source: sources.use names none, and it has no documents."
+    elif turn.text and not turn.calls:
         why = f"The model only talked: check that it can call tools. It said: {one_line(turn.text, 200)}"
     else:
         why = "The model never opened one: check that it can call tools."

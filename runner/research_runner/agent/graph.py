@@ -7,7 +7,7 @@ The names of the nodes are in saved checkpoints, so they cannot change.
 """
 
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 from functools import partial
 from typing import Any
 
@@ -15,10 +15,12 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.graph import END, START, StateGraph
 
 from research_core.api.status import Stage
-from research_runner.agent import begin, check, mend, plan, publish, review, write
+from research_runner.agent import begin, check, mend, plan, problems, publish, review, write
+from research_runner.agent.attaching import Attaching
 from research_runner.agent.research import Research
 from research_runner.agent.researching.excerpts import Excerpts
 from research_runner.agent.researching.reads import Reads
+from research_runner.agent.researching.saving import Saving
 from research_runner.agent.researching.tool_calls import ToolCalls
 from research_runner.agent.researching.turns import Turns
 from research_runner.agent.seams import Seams
@@ -36,15 +38,19 @@ async def build(task: Assignment, seams: Seams) -> AsyncIterator[StateGraph[Grap
     journal, models, tools, meter = seams.journal, seams.models, seams.tools, seams.meter
     ownership, drafts, excerpts = seams.ownership, Drafts(journal), Excerpts(journal)
     checks = check.Checks(journal, drafts)
-    writer = Writer(task, journal, models.write, drafts, tools.specs())
+    writer = Writer(task, journal, models.write, drafts, tools.specs)
     turns = Turns(task, journal, models.research, meter, tools, excerpts)
     reads = Reads(task, journal, tools, meter, models.research, excerpts)
-    calls = ToolCalls(task, journal, tools, meter, ownership, reads)
+    calls = ToolCalls(journal, tools, meter, ownership, reads, Saving(task, journal))
+    attaching = Attaching(task, journal, seams.fetcher, meter, ownership)
     research = Research(journal, turns, calls, ownership.stopping)
 
     # Each node, and the nodes that may follow it.
     nodes: dict[str, tuple[Node, list[str]]] = {
-        "begin": (partial(begin.begin, task, journal, ownership), ["plan", "approval", "research"]),
+        "begin": (
+            partial(begin.begin, task, journal, ownership, attaching, tools),
+            ["plan", "approval", "research", "write"],
+        ),
         "plan": (partial(plan.plan, task, journal, ownership, models.research), ["approval", "research"]),
         "approval": (partial(plan.approval, journal, ownership), ["research"]),
         "research": (research.step, ["research", "review", "write"]),
@@ -68,17 +74,19 @@ async def build(task: Assignment, seams: Seams) -> AsyncIterator[StateGraph[Grap
     graph = StateGraph(GraphState)
     graph.add_edge(START, "begin")
     for name, (node, successors) in nodes.items():
-        graph.add_node(name, _step(node, journal))
+        graph.add_node(name, _step(node, task, journal))
         graph.add_conditional_edges(name, route, successors)
     graph.add_node("tool", tool).add_edge("tool", "research")
-    async with research:
+    async with aclosing(tools), research:
         yield graph
 
 
-def _step(node: Node, journal: Journal) -> Any:
+def _step(node: Node, task: Assignment, journal: Journal) -> Any:
     async def take(state: GraphState, config: RunnableConfig) -> GraphState:
         number, known = config["metadata"]["langgraph_step"], journal.known
         await journal.advance(number)
+        if config["metadata"]["langgraph_node"] != "begin":  # which has yet to read the task's files
+            await problems.record(task, journal)
         stage = await node()
         await journal.advance(number + 1)
         return {

@@ -8,6 +8,7 @@ from langgraph.types import interrupt
 from research_core.api.status import Stage
 from research_core.api.task import PlanEdit
 from research_core.text import one_line
+from research_runner.agent import question
 from research_runner.assignment import Assignment
 from research_runner.errors import BudgetSpent, Draining, RunFailed
 from research_runner.journal.entries import Plan
@@ -72,7 +73,12 @@ async def _ask(task: Assignment, journal: Journal, model: Model) -> tuple[Plan, 
 
     async def build(room: int) -> Request:
         is_roomy = min(room, model.affordable("plan") // 2) >= quoting.ROOMY
-        parts = [quoting.question(task.prompt, earlier=known.earlier_prompt, guidance=guidance)]
+        own = question.own_sources(task, known)
+        parts = [
+            quoting.question(task.prompt, earlier=known.earlier_prompt, guidance=guidance, own_sources=own)
+        ]
+        if not task.uses_web(known.library):
+            parts.append(prompts.WITHOUT_THE_WEB)
         if known.earlier_report:
             parts.append(quoting.earlier_report(shorten(known.earlier_report, room // 4)))
         if task.brief.outline:

@@ -5,15 +5,18 @@ import logging
 from research_core.api.evidence import Source
 from research_core.api.reasons import Reason
 from research_core.api.status import Stage
+from research_core.document import Document
 from research_core.report import publishing, trimming
 from research_core.report.writers.markdown import write
 from research_core.store.thread.report import Report
 from research_core.text import one_line
+from research_runner.agent import problems
 from research_runner.agent.check import CheckedDraft, Checks
+from research_runner.agent.locating import locate
 from research_runner.agent.writing import asked_length, length
 from research_runner.agent.writing.notices import notices
 from research_runner.assignment import Assignment
-from research_runner.journal.fold import Knowledge, SavedSource
+from research_runner.journal.fold import Knowledge
 from research_runner.journal.journal import Journal
 from research_runner.ownership import Ownership
 from research_runner.wording import counted
@@ -33,9 +36,13 @@ async def publish(
 ) -> Stage:
     known, final = journal.known, await checks.final()
     reason, message = _outcome(task, known, final, has_judge=has_judge)
-    sources = [await _source(journal, saved) for saved in known.sources.values()]
+    sources, claims = [], final.claims
+    for saved in known.sources.values():
+        document = await journal.document(saved.url)
+        sources.append(_source(saved.id, document))
+        claims = locate(claims, saved.id, document)
     gaps = list(notices(task, known, final, has_judge=has_judge))
-    markdown, evidence = publishing.publish(final.draft, final.claims, sources, notices=gaps)
+    markdown, evidence = publishing.publish(final.draft, claims, sources, notices=gaps)
     report = Report(
         markdown=markdown,
         evidence=trimming.stored_form(evidence),
@@ -48,10 +55,9 @@ async def publish(
     return "done"
 
 
-async def _source(journal: Journal, saved: SavedSource) -> Source:
-    document = await journal.document(saved.url)
+def _source(number: int, document: Document) -> Source:
     return Source(
-        id=saved.id,
+        id=number,
         url=document.url,
         title=document.title,
         fetched_at=document.fetched_at,
@@ -80,6 +86,13 @@ def _outcome(
         details += (
             f" It leaves out {counted(len(known.withheld), 'page')} that the model's content filter refused."
         )
+    found = problems.of(task, known)
+    if found.unread:
+        details += (
+            f" {len(found.unread)} of the task's own sources could not be read whole: see status.unread."
+        )
+    if found.warnings:
+        details += " An MCP server failed: see status.warnings."
     if stop := known.budget_stop:
         cause = f" {stop.cause}." if stop.cause else ""
         partial = f"The {stop.resource} budget ran out, so the report is partial. {details}{cause}"

@@ -1,8 +1,12 @@
 """The task's question, as each stage puts it to the model."""
 
+from research_core.text import one_line
 from research_runner.assignment import Assignment
 from research_runner.journal.fold import Knowledge
+from research_runner.model.size import within
 from research_runner.prompts import quoting
+
+_LISTED_FILES = 400  # tokens
 
 
 def asked(task: Assignment, known: Knowledge, *, part: str | None = None) -> str:
@@ -11,10 +15,21 @@ def asked(task: Assignment, known: Knowledge, *, part: str | None = None) -> str
         task.prompt,
         earlier=known.earlier_prompt,
         guidance=plan.edit.guidance.strip() if plan and not plan.refusal else "",
+        own_sources=own_sources(task, known),
         assumptions=plan.assumptions if plan else (),
         part=part,
         plan=plan.questions if plan else (),
     )
+
+
+def own_sources(task: Assignment, known: Knowledge) -> list[str]:
+    """What a model should know is there, or missing, before it reads any of it."""
+    files = [f"the file {one_line(title, 80)}" for title in known.files.values()]
+    unread = [file for file in known.library.files.values() if file.origin in task.origins and file.why]
+    files += [f"the file {one_line(it.name, 80)} could not be read{' whole' * bool(it.url)}" for it in unread]
+    listed = within(files, _LISTED_FILES)
+    more = [f"and {len(files) - len(listed)} more"] if len(files) > len(listed) else []
+    return [*(f"the collection {server}" for server in task.sources.servers), *listed, *more]
 
 
 def topic(task: Assignment, known: Knowledge) -> str:

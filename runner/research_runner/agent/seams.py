@@ -25,6 +25,7 @@ class Seams:
     tools: Toolbox
     meter: Meter
     ownership: Ownership
+    fetcher: Fetcher
 
     @classmethod
     async def open(
@@ -45,5 +46,6 @@ class Seams:
             writer=profile.models.write or profile.model,
             has_pages=lambda: journal.known.pages > 0,
         )
-        tools = Toolbox(ToolContext(task, profile, fetcher, learned, journal.has_seen))
-        return cls(journal, Models.of(profile, meter, ownership, learned, transport), tools, meter, ownership)
+        tools = Toolbox(ToolContext(task, profile, fetcher, learned, journal))
+        models = Models.of(profile, meter, ownership, learned, transport)
+        return cls(journal, models, tools, meter, ownership, fetcher)

@@ -5,7 +5,7 @@ from functools import partial
 from research_core.api.status import Stage
 from research_core.report.writers.escaping import escape
 from research_core.text import one_line
-from research_runner.agent import failures, question
+from research_runner.agent import failures, problems, question
 from research_runner.agent.researching.excerpts import text_of
 from research_runner.agent.writing import asked_length, by_sections, fitting, sources
 from research_runner.agent.writing.briefing import Piece
@@ -26,7 +26,7 @@ _QUOTED_TOKENS = 3000
 async def write(writer: Writer, tools: Toolbox) -> Stage:
     journal = writer.journal
     if not journal.known.pages:
-        raise failures.no_evidence(journal.known)
+        raise failures.no_evidence(journal.known, problems.of(writer.task, journal.known))
     await tools.aclose()  # their memory is better spent on writing and checking
     try:
         if not journal.in_step(BudgetStop) and not any(it.is_assembled for it in journal.in_step(Writing)):

@@ -11,6 +11,7 @@ from pydantic import Field, TypeAdapter
 from research_core.api.base import Model
 from research_core.api.budget import Resource
 from research_core.api.evidence import Basis
+from research_core.api.status import Unread
 from research_core.api.task import PlanEdit
 
 SHARED = -1
@@ -56,6 +57,34 @@ class Reopening(Model):
     excluded: list[str] = []
     earlier_report: str | None = None
     """In place of the question's, where that cites a page which is now excluded."""
+
+
+class File(Model):
+    """One of the user's files was read, or could not be. With no `url` and no `why`, it was taken away."""
+
+    kind: Literal["file"] = "file"
+    thread: str
+    origin: str
+    """Its ConfigMap, or in a local run its hash. The operator reads this to learn what it may delete."""
+    name: str
+    sha256: str = ""
+    """Of its bytes."""
+    url: str = ""
+    """The address of its saved text."""
+    title: str = ""
+    fingerprint: str = ""
+    why: str = ""
+    """Why it was not read, or only in part."""
+    is_postponed: bool = False
+    """The time ran out before it was opened."""
+
+
+class Problems(Model):
+    """What the task's status says of its sources from now on. The operator reads the latest."""
+
+    kind: Literal["problems"] = "problems"
+    unread: list[Unread] = []
+    warnings: list[str] = []
 
 
 class ListedTool(Model):
@@ -129,6 +158,9 @@ class Result(Model):
     call: str
     is_new: Annotated[bool, Field(alias="news")] = False
     """Whether the call tried or showed anything new. A model that stops doing so is looping."""
+    server: str = ""
+    """The MCP server that was called, if one was."""
+    is_server_fault: bool = False
 
 
 class Hit(Model):
@@ -159,6 +191,11 @@ class Excerpt(Model):
     other_sections: list[str] = []
     """The headings of what has not been shown."""
     links: list[str] = []
+    fingerprint: str = ""
+    """Given when the document is first read, so that its copies are known."""
+    truncated: bool = False
+    is_copy: bool = False
+    """What was asked for has another address, and the same text."""
 
 
 class Read(Result):
@@ -254,6 +291,6 @@ class Judged(Model):
 
 ToolResult = Searched | Read | Unreadable | Refused | Finished
 _Research = Question | Reopening | Plan | Turn | ToolResult | Review | Withheld | BudgetStop
-Entry = _Research | Outlined | Writing | Judged | Mended
+Entry = File | Listed | Problems | _Research | Outlined | Writing | Judged | Mended
 
 ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="kind")])

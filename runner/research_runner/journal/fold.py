@@ -5,9 +5,11 @@ Researchers and calls finish in any order, so nothing that reaches a request or 
 
 from dataclasses import dataclass
 
+from research_core.document import is_file
 from research_core.prose.sentences import Span
 from research_runner.journal import entries
 from research_runner.journal.entries import SHARED, Call, Entry, Excerpt, ToolResult
+from research_runner.journal.library import Library
 from research_runner.journal.researcher import Researcher
 from research_runner.passages.sections import merged
 
@@ -45,6 +47,9 @@ class Knowledge:
         """The saved documents that this task's rules forbid."""
         self.leads_to: dict[str, list[str]] = {}
         """From each thing that was asked for, to the documents that it gave."""
+        self.library = Library()
+        self.problems = entries.Problems()
+        """What the status was last told."""
         self._numbered: dict[str, None] = {}
         """The documents whose source numbers are final, in their order."""
         self._is_numbered_as_read = True
@@ -56,6 +61,7 @@ class Knowledge:
         self.answered: dict[str, entries.Searched] = {}
         self.outage: str | None = None
         self.unreadable: dict[str, str] = {}
+        self.library.faults.clear()
         self.withheld: list[str] = []
         self.last_turn: entries.Turn | None = None
         self.budget_stop: entries.BudgetStop | None = None
@@ -72,6 +78,11 @@ class Knowledge:
     @property
     def pages(self) -> int:
         return len(self.titles) - len(self.excluded)
+
+    @property
+    def files(self) -> dict[str, str]:
+        """The titles of the user's files that may be cited, by address."""
+        return {url: title for url, title in self.titles.items() if is_file(url) and url not in self.excluded}
 
     @property
     def has_begun(self) -> bool:
@@ -115,6 +126,15 @@ class Knowledge:
 
     def add(self, entry: Entry) -> None:
         match entry:
+            case entries.File():
+                self.library.add_file(entry)
+                if entry.url:
+                    self.titles.setdefault(entry.url, entry.title)
+                    self.leads_to[entry.url] = [entry.url]
+            case entries.Listed():
+                self.library.listings[entry.server] = entry
+            case entries.Problems():
+                self.problems = entry
             case entries.Question():
                 self._numbered = self._in_order()
                 self.earlier_prompt, self.prompt = self.prompt, entry.prompt
@@ -199,12 +219,13 @@ class Knowledge:
 
     def _add_result(self, result: ToolResult) -> None:
         del self.open_calls[result.call]
+        self.library.add_result(result)
         match result:
             case entries.Searched(outage=None):
                 self.queries.add(result.query)
                 self.answered[result.query.casefold()] = result
                 self.offered.update(hit.url for hit in result.hits)
-            case entries.Searched():
+            case entries.Searched(server=""):
                 self.outage = result.outage
             case entries.Read():
                 self.leads_to[result.requested] = [excerpt.url for excerpt in result.excerpts]

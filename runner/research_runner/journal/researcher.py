@@ -69,6 +69,7 @@ class Researcher:
             case entries.Read():
                 for excerpt in result.excerpts:
                     self.label(excerpt.url)
+                    self.leads.pop(excerpt.url, None)
                     self.shown.setdefault(excerpt.url, []).extend(excerpt.spans)
             case entries.Finished():
                 self.finished = True

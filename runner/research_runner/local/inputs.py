@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,8 +13,9 @@ import yaml
 from pydantic import ValidationError
 
 from research_core.api.base import Model, explain
+from research_core.api.launch import Attachment
 from research_core.api.profile import Profile
-from research_core.api.task import MUTABLE_FIELDS, ResearchTask
+from research_core.api.task import MAX_FILES_BYTES, MUTABLE_FIELDS, ResearchTask
 from research_core.store.database import BadDatabaseUrl, parse_url
 from research_core.text import clean, one_line
 
@@ -34,19 +35,21 @@ class Job:
     profile: Profile
     database_url: str
     out: Path | None
+    attachments: Sequence[Attachment] = ()
 
     @property
     def thread_id(self) -> str:
-        """The same name and frozen fields give the same thread, which is how a run is resumed."""
+        """The same name, frozen fields and files give the same thread, which is how a run is resumed."""
         spec = self.task.spec.model_dump(mode="json", exclude_defaults=True)
         frozen = {name: value for name, value in spec.items() if name not in MUTABLE_FIELDS and value != {}}
         # YAML's ways of writing a long text differ in the newline at its end.
         frozen["prompt"] = frozen["prompt"].strip()
-        identity = json.dumps([self.task.metadata.name, frozen], sort_keys=True)
+        hashes = sorted(attachment.origin for attachment in self.attachments)
+        identity = json.dumps([self.task.metadata.name, frozen, *hashes], sort_keys=True)
         return f"local-{hashlib.sha256(identity.encode()).hexdigest()[:32]}"
 
 
-def read(task_file: Path, profile_file: Path, out: Path | None) -> Job:
+def read(task_file: Path, profile_file: Path, out: Path | None, attached: Sequence[Path] = ()) -> Job:
     document = _load(task_file)
     document.pop("status", None)  # as saved by `kubectl get -o yaml`
     task = _validate(ResearchTask, document, task_file)
@@ -58,25 +61,42 @@ def read(task_file: Path, profile_file: Path, out: Path | None) -> Job:
     ):
         if used:
             raise BadInput(f"{task_file}: spec.{name} needs a cluster")
+    if spec.sources and spec.sources.documents:
+        raise BadInput(f"{task_file}: spec.sources.documents needs a cluster; give each file with --attach")
     document = _load(profile_file)
     if "profiles" in document:
         raise BadInput(
             f"{profile_file}: give one profile, starting at `model:`, not the Helm values around it"
         )
     profile = _validate(Profile, document, profile_file)
-    if refusal := profile.refusal(spec.budget):
+    if refusal := profile.refusal(spec.budget) or profile.unknown_servers(spec.sources):
         raise BadInput(f"{task_file}: {refusal}")
     if not (url := os.environ.get("DATABASE_URL")):
         raise BadInput(
             "set DATABASE_URL to a PostgreSQL database, such as postgresql://user:password@host/name"
         )
+    attachments: dict[str, Attachment] = {}
+    for attachment in map(_attachment, attached):
+        attachments.setdefault(attachment.origin, attachment)
     try:
         parse_url(url)
         if out:
             (out / "sources").mkdir(parents=True, exist_ok=True)
     except (BadDatabaseUrl, OSError) as error:
         raise BadInput(str(error)) from None
-    return Job(task, profile, url, out)
+    return Job(task, profile, url, out, list(attachments.values()))
+
+
+def _attachment(file: Path) -> Attachment:
+    try:
+        if not file.is_file():  # it is opened again later, which a pipe would not allow
+            raise BadInput(f"{file}: not a regular file")
+        with file.open("rb") as stream:
+            # The run names a larger file as unread, so its rest cannot matter.
+            digest = hashlib.sha256(stream.read(MAX_FILES_BYTES + 1))
+    except OSError as error:
+        raise BadInput(f"{file}: {error.strerror}") from None
+    return Attachment.model_construct(origin=digest.hexdigest(), name=clean(file.name), parts=[str(file)])
 
 
 def _validate(model: type[M], document: dict[str, Any], file: Path) -> M:

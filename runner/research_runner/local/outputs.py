@@ -7,6 +7,7 @@ import logging
 from datetime import UTC, datetime
 from typing import Any
 
+from research_core import domains
 from research_core.api.budget import money
 from research_core.api.evidence import Evidence
 from research_core.api.reasons import Reason
@@ -39,7 +40,11 @@ class Outputs:
             estimated=spent.estimated,
         )
         progress, plan = await records.progress(database, thread), await records.plan(database, thread)
+        problems = await records.problems(database, thread)
+        warnings = [*domains.warnings(self._job.task.spec.sources), *(problems.get("warnings") or [])]
         self._status |= {
+            "unread": problems.get("unread"),
+            "warnings": warnings or None,
             "attempts": attempts,
             "usage": usage,
             "progress": progress or Progress(),

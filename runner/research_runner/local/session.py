@@ -9,7 +9,7 @@ from functools import reduce
 
 import psycopg
 
-from research_core import logs
+from research_core import domains, logs
 from research_core.api.launch import Launch, Tally
 from research_core.api.profile import RunnerProfile
 from research_core.api.reasons import Reason
@@ -32,6 +32,8 @@ _AGAIN = "Run the same command to go on."
 
 async def run(job: Job) -> int:
     logs.configure("text")
+    for warning in domains.warnings(job.task.spec.sources):
+        log.warning("%s", warning)
     outputs = Outputs(job, started=datetime.now(UTC))
     try:
         async with Database(job.database_url, policy=_AT_FIRST) as database:
@@ -76,6 +78,7 @@ async def _attempt(
         thread_id=job.thread_id,
         epoch=await database.run(claim),
         profile=RunnerProfile(**{name: getattr(job.profile, name) for name in RunnerProfile.model_fields}),
+        attachments=list(job.attachments),
     )
     try:
         report = await attempt(database, launch, stopping, local=True, on_end=spent.append)

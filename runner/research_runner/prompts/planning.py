@@ -5,6 +5,7 @@ from datetime import date
 
 from research_runner.prompts.quoting import UNTRUSTED, bullets
 
+WITHOUT_THE_WEB = "The researchers have only the asker's own sources, and cannot use the web."
 _PLAN_FORM = '{"questions": ["..."], "assumptions": ["..."], "outline": ["..."]}'
 
 

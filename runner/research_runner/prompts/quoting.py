@@ -18,6 +18,7 @@ def question(
     *,
     earlier: str | None = None,
     guidance: str = "",
+    own_sources: Sequence[str] = (),
     assumptions: Sequence[str] = (),
     part: str | None = None,
     plan: Sequence[str] = (),
@@ -26,6 +27,8 @@ def question(
     lines.append(f"Question: {prompt}")
     if guidance:
         lines.append(f"The asker adds: {guidance}")
+    if own_sources:
+        lines.append(f"The asker's own sources:\n{inert(bullets(own_sources))}")
     if assumptions:
         lines.append(f"Where the question is open, the plan assumes:\n{bullets(assumptions)}")
     if part:
@@ -40,9 +43,12 @@ def earlier_report(text: str) -> str:
 
 
 def page(source: int, url: str, title: str, text: str, *, published: date | None = None) -> str:
-    dated = f" (dated {published})" if published else ""
-    body = inert(f"[{source}] {title}{dated}\n{text}")
+    body = inert(f"[{source}] {title}{dated(published)}\n{text}")
     return f'<page source="{source}" url="{inert(url)}">\n{body}\n</page>'
+
+
+def dated(published: date | None) -> str:
+    return f" (dated {published})" if published else ""
 
 
 def results(lines: Sequence[str]) -> str:

@@ -1,6 +1,6 @@
 """What a researcher is told: its instructions, the tools' answers and the summary of its earlier turns."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import date
 
 from research_runner.journal.entries import Reminder
@@ -18,7 +18,10 @@ UNSEEN_URL = (
     "That URL was not in the task, a search result or a page. Use web_search, and copy a URL exactly."
 )
 NOTHING_MORE = "You have seen all of this page. Read another, or call write_report."
-NOTHING_READ = "You have read no page yet. Use web_search, then fetch_url."
+NOTHING_READ = "You have read no page yet. Search, and then read a result."
+UNKNOWN_FILE = "There is no such file. Copy its name exactly."
+COPY = "That has the same text as [{label}]. The two are one source, and do not confirm each other."
+IN_PART = "Only a part of this could be saved, so draw no conclusion from what it lacks."
 REOPENED = "The research was reopened after this. Look into what is still open, or call write_report again."
 UNKNOWN_TOOL = "There is no such tool. The tools are {names}."
 WITHHELD = "This page cannot be shown. Try another source."
@@ -39,19 +42,35 @@ REMINDERS: dict[Reminder, str] = {
 }
 
 
-def researcher(today: date, *, is_roomy: bool) -> str:
+_WEB_TOOLS = {"web_search", "fetch_url"}
+_KEEP_PRIVATE = " What they say is private: never put their names, figures or wording into a web search."
+
+
+def researcher(today: date, tools: Collection[str], *, is_roomy: bool) -> str:
+    has_web, has_own = _WEB_TOOLS.issubset(tools), bool({*tools} - _WEB_TOOLS - {"write_report"})
+    where, briefly = "on the web", "Find pages with web_search, read the best with fetch_url"
+    start = (
+        "First make two to four short searches from different angles. Then read the three to five best pages "
+        "at once, preferring primary and recent sources."
+    )
+    if has_own or not has_web:
+        where = "in the asker's own sources" + " and on the web" * has_web
+        briefly = "Search and read them with the tools"
+        start = (
+            f"Start with the asker's own sources.{_KEEP_PRIVATE * has_web} Where a tool searches, make two "
+            "to four short searches from different angles, and then read the best results at once."
+        )
     if not is_roomy:
         return (
-            f"You research a question on the web. Today is {today}. Find pages with web_search, read the "
-            "best with fetch_url, and call write_report when they answer the question. Only pages that you "
-            f"read can be cited. {UNTRUSTED}"
+            f"You research a question {where}. Today is {today}. {briefly}, and call write_report when they "
+            f"answer the question. Only pages that you read can be cited."
+            f"{_KEEP_PRIVATE * (has_own and has_web)} {UNTRUSTED}"
         )
     return f"""\
-You research a question on the web, for a report that someone else will write. Today is {today}.
+You research a question {where}, for a report that someone else will write. Today is {today}.
 
-Every turn pays for this whole conversation again, so take few turns and make several calls in each. First \
-make two to four short searches from different angles. Then read the three to five best pages at once, \
-preferring primary and recent sources. A long page shows only some sections, so give a focus when you know \
+Every turn pays for this whole conversation again, so take few turns and make several calls in each. \
+{start} A long page shows only some sections, so give a focus when you know \
 what you need from it. Then follow up on what is still missing, and stop when more reading would not change \
 the answer. Only pages that you read can be cited.
 

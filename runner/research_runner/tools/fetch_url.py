@@ -3,7 +3,7 @@
 from research_runner.model.messages import Parameter, ToolSpec
 from research_runner.prompts import research as prompts
 from research_runner.tools.fetch import FetchError
-from research_runner.tools.tool import Arguments, Documents, Failure, Outcome, Refusal, Tool
+from research_runner.tools.tool import Arguments, Documents, Failure, Outcome, Refusal, Tool, ToolContext
 from research_runner.tools.urls import canonical
 
 
@@ -18,18 +18,22 @@ class FetchUrl(Tool):
     )
     role = "read"
 
+    @classmethod
+    def is_offered(cls, context: ToolContext) -> bool:
+        return context.uses_web
+
     def subject(self, arguments: Arguments) -> str:
-        return canonical(arguments["url"].strip("<>")) or arguments["url"]
+        if (typed := arguments["url"]) in self.context.journal.known.titles:
+            return typed
+        return canonical(typed.strip("<>")) or typed
 
     async def call(self, arguments: Arguments) -> Outcome:
         url = self.subject(arguments)
         # A URL that the model made up could carry what it knows to a stranger's server.
-        if url not in self.context.assignment.urls(in_prompt=True) and not await self.context.has_seen(url):
+        is_own = url in self.context.assignment.urls(in_prompt=True)
+        if not is_own and not await self.context.journal.has_seen(url):
             return Refusal(prompts.UNSEEN_URL)
         try:
             return Documents([await self.context.fetcher.fetch(url)])
         except FetchError as failure:
             return Failure(str(failure))
-
-    async def aclose(self) -> None:
-        await self.context.fetcher.aclose()

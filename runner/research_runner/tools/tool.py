@@ -2,7 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -10,6 +10,7 @@ from research_core.api.profile import RunnerProfile
 from research_core.document import Document
 from research_runner.assignment import Assignment
 from research_runner.journal.entries import Hit
+from research_runner.journal.journal import Journal
 from research_runner.journal.learned import Learned
 from research_runner.model.messages import ToolSpec
 from research_runner.tools.fetch import Fetcher
@@ -66,8 +67,12 @@ class ToolContext:
     profile: RunnerProfile
     fetcher: Fetcher
     learned: Learned
-    has_seen: Callable[[str], Awaitable[bool]]
-    """Whether the run has met an address in a search result or a source."""
+    journal: Journal
+    """To look things up in. A tool commits nothing."""
+
+    @property
+    def uses_web(self) -> bool:
+        return self.assignment.uses_web(self.journal.known.library)
 
 
 class Tool(ABC):
@@ -79,6 +84,11 @@ class Tool(ABC):
 
     def __init__(self, context: ToolContext) -> None:
         self.context = context
+
+    @classmethod
+    def is_offered(cls, context: ToolContext) -> bool:
+        """Whether the task has a use for it."""
+        return True
 
     def subject(self, arguments: Arguments) -> str:
         """What a call asks for. A second call with the same subject is answered from the journal."""

@@ -1,18 +1,23 @@
-"""One spelling for each URL, and the domains that a task may read."""
+"""One spelling for each URL, and the addresses that a task may read."""
 
 import re
 import string
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from urllib.parse import urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from ada_url import URL
+
+from research_core.document import FILE_SCHEME
+from research_core.domains import names_in
 
 MAX_URL_LENGTH = 2000
 
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 _ESCAPE_OR_UNSAFE = re.compile(r"%[0-9A-Fa-f]{2}|[^A-Za-z0-9._~!$&'()*+,;=:@/?-]")
 _HOST = re.compile(r"[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*|\[[0-9a-f:]+\]")
+_TRACKING = re.compile(r"(utm_\w+|fbclid|gclid|msclkid|mc_[ce]id|igshid|_hs\w+)=")
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff]")
 
 
@@ -53,31 +58,55 @@ def host_of(url: str) -> str | None:
 
 @dataclass(frozen=True)
 class DomainRules:
-    """Which hosts may be read. A domain covers its subdomains, and exclusion wins."""
+    """Which addresses may be read. A domain covers its subdomains, and exclusion wins."""
 
     include: Sequence[str] = ()
     exclude: Sequence[str] = ()
+    exclude_urls: Collection[str] = ()
 
     def __post_init__(self) -> None:
         for field in ("include", "exclude"):
-            domains = (_domain(typed) for typed in getattr(self, field) if typed.strip())
+            domains = (_domain(name) for typed in getattr(self, field) for name in names_in(typed))
             object.__setattr__(self, field, tuple(dict.fromkeys(domains)))
-
-    def excludes_url(self, url: str) -> bool:
-        return False
+        pages = frozenset(page for typed in self.exclude_urls for page in _pages_meant(typed))
+        object.__setattr__(self, "exclude_urls", pages)
 
     def allows(self, url: str) -> bool:
         host = host_of(url)
-        if host is None or _covers(self.exclude, host):
+        if host is None or self.excludes(url):
             return False
         return not self.include or _covers(self.include, host)
 
+    def excludes(self, address: str) -> bool:
+        return self.excludes_url(address) or _covers(self.exclude, host_of(address) or "")
 
-def _domain(typed: str) -> str:
-    name = re.sub(r"^([a-z*]+:)?//", "", typed.strip(), flags=re.IGNORECASE).lstrip("*.")
+    def excludes_url(self, address: str) -> bool:
+        return bool(self.exclude_urls) and _page(address) in self.exclude_urls
+
+
+def _domain(name: str) -> str:
     # What cannot be read is kept and matches nothing: dropping it could empty `include` and allow all.
-    return host_of(f"http://{name}") or host_of(f"http://[{name}]") or typed
+    return ("/" not in name and (host_of(f"http://{name}") or host_of(f"http://[{name}]"))) or name
 
 
 def _covers(domains: Sequence[str], host: str) -> bool:
-    return any(host == domain or host.endswith(f".{domain}") for domain in domains)
+    """Whoever types www.example.com means example.com too."""
+    return any(domain in (host, f"www.{host}") or host.endswith(f".{domain}") for domain in domains)
+
+
+def _page(address: str) -> str:
+    """The same for the addresses that people take for one page. Any scheme will do."""
+    if (url := canonical(address)) is None:
+        return unicodedata.normalize("NFC", unquote(address.partition("#")[0]))
+    parts = urlsplit(url)
+    query = sorted(pair for pair in parts.query.split("&") if pair and not _TRACKING.match(pair))
+    return f"{parts.netloc.removeprefix('www.')}{parts.path.rstrip('/')}?{'&'.join(query)}"
+
+
+def _pages_meant(typed: str) -> set[str]:
+    """With no scheme it may be a page or a file's name, and a full stop after it may be the sentence's."""
+    text = typed.strip().strip("<>\"'“”")
+    spellings = {text, text.rstrip(".,;")}
+    if not re.match(r"[a-zA-Z]+://|file:", text):
+        spellings = {f"https://{it}" for it in spellings} | {FILE_SCHEME + quote(text)}
+    return set(map(_page, spellings))

@@ -32,6 +32,10 @@ class WebSearch(Tool):
         except SearchRefused as refusal:
             raise RunFailed(Reason.SEARCH_REFUSED, str(refusal)) from None
 
+    @classmethod
+    def is_offered(cls, context: ToolContext) -> bool:
+        return context.uses_web
+
     def subject(self, arguments: Arguments) -> str:
         return arguments["query"]
 
@@ -44,4 +48,4 @@ class WebSearch(Tool):
             raise RunFailed(Reason.SEARCH_REFUSED, str(refusal)) from None
         if self._pacer.interval:
             await self.context.learned.save(self.context.profile.search, {"interval": self._pacer.interval})
-        return Hits([Hit(url=hit.url, title=hit.title, snippet=hit.snippet) for hit in found])
+        return Hits([Hit(**vars(result)) for result in found])

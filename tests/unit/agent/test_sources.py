@@ -53,7 +53,7 @@ def test_domain_rules_hold_across_redirects(agent):
     agent.spec["sources"] = {"urls": [moved, elsewhere], "excludeDomains": ["localhost"], "maxAge": "week"}
     done = agent.run()
     assert "/pgbouncer" not in agent.web.targets("page")
-    assert "localhost" not in done.report
+    assert "localhost" not in done.report.partition("## Sources")[2]
     assert next(call for call in agent.web.calls if call.kind == "search").parameters["time_range"] == "week"
 
 

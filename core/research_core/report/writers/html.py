@@ -10,7 +10,8 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from research_core.api.evidence import Claim, Evidence, Source
+from research_core.api.evidence import Claim, Evidence, Passage, Source
+from research_core.document import is_file
 from research_core.report.labels import checker_of
 from research_core.report.publication import Publication
 from research_core.report.writers.html_body import Body, is_web_url
@@ -37,7 +38,8 @@ class _Quoted:
     id: int | None
     source: Source | None
     passage: str
-    more: list[str]
+    location: str | None
+    more: list[Passage]
 
 
 def _cleaned(value: object) -> object:
@@ -57,6 +59,7 @@ _ENVIRONMENT = Environment(
     lstrip_blocks=True,
 )
 _ENVIRONMENT.filters.update(time=_time, one_line=one_line, checker=checker_of)
+_ENVIRONMENT.tests["file"] = is_file
 _ENVIRONMENT.tests["web_url"] = lambda url: len(url) <= _LONGEST_URL and is_web_url(url)
 
 
@@ -104,11 +107,17 @@ def _quoted(claim: Claim, sources: dict[int, Source]) -> list[_Quoted]:
     main = claim.passage_source
     if main is None and len(claim.sources) == 1:
         main = claim.sources[0]
-    more: dict[int | None, list[str]] = defaultdict(list)
+    more: dict[int | None, list[Passage]] = defaultdict(list)
     for passage in claim.more_passages or []:
-        more[passage.source].append(passage.text)
+        more[passage.source].append(passage)
     ids = list(dict.fromkeys([*([main] if claim.passage else []), *claim.sources]))[:_MOST_SOURCES_A_CLAIM]
     return [
-        _Quoted(at, None if at is None else sources.get(at), claim.passage if at == main else "", more[at])
+        _Quoted(
+            at,
+            None if at is None else sources.get(at),
+            claim.passage if at == main else "",
+            None if at is None else claim.location_in(at),
+            more[at],
+        )
         for at in ids
     ]

@@ -102,6 +102,18 @@ async def progress(database: Database, thread_id: str) -> Progress | None:
     return Progress.model_validate(rows[0]) if rows else None
 
 
+async def problems(database: Database, thread_id: str) -> dict[str, Any]:
+    """By the names that a task's status gives them."""
+    rows = await database.query(
+        """
+        SELECT body->'unread' AS unread, body->'warnings' AS warnings FROM research.transcript
+        WHERE thread_id = %s AND kind = 'problems' ORDER BY step DESC LIMIT 1
+        """,
+        [thread_id],
+    )
+    return dict(rows[0]) if rows else {}
+
+
 async def plan(database: Database, thread_id: str) -> dict[str, list[str] | None]:
     """By the names that a task's status gives its parts."""
     rows = await database.query(

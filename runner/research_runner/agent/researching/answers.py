@@ -35,15 +35,18 @@ class Answers:
     def page(self, excerpt: Excerpt, limit: int | None) -> str:
         if excerpt.url in self.withheld:
             return prompts.WITHHELD
+        label = self.researcher.labels[excerpt.url]
         if not excerpt.spans:
-            return prompts.NOTHING_MORE
-        shown, label = self.excerpts[excerpt], self.researcher.labels[excerpt.url]
+            return prompts.COPY.format(label=label) if excerpt.is_copy else prompts.NOTHING_MORE
+        shown = self.excerpts[excerpt]
 
         def quoted(text: str) -> str:
             return quoting.page(label, excerpt.url, excerpt.title, text, published=shown.published)
 
         text = prompts.with_references(shown.text, other_sections=excerpt.other_sections, links=excerpt.links)
         whole = quoted(text) + (f"\n{prompts.MORE_ON_PAGE}" if excerpt.more else "")
+        whole += f"\n{prompts.IN_PART}" if excerpt.truncated else ""
+        whole += f"\n{prompts.COPY.format(label=label)}" if excerpt.is_copy else ""
         if limit is None or tokens(whole) <= limit:
             return whole
         return quoted(shorten(shown.text, limit - tokens(quoted(""))) + "…")
@@ -53,7 +56,7 @@ class Answers:
             case entries.Searched(outage=None):
                 return _results(hits, limit) if (hits := self.hits(result)) else prompts.NO_RESULTS
             case entries.Searched():
-                return prompts.SEARCH_OUTAGE
+                return result.outage if result.server and result.outage else prompts.SEARCH_OUTAGE
             case entries.Read(excerpts=excerpts):
                 share = limit and limit // max(len(excerpts), 1)
                 return "\n".join(self.page(excerpt, share) for excerpt in excerpts) or prompts.NO_RESULTS
@@ -65,11 +68,15 @@ class Answers:
 
 
 def short_hit(hit: Hit) -> str:
-    return f"- {one_line(hit.title, 60)}\n  {hit.url}"
+    return f"- {one_line(hit.title, 60)}\n  {_address(hit)}"
+
+
+def _address(hit: Hit) -> str:
+    return f"id: {hit.id}" if hit.id else hit.url
 
 
 def _results(hits: Sequence[Hit], limit: int | None) -> str:
-    lines = [f"- {hit.title}\n  {hit.url}\n  {hit.snippet}" for hit in hits]
+    lines = [f"- {it.title}{quoting.dated(it.published)}\n  {_address(it)}\n  {it.snippet}" for it in hits]
     if limit is not None and tokens(lines) > limit:
         # The URLs are what the model still needs, so they may take more than their share.
         lines = list(map(short_hit, hits))

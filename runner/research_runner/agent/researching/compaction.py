@@ -31,6 +31,7 @@ def summary(answers: Answers, turns: int, room: int) -> str:
         if excerpt.spans and excerpt.url not in withheld
     }
     closed = {it.requested for it in results if isinstance(it, entries.Read | entries.Unreadable)}
+    closed |= pages.keys()
     leads = {hit.url: hit for found in searches for hit in answers.hits(found) if hit.url not in closed}
     room -= tokens(prompts.so_far(queries=[""], pages_read=len(pages), pages=[], leads=[""]))
     return prompts.so_far(

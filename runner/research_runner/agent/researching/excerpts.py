@@ -61,5 +61,6 @@ def choose(
         spans=chosen.spans,
         more=bool(chosen.other_sections) or sum(end - start for start, end in seen) < 0.9 * len(text),
         other_sections=[one_line(title, 80) for title in chosen.other_sections[:listed]],
+        truncated=document.truncated,
         links=[] if skip else links[: min(listed, _MOST_LINKS)],
     )

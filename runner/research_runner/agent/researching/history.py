@@ -52,7 +52,10 @@ class History:
 
     def __post_init__(self) -> None:
         allowance, self._exchanges = self.allowance, self.answers.researcher.exchanges
-        self._system = Message("system", prompts.researcher(self.today, is_roomy=allowance.is_roomy))
+        instructions = prompts.researcher(
+            self.today, [it.name for it in self.tools], is_roomy=allowance.is_roomy
+        )
+        self._system = Message("system", instructions)
         fixed = Request([self._system, Message("user", self.question)], self.tools).tokens
         reminder = tokens(prompts.REMINDERS["notes" if allowance.is_roomy else "finish"]) + 2
         self._room = allowance.room - reminder

@@ -3,7 +3,7 @@
 import asyncio
 from collections import defaultdict
 from contextlib import AsyncExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypedDict
 
 from research_core.document import Document
@@ -11,7 +11,7 @@ from research_core.logs import redact
 from research_core.prose.scripts import length_in_words
 from research_core.text import one_line
 from research_runner.agent.researching.reads import Reads
-from research_runner.assignment import Assignment
+from research_runner.agent.researching.saving import Saving
 from research_runner.journal.entries import (
     Call,
     Finished,
@@ -38,6 +38,7 @@ _SNIPPET = 200
 class _Whose(TypedDict):
     researcher: int
     call: str
+    server: str
 
 
 @dataclass(frozen=True)
@@ -48,10 +49,11 @@ class _Job:
     """The most tokens to show of what it reads."""
     held: AsyncExitStack
     """Locks that last until the result is committed."""
+    server: str = ""
 
     @property
     def whose(self) -> _Whose:
-        return {"researcher": self.researcher.id, "call": self.call.id}
+        return {"researcher": self.researcher.id, "call": self.call.id, "server": self.server}
 
     def refused(self, why: str) -> Record[ToolResult]:
         asked = " ".join([self.call.name, *self.call.arguments.values()])
@@ -60,12 +62,12 @@ class _Job:
 
 @dataclass
 class ToolCalls:
-    task: Assignment
     journal: Journal
     tools: Toolbox
     meter: Meter
     ownership: Ownership
     reads: Reads
+    saving: Saving
     _asking: defaultdict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
     """By subject, so that researchers who want the same thing share a call."""
     _saving: asyncio.Lock = field(default_factory=asyncio.Lock)
@@ -89,7 +91,9 @@ class ToolCalls:
 
     async def _answer(self, job: _Job) -> Record[ToolResult]:
         known, arguments = self.journal.known, job.call.arguments
-        if (tool := self.tools.get(job.call.name)) is None:
+        # Without the web, what is read first can only be what is saved.
+        tool = self.tools.get(job.call.name) or (self.tools.saved if job.researcher is known.shared else None)
+        if tool is None:
             return job.refused(
                 prompts.UNKNOWN_TOOL.format(names=", ".join(it.name for it in self.tools.specs()))
             )
@@ -97,24 +101,27 @@ class ToolCalls:
             return job.refused(prompts.MISSING_ARGUMENT.format(name=missing[0]))
         if _is_repeated(job):
             return job.refused(prompts.REPEATED_CALL)
-        subject = tool.subject(arguments)
+        job, subject = replace(job, server=tool.server), tool.subject(arguments)
         folded = subject.casefold()
         if tool.role == "search" and folded in job.researcher.tried and folded in known.answered:
             return job.refused(prompts.REPEATED_SEARCH)
         await job.held.enter_async_context(self._asking[folded])
         match await self._recall(tool, subject) or await self._call(tool, job.call):
             case Hits(hits):
-                shown = [hit.model_copy(update={"snippet": one_line(hit.snippet, _SNIPPET)}) for hit in hits]
-                return _searched(job, subject, shown, None)
-            case Documents(documents) if documents and not any(self.task.allows(it.url) for it in documents):
-                return job.refused(prompts.EXCLUDED)  # it was saved under an earlier task's rules
+                allowed = [it for it in hits if self.saving.allows(it.url, from_server=bool(job.server))]
+                shown = [
+                    hit.model_copy(update={"snippet": one_line(hit.snippet, _SNIPPET)}) for hit in allowed
+                ]
+                return _searched(job, subject, shown)
             case Documents(documents):
                 return await self._read(job, subject, list(documents))
-            case Failure(why) if tool.role == "search":
-                return _searched(job, subject, [], one_line(redact(why)))
-            case Failure(why):
+            case Failure() as failure if tool.role == "search":
+                return _searched(job, subject, [], failure)
+            case Failure(why, is_fault):
                 is_new, error = subject not in job.researcher.tried, one_line(redact(why), 1000)
-                failed = Unreadable(**job.whose, is_new=is_new, requested=subject, error=error)
+                failed = Unreadable(
+                    **job.whose, is_new=is_new, is_server_fault=is_fault, requested=subject, error=error
+                )
                 return Record(failed, f"could not read {one_line(subject, 150)}: {error}")
             case Refusal(why):
                 return job.refused(why)
@@ -129,8 +136,9 @@ class ToolCalls:
         if tool.role == "search":
             answered = {it.query.casefold(): it for it in journal.in_step(Searched) if not it.outage}
             found = known.answered.get(subject.casefold()) or answered.get(subject.casefold())
-            return Hits(found.hits) if found else None
-        if urls := self._leads_to(subject):
+            if found or not tool.server:  # a server's search may have given documents
+                return Hits(found.hits) if found else None
+        if urls := self.saving.leads_to(subject):
             return Documents([await journal.document(url) for url in urls])
         failures = {failed.requested: failed.error for failed in journal.in_step(Unreadable)}
         error = known.unreadable.get(subject) or failures.get(subject)
@@ -148,31 +156,33 @@ class ToolCalls:
         except TimeoutError:
             return Failure(prompts.OUT_OF_TIME)
 
-    def _leads_to(self, subject: str) -> list[str]:
-        """The saved documents that a subject or an address has led to."""
-        for read in self.journal.in_step(Read):
-            urls = [excerpt.url for excerpt in read.excerpts]
-            if subject == read.requested or subject in urls:
-                return [subject] if subject in urls else urls
-        return self.journal.known.leads_to.get(subject, [])
-
     async def _read(self, job: _Job, subject: str, documents: list[Document]) -> Record[ToolResult]:
-        # Two subjects may lead to one address, whose first saved text is the only one that can be cited.
         await job.held.enter_async_context(self._saving)
         new, shown, lines, is_new = [], [], [], False
-        for document in {document.url: document for document in documents}.values():
-            if self._leads_to(document.url) != [document.url]:
+        for fetched in {document.url: document for document in documents}.values():
+            found = await self.saving.identify(fetched, subject, from_server=bool(job.server))
+            document = found.document
+            if not all(
+                self.saving.allows(it.url, from_server=bool(job.server)) for it in (fetched, document)
+            ):
+                continue
+            if found.fingerprint:
                 new.append(document)
                 verb = "read"
+            elif found.is_copy:
+                verb = f"found {one_line(fetched.url, 100)} to be a copy of"
             else:
-                document = await self.journal.document(document.url)
                 verb = "read more of" if document.url in job.researcher.shown else "reread the saved"
             excerpt, shows_more = await self.reads.excerpt(
                 job.researcher, job.call, document, job.limit // len(documents)
             )
-            shown.append(excerpt)
+            shown.append(
+                excerpt.model_copy(update={"fingerprint": found.fingerprint, "is_copy": found.is_copy})
+            )
             is_new |= shows_more
             lines.append(f"{verb} {one_line(document.url, 180)} ({document.title})")
+        if documents and not shown:
+            return job.refused(prompts.EXCLUDED)
         read = Read(**job.whose, is_new=is_new, requested=subject, excerpts=shown)
         return Record(read, "; ".join(lines) or f"found nothing for {subject}", documents=new)
 
@@ -183,6 +193,10 @@ def _is_repeated(job: _Job) -> bool:
     return first.id != job.call.id
 
 
-def _searched(job: _Job, query: str, hits: list[Hit], outage: str | None) -> Record[ToolResult]:
-    result = Searched(**job.whose, is_new=not outage, query=query, hits=hits, outage=outage)
+def _searched(job: _Job, query: str, hits: list[Hit], failure: Failure | None = None) -> Record[ToolResult]:
+    outage = one_line(redact(failure.why), 1000 if job.server else 300) if failure else None
+    is_fault = failure is not None and failure.is_server_fault
+    result = Searched(
+        **job.whose, is_new=not outage, is_server_fault=is_fault, query=query, hits=hits, outage=outage
+    )
     return Record(result, f'searched "{one_line(query, 150)}": {outage or counted(len(hits), "result")}')

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from research_core.report import tree
 from research_core.report.tree import Block
 from research_core.text import one_line
+from research_runner.agent import problems
 from research_runner.agent.check import CheckedDraft
 from research_runner.assignment import Assignment
 from research_runner.journal.fold import Knowledge
@@ -30,6 +31,14 @@ def notices(task: Assignment, known: Knowledge, final: CheckedDraft, *, has_judg
         yield tree.bullets(
             tree.paragraph(tree.Inline(kind="code", text=one_line(url, 2000))) for url in known.withheld
         )
+    found = problems.of(task, known)
+    if found.unread:
+        yield _warning("These of the task's own sources were not read, or only in part:")
+        yield tree.bullets(
+            tree.paragraph(tree.Inline(kind="code", text=it.source), tree.Inline(text=f": {it.why}"))
+            for it in found.unread
+        )
+    yield from map(_warning, found.warnings)
     active = [researcher for researcher in known.active() if researcher.round == 0]
     finished = [it for it in known.researchers if it.round == 0 and it not in active]
     if barren := [it.question for it in finished if it.question and not known.has_read(it)]:

@@ -1,6 +1,6 @@
 """Have the model write one piece of text, a whole report or a part, and go on where it is cut off."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -31,7 +31,7 @@ class Writer:
     journal: Journal
     model: Model
     drafts: Drafts
-    tools: Sequence[ToolSpec]
+    tools: Callable[[], Sequence[ToolSpec]]
     """Those of the research, which the model may still try to call."""
 
     @property
@@ -101,8 +101,8 @@ class Writer:
     def _report_in(self, reply: Reply, *, goes_on: bool) -> str:
         """A model may still try to call tools. What it says beside a call is no report, unless it cites."""
         text = without_calls(reply.text)
-        has_call = bool(reply.calls or text != reply.text or calls_in_text(text, self.tools))
-        if looks_like_a_call(text, self.tools) and (has_call or not goes_on):
+        has_call = bool(reply.calls or text != reply.text or calls_in_text(text, self.tools()))
+        if looks_like_a_call(text, self.tools()) and (has_call or not goes_on):
             return ""
         return text if not has_call or self.drafts.parse(text).claims else ""
 

@@ -3,7 +3,10 @@
 import asyncio
 import re
 from collections.abc import Awaitable, Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from email.utils import parsedate_to_datetime
 from functools import partial
 from typing import Literal, Protocol
 
@@ -34,6 +37,7 @@ class SearchResult:
     url: str
     title: str
     snippet: str
+    published: date | None = None
 
 
 @dataclass(frozen=True)
@@ -123,7 +127,7 @@ class ProviderSearch:
             url = canonical(redact_content(result.url))
             if url and url not in results and self._domains.allows(url):
                 title = _line(result.title, MAX_TITLE) or one_line(url, MAX_TITLE)
-                results[url] = SearchResult(url, title, _line(result.snippet, MAX_SNIPPET))
+                results[url] = SearchResult(url, title, _line(result.snippet, MAX_SNIPPET), result.published)
             if len(results) == MAX_RESULTS:
                 break
         return list(results.values())
@@ -143,11 +147,27 @@ def results_from(entries: Iterable[object], *, url: str, snippet: str) -> list[S
     """Read a provider's entries by its names for the fields. Any field may be missing or null."""
     return [
         SearchResult(
-            *(value if isinstance(value := entry.get(key), str) else "" for key in (url, "title", snippet))
+            _text(entry, url),
+            _text(entry, "title"),
+            _text(entry, snippet),
+            _date(_text(entry, "publishedDate") or _text(entry, "published_date")),
         )
         for entry in entries
         if isinstance(entry, Mapping)
     ]
+
+
+def _text(entry: Mapping[object, object], key: str) -> str:
+    return value if isinstance(value := entry.get(key), str) else ""
+
+
+def _date(text: str) -> date | None:
+    """SearXNG gives ISO 8601, and Tavily RFC 2822. An engine that knows no date may give 1970 or the like."""
+    for parse in (datetime.fromisoformat, parsedate_to_datetime):
+        with suppress(ValueError, OverflowError):
+            found = parse(text[:100]).date()
+            return found if date(1970, 1, 2) < found <= date.today() + timedelta(days=1) else None
+    return None
 
 
 def with_sites(query: str, domains: DomainRules) -> str:

@@ -1,0 +1,38 @@
+"""Tell when two addresses hold one text.
+
+Two versions of a page may differ in a single figure, and must stay two sources. So the words of the body
+must be the very same. Only their layout may differ, and the lines that a republisher puts around them.
+"""
+
+import re
+import unicodedata
+from hashlib import sha256
+
+_LEAST_BODY = 200  # characters; in a shorter text, every line may matter
+_EDGE = 4  # lines
+_LONGEST_CREDIT = 160
+_CREDIT = re.compile(
+    r"\W*(?:by [^.!?\d]{3,60}(?:[,|·-] ?[^.!?]{0,20}\d{4})?$|(?:source|via|author|posted|published|updated):"
+    r"|(?:©|copyright\b)|all rights reserved"
+    r"|(?:this \w+ (?:was |is |has been )?)?(?:(?:first|originally) (?:published|posted|appeared)"
+    r"|re(?:published|printed|posted)|syndicated|mirrored|cross-?posted) (?:at|on|in|by|from|with|under)\b)",
+    re.IGNORECASE,
+)
+_MARKUP = re.compile(r"^(?:#{1,6}|[-*+>•]) +")
+_TYPOGRAPHY = str.maketrans("‘’“”–—\N{MINUS SIGN}", "''\"\"---", "\N{SOFT HYPHEN}\N{ZERO WIDTH SPACE}")
+
+
+def fingerprint(text: str) -> str:
+    lines = [line.strip() for line in text.splitlines() if line.strip()]
+    edges = {*range(_EDGE), *range(len(lines) - _EDGE, len(lines))}
+    body = [line for at, line in enumerate(lines) if not (at in edges and _is_credit(line))]
+    body = body if sum(map(len, body)) >= _LEAST_BODY else lines
+    digest = sha256()
+    for line in body:
+        plain = unicodedata.normalize("NFC", _MARKUP.sub("", line)).translate(_TYPOGRAPHY)
+        digest.update(" ".join([*plain.split(), ""]).encode())
+    return digest.hexdigest()[:24]
+
+
+def _is_credit(line: str) -> bool:
+    return len(line) <= _LONGEST_CREDIT and bool(_CREDIT.match(line))

@@ -1,0 +1,48 @@
+"""What a thread knows of its sources, beyond what its researchers did with them."""
+
+from dataclasses import dataclass, field
+from datetime import date
+
+from research_runner.journal import entries
+
+
+@dataclass
+class Library:
+    files: dict[tuple[str, str], entries.File] = field(default_factory=dict)
+    """The latest version of each, by its origin and name."""
+    private: set[str] = field(default_factory=set)
+    """The saved documents that came from a file or an MCP server."""
+    by_fingerprint: dict[str, str] = field(default_factory=dict)
+    truncated: set[str] = field(default_factory=set)
+    dates: dict[str, date] = field(default_factory=dict)
+    """What search results said of their pages."""
+    failures: dict[str, str] = field(default_factory=dict)
+    """Why each thing that was asked for could not be read, the last time that it was tried."""
+    listings: dict[str, entries.Listed] = field(default_factory=dict)
+    """By MCP server."""
+    faults: dict[str, str] = field(default_factory=dict)
+    """By MCP server, one way in which it has failed since the research was last opened."""
+
+    def add_file(self, file: entries.File) -> None:
+        self.files[file.origin, file.name] = file
+        if file.url:
+            self.private.add(file.url)
+            self.by_fingerprint[file.fingerprint] = file.url
+
+    def add_result(self, result: entries.ToolResult) -> None:
+        match result:
+            case entries.Searched():
+                self.dates |= {hit.url: hit.published for hit in result.hits if hit.published}
+                self._add_fault(result, result.outage or "")
+            case entries.Unreadable():
+                self.failures[result.requested] = result.error
+                self._add_fault(result, result.error)
+            case entries.Read():
+                self.failures.pop(result.requested, None)
+                self.truncated.update(it.url for it in result.excerpts if it.truncated)
+                self.private.update(it.url for it in result.excerpts if result.server)
+                self.by_fingerprint |= {it.fingerprint: it.url for it in result.excerpts if it.fingerprint}
+
+    def _add_fault(self, result: entries.Result, why: str) -> None:
+        if result.is_server_fault:  # the least, so that it does not depend on which call ended first
+            self.faults[result.server] = min(why, self.faults.get(result.server, why))
