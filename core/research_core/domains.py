@@ -9,6 +9,8 @@ from research_core.api.task import Sources
 from research_core.text import one_line
 
 _BETWEEN_RULES = re.compile(r"[\s,;|、]+")
+# A URL's path may hold commas, unless another URL follows.
+_PATH = re.compile(r"(://[^\s/,;]+)/(?:(?![,;|]https?:)\S)*")
 _MARKDOWN_LINK = re.compile(r"\[[^\[\]]*\]\(([^()]*)\)")
 _WRAPPING = "\"'`<>(){}“”‘’«»^"
 _BEFORE_HOST = re.compile(r"-?(?:site:|domain:)|[a-z*]*:?//+|https?:/?|[^/]*@")
@@ -41,29 +43,20 @@ def refusals(sources: Sources | None) -> dict[str, str]:
 def _rules(typed: str) -> list[str]:
     text = unicodedata.normalize("NFKC", typed).replace("。", ".").lower()
     text = "".join(it for it in _MARKDOWN_LINK.sub(r"\1", text) if unicodedata.category(it) != "Cf")
-    rules = []
-    for word in _BETWEEN_RULES.split(text):
-        if word and word not in _FILLERS:
-            rules.append(_host(word.strip(_WRAPPING)) or word)
-        if (
-            re.search(r"\w/[^,;]*[,;]\S", text)
-            and rules
-            and " " not in text
-            and "/" in word.replace("//", "")
-        ):
-            break  # the comma is a part of this URL's path
-    return rules or [typed.strip()] * bool(text.strip())
+    words = _BETWEEN_RULES.split(_PATH.sub(r"\1", text))
+    rules = [_host(word.strip(_WRAPPING)) or word for word in words if word and word not in _FILLERS]
+    return rules or [typed.strip()] * bool(typed.strip())
 
 
 def _host(word: str) -> str:
+    if re.fullmatch(r"[\d.]+/\d{1,2}", word):
+        return word  # a range of addresses is not its first one
     while (before := _BEFORE_HOST.match(word)) and before[0]:
         word = word[before.end() :]
     host = re.split(r"[/?#\\]", word)[0].strip(_WRAPPING)
     if _is_address(bare := re.sub(r"^\[(.*)\](:\d*)?$", r"\1", host)):
         return bare
-    host = re.sub(r":(\d*|\*)$", "", host.strip("[]" + _WRAPPING)).rstrip(".")
-    # A range of addresses is not its first one.
-    return word if _is_address(host) and re.fullmatch(r"[\d.]+/\d{1,2}", word) else host
+    return re.sub(r":(\d*|\*)$", "", host.strip("[]" + _WRAPPING)).rstrip(".")
 
 
 def _is_address(text: str) -> bool:

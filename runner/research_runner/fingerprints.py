@@ -11,12 +11,17 @@ from hashlib import sha256
 _LEAST_BODY = 200  # characters; in a shorter text, every line may matter
 _EDGE = 4  # lines
 _LONGEST_CREDIT = 160
+_DATE = r"(?:\d{1,2}\w{0,2} )?(?:\w{3,9}\.? )?(?:\d{1,2}\w{0,2},? )?\d{4}(?:-\d\d-\d\d)?"
 _CREDIT = re.compile(
-    r"\W*(?:by [^.!?\d]{3,60}(?:[,|·-] ?[^.!?]{0,20}\d{4})?$|(?:source|via|author|posted|published|updated):"
-    r"|(?:©|copyright\b)|all rights reserved"
-    r"|(?:this \w+ (?:was |is |has been )?)?(?:(?:first|originally) (?:published|posted|appeared)"
-    r"|re(?:published|printed|posted)|syndicated|mirrored|cross-?posted) (?:at|on|in|by|from|with|under)\b)",
-    re.IGNORECASE,
+    rf"""\W* (?: by\ (?-i:[A-Z][\w.'-]+)(?:,?\ (?:and\ )?(?-i:[A-Z][\w.'-]*)){{1,6}} (?:\W+(?-x:{_DATE}))? $
+        | (?:posted|published|updated)(?:\ on|:)?\ (?-x:{_DATE}) \W* $
+        | (?:source|via|author): | all\ rights\ reserved | copyright\ (?:©|\(c\)|\d{{4}})
+        | (?:this\ \w+\ (?:was\ |is\ |has\ been\ )?)?
+          (?: (?:first|originally)\ (?:published|posted|appeared)
+            | re(?:published|printed|posted) | syndicated | cross-?posted )
+          \ (?:at|on|in|by|from|with|under)\b
+    ) | ©""",
+    re.IGNORECASE | re.VERBOSE,
 )
 _MARKUP = re.compile(r"^(?:#{1,6}|[-*+>•]) +")
 _TYPOGRAPHY = str.maketrans("‘’“”–—\N{MINUS SIGN}", "''\"\"---", "\N{SOFT HYPHEN}\N{ZERO WIDTH SPACE}")

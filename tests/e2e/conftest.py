@@ -10,6 +10,7 @@ from tests.e2e.release import NAMESPACE, RESTRICTED, Release
 from tests.e2e.servers import Servers
 from tests.e2e.tasks import Task
 from tests.support.cluster import Cluster
+from tests.support.mcp_server import StandInWiki
 from tests.support.model import StandInModel
 from tests.support.postgres import Postgres
 from tests.support.web import StandInWeb
@@ -35,8 +36,12 @@ def postgres(cluster: Cluster) -> Iterator[Postgres]:
 
 @pytest.fixture(scope="session")
 def servers(cluster: Cluster) -> Iterator[Servers]:
-    with StandInModel(cluster.host) as model, StandInWeb(cluster.host) as web:
-        yield Servers(cluster.host, model, web)
+    with (
+        StandInModel(cluster.host) as model,
+        StandInWeb(cluster.host) as web,
+        StandInWiki(cluster.host) as wiki,
+    ):
+        yield Servers(cluster.host, model, web, wiki)
 
 
 @pytest.fixture(scope="session")

@@ -24,6 +24,11 @@ class Release:
         cluster.create_namespace(NAMESPACE, labels=RESTRICTED)
         keyed = servers.profile()
         keyed["model"]["apiKeySecret"] = {"name": "research-model", "key": "api-key"}
+        wiki = {
+            "url": servers.wiki.url,
+            "tokenSecret": {"name": "wiki", "key": "token"},
+            "tools": ["search", "fetch"],
+        }
         self._values = {
             "database": {
                 "url": self.database_url.replace(str(postgres.ca_file), quote("/etc/database/ca.crt")),
@@ -32,6 +37,7 @@ class Release:
             "profiles": {
                 "default": servers.profile(),
                 "keyed": keyed,
+                "own": servers.profile(mcp={"wiki": wiki}),
                 "nowhere": servers.profile(pod={"nodeSelector": {"pool": "none"}}),
             },
             "gateway": {"enabled": True},

@@ -1,4 +1,4 @@
-"""The stand-in model and web that the cluster's runners call, and the count of those calls."""
+"""The stand-in model, web and wiki that the cluster's runners call, and the count of those calls."""
 
 import threading
 from collections import Counter
@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from tests.support.mcp_server import StandInWiki
 from tests.support.model import Call, StandInModel
 from tests.support.web import StandInWeb
 
@@ -37,6 +38,7 @@ class Servers:
     host: str
     model: StandInModel
     web: StandInWeb
+    wiki: StandInWiki
 
     def profile(self, **fields: Any) -> dict[str, Any]:
         return {
@@ -54,6 +56,7 @@ class Servers:
     def forget(self) -> None:
         self.model.calls.clear()
         self.web.calls.clear()
+        self.wiki.calls.clear()
 
     @contextmanager
     def paused(self) -> Iterator[Pause]:

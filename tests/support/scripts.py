@@ -31,7 +31,7 @@ def add_long_pages(web: StandInWeb, count: int, filler: str = FILLER) -> list[st
     lines = [filler.format(n=n) for n in range(600)]
     text = "\n\n".join([*lines[:400], NEEDLE, *lines[400:]])
     return [
-        web.add_page(f"/long-{n}", f"quokka\n\n{text}", content_type="text/plain; charset=utf-8")
+        web.add_page(f"/long-{n}", f"quokka {n}\n\n{text}", content_type="text/plain; charset=utf-8")
         for n in range(count)
     ]
 

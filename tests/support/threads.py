@@ -18,9 +18,9 @@ from tests.support.local import Local
 
 def fork(local: Local, source: str, checkpoint: str | None = None) -> None:
     """Copy `source` into the thread that `local.run()` will use."""
-    _, _, task, _, profile, _, out = local.command()
+    _, _, task, _, profile, _, out, *_ = local.command()
     with patch.dict(os.environ, local.env):
-        thread_id = inputs.read(task, profile, out).thread_id
+        thread_id = inputs.read(task, profile, out, local.attached).thread_id
 
     async def work(conn: Conn) -> None:
         await _register(conn, local, thread_id, installation=None)

@@ -13,6 +13,7 @@ from research_core.text import clean
 
 MAX_PROMPT = 16_000
 MAX_QUESTIONS = 10
+MAX_EXCLUDED_URLS = 200
 MAX_FILES = 100
 MAX_FILES_BYTES = 20 * 2**20
 """All of one task's files together."""
@@ -72,7 +73,8 @@ class Sources(Model):
     """If set, only these domains and their subdomains are read."""
     exclude_domains: list[Domain] = Field(default=[], max_length=100)
     """Domains that are never read, with their subdomains."""
-    exclude_urls: list[Address] = Field(default=[], max_length=200)
+    # TaskSpec enforces the bound. A stored brief may be past it, since these add up through `from`.
+    exclude_urls: list[Address] = Field(default=[], json_schema_extra={"maxItems": MAX_EXCLUDED_URLS})
     """Pages that are never read or cited, those that an earlier task saved included."""
     max_age: Literal["day", "week", "month", "year"] | None = None
     """Ask the search service for results no older than this."""
@@ -150,6 +152,12 @@ class TaskSpec(Brief):
     def _has_a_question(self) -> Self:
         if self.prompt is None and self.from_ is None:
             raise ValueError("prompt is required unless from is set")
+        return self
+
+    @model_validator(mode="after")
+    def _excludes_few_enough(self) -> Self:
+        if self.sources and len(self.sources.exclude_urls) > MAX_EXCLUDED_URLS:
+            raise ValueError(f"sources.excludeUrls may have at most {MAX_EXCLUDED_URLS} items")
         return self
 
     def brief(self) -> dict[str, Any]:

@@ -6,7 +6,7 @@ An alias is the name under which a field is stored.
 from datetime import date
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, TypeAdapter
+from pydantic import Field, PlainSerializer, TypeAdapter
 
 from research_core.api.base import Model
 from research_core.api.budget import Resource
@@ -167,7 +167,7 @@ class Hit(Model):
     url: str
     title: str
     snippet: str
-    published: date | None = None
+    published: Annotated[date, PlainSerializer(date.isoformat)] | None = None
     id: str = ""
     """What an MCP server's `fetch` takes for it."""
 

@@ -35,8 +35,11 @@ class Toolbox:
         self._offered()  # a tool that is set up wrongly fails the run before anything is spent
 
     async def aclose(self) -> None:
-        for held in (*self._own.values(), *self._connections.values(), self._context.fetcher):
-            await held.aclose()
+        for tool in self._own.values():
+            await tool.aclose()
+        for connection in self._connections.values():
+            await connection.aclose()
+        await self._context.fetcher.aclose()
 
     def get(self, name: str) -> Tool | None:
         return next((tool for tool in self._offered() if tool.spec.name == name), None)

@@ -73,6 +73,15 @@ def test_a_refused_form_keeps_what_was_typed_and_marks_the_inputs(visitor, team)
     assert not team.specs()
 
 
+def test_a_domain_rule_that_can_never_match_is_caught_beside_its_input(visitor, team):
+    response = send(
+        visitor, team.pages, {"prompt": "Why?", "sources.excludeDomains": "a.example wikipedia.*"}
+    )
+    assert response.status_code == 422
+    assert "such as wikipedia.org" in main(response).get_element_by_id("sources.excludeDomains-note").text
+    assert not team.specs()
+
+
 def test_an_oversized_form_gets_a_page_that_says_so(visitor, team):
     response = send(visitor, team.pages, {"prompt": "x" * 600_000})
     assert (response.status_code, main(response).findtext("h1")) == (413, "That is too large")

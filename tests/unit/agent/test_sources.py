@@ -1,6 +1,9 @@
 """Which pages a run may read, and that it reads each once."""
 
+import re
 from collections import Counter
+
+import pytest
 
 from tests.support.model import Reply
 
@@ -95,3 +98,68 @@ def test_one_result_is_counted_in_the_singular(agent):
     agent.web.add_page("/quokka", "The quokka is a small marsupial of Australia.", content_type="text/plain")
     agent.spec["prompt"] = "quokka"
     assert 'searched "quokka": 1 result\n' in agent.run().log
+
+
+TEXT = "The harbours of Zorb handled 740 ships in the spring, and most of them carried grain."
+
+
+def add_copies(agent, *paths):
+    return [agent.web.add_page(path, TEXT, content_type="text/plain", searchable=False) for path in paths]
+
+
+def urls(done):
+    return [source["url"] for source in done.evidence["sources"]]
+
+
+def test_one_text_under_several_addresses_is_one_source_and_the_model_is_told(agent):
+    first, mirror, printed = add_copies(agent, "/a", "/mirror", "/a?print=1")
+    agent.spec["prompt"] = f"Compare {first} {mirror} {printed}"
+    fetches(agent, [first, mirror], [printed])
+    assert urls(agent.succeeds()) == [first]
+    assert ["same text as [1]" in answer for answer in answers(agent)] == [False, True, True]
+
+
+def test_an_excluded_url_is_not_offered_fetched_or_reached_by_a_redirect(agent):
+    page = f"{agent.web.url}/idle-session-timeout"
+    moved = agent.web.add_page("/moved", "", status=302, headers={"Location": page})
+    agent.spec["sources"] = {"urls": [moved], "excludeUrls": [f"{page}/#top"]}
+    done = agent.succeeds()
+    assert "/idle-session-timeout" not in agent.web.targets("page")
+    assert page not in [hit["url"] for search in agent.entries("search") for hit in search["hits"]]
+    assert "redirects to another address, which is not allowed" in done.report
+
+
+@pytest.mark.parametrize("named", [0, 1], ids=["by its own address", "by that of its copy"])
+def test_a_saved_page_that_is_excluded_later_stays_out_under_every_address(agent, named):
+    *copies, third = add_copies(agent, "/a", "/mirror", "/third")
+    other = f"{agent.web.url}/pgbouncer"
+    agent.spec["prompt"] = f"Compare {' '.join(copies)} {other}"
+    fetches(agent, [copies[0]], [copies[1], other])
+    assert urls(agent.succeeds()) == [copies[0], other]
+    agent.fork(prompt=f"And {third} {copies[0]} ?", sources={"excludeUrls": [copies[named]]})
+    fetches(agent, [third, copies[0]])
+    assert urls(agent.succeeds()) == [other]
+    assert not any("740" in call.text for call in agent.model.calls)
+
+
+@pytest.mark.parametrize(
+    ("in_page", "in_result", "expected"),
+    [
+        ("2014-05-06", {"publishedDate": "2020-01-01T08:00:00"}, "2014-05-06"),
+        (None, {"publishedDate": "2014-05-06T08:00:00"}, "2014-05-06"),
+        (None, {"published_date": "Tue, 06 May 2014 08:00:00 GMT"}, "2014-05-06"),
+        (None, {"publishedDate": "1970-01-01T00:00:00"}, None),
+        (None, {"publishedDate": "soon"}, None),
+    ],
+)
+def test_a_sources_date_reaches_the_researcher_the_writer_the_evidence_and_the_list(
+    agent, in_page, in_result, expected
+):
+    meta = f"<meta property='article:published_time' content='{in_page}T08:00:00Z'>" if in_page else ""
+    url = agent.web.add_page("/news", f"<html><head>{meta}</head><body><article><p>{TEXT}</p></article>")
+    agent.web.searches[agent.spec["prompt"]] = [{"url": url, "title": "News", "content": "Ships"} | in_result]
+    done = agent.succeeds()
+    writing = next(call for call in agent.model.calls if call.kind == "write")
+    assert done.evidence["sources"][0].get("publishedAt") == expected
+    for text in (answers(agent)[-1], writing.text, done.report):
+        assert re.findall(r"\(dated (.*?)\)", text) == [expected] * bool(expected)
