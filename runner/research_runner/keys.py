@@ -4,9 +4,9 @@ import os
 import re
 from base64 import b64encode
 from contextlib import suppress
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
-from research_core.api.profile import KEY_VARIABLES, RunnerProfile
+from research_core.api.profile import KEY_VARIABLES, RunnerProfile, token_variable
 from research_core.api.reasons import Reason
 from research_core.logs import hide
 from research_runner.errors import RunFailed
@@ -17,6 +17,10 @@ _PLACEHOLDER = re.compile(
     r"|local|ollama|lm|studio|llama|cpp|vllm|abc123)[-_. ]?){1,6}",
     re.IGNORECASE,
 )
+_NAMES_A_KEY = re.compile(
+    r"key|token|secret|auth(?!or)|passw|credential|^(?:sig|signature|code)$", re.IGNORECASE
+)
+_RANDOM_RUN = re.compile(r"[A-Za-z0-9]{12,}")
 
 
 def key(path: str) -> str | None:
@@ -34,6 +38,27 @@ def hide_login(url: str | None) -> None:
         if password := unquote(parts.password or ""):
             hide(password)
             hide(b64encode(f"{unquote(parts.username or '')}:{password}".encode()).decode())
+
+
+def server_token(server: str, url: str) -> str | None:
+    """An MCP server's bearer token. Hosted servers may take a key anywhere in the URL instead."""
+    hide_login(url)
+    parts = urlsplit(url)
+    query = parse_qsl(parts.query)
+    for name, value in query:
+        if _NAMES_A_KEY.search(name):
+            hide(value)
+            hide(value.replace(" ", "+"))  # as it was typed
+    if parts.username and not parts.password:
+        hide(unquote(parts.username))
+        hide(b64encode(f"{unquote(parts.username)}:".encode()).decode())
+    for piece in [*map(unquote, parts.path.split("/")), *(value for _, value in query)]:
+        if len(piece) >= 20 and any(not (it.isalpha() or it.isdigit()) for it in _RANDOM_RUN.findall(piece)):
+            hide(piece)
+    # A Secret may hold the whole header's value, or a file with the mark that Notepad puts first.
+    typed = os.environ.get(token_variable(server), "").removeprefix("\ufeff").strip()
+    hide(token := re.sub(r"(?i)^bearer\s+", "", typed))
+    return token or None
 
 
 def model_key(profile: RunnerProfile, path: str) -> str | None:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable
+from itertools import starmap
 
 import psycopg
 
@@ -34,6 +35,7 @@ _MESSAGES = (
     Message("system", "You are being tested. Call the tool web_search once, and write nothing else."),
     Message("user", f"Question: {_QUERY}"),
 )
+_MOST_SERVER_CHECKS = 6  # with their remedies, more would not fit the termination message
 _EGRESS = "networkPolicy, and any proxy in the profile's pod.env"
 _DATABASE_REMEDIES = {
     Cause.UNREACHABLE: (
@@ -55,6 +57,7 @@ class _Failed(Exception):
 async def run(launch: Launch, database_url: str) -> int:
     logs.configure(launch.log_format)
     profile = launch.profile
+    servers = asyncio.create_task(_servers(profile))
     checks = await asyncio.gather(
         _check("login", _database(launch, database_url), "database"),
         *(
@@ -63,7 +66,7 @@ async def run(launch: Launch, database_url: str) -> int:
         ),
         _check("search", _search(profile), "the profile's search.url"),
     )
-    termination.write(ExitNote(checks=list(checks)))
+    termination.write(ExitNote(checks=[*checks, *await servers]))
     return Exit.STOPPED
 
 
@@ -79,9 +82,33 @@ async def _check(name: str, trial: Awaitable[str], setting: str) -> Check:
     except Exception as error:  # one broken trial must not hide what the others found
         log.exception("trying %s failed", name)
         detail, remedy = f"{type(error).__name__}: {describe(error)}", f"Check {setting}."
-    detail = one_line(logs.redact(detail), 800)
-    log.info("%s: %s", name, detail)
-    return Check(name=name, result="failed" if remedy else "ok", detail=detail, remedy=remedy)
+    return _logged(Check(name=name, result="failed" if remedy else "ok", detail=detail, remedy=remedy))
+
+
+def _logged(check: Check) -> Check:
+    detail = one_line(logs.redact(check.detail), 800)
+    log.info("%s: %s", check.name, detail)
+    return check.model_copy(update={"detail": detail})
+
+
+async def _servers(profile: RunnerProfile) -> list[Check]:
+    if not profile.mcp:
+        return []
+    from research_runner.tools.mcp.trial import try_server
+
+    checks = list(map(_logged, await asyncio.gather(*starmap(try_server, profile.mcp.items()))))
+    if len(checks) <= _MOST_SERVER_CHECKS:
+        return checks
+    failed = [check for check in checks if check.remedy]
+    shown, others = failed[: _MOST_SERVER_CHECKS - 1], failed[_MOST_SERVER_CHECKS - 1 :]
+    detail = f"{len(checks) - len(failed)} of {len(checks)} MCP servers work."
+    if not others:
+        return [*shown, Check(name="mcp", result="ok", detail=detail)]
+    detail += f" These fail too: {', '.join(check.name.removeprefix('mcp.') for check in others)}."
+    return [
+        *shown,
+        Check(name="mcp", result="failed", detail=detail, remedy="Mend those above, and probe again."),
+    ]
 
 
 async def _database(launch: Launch, url: str) -> str:

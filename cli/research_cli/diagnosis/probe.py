@@ -16,7 +16,8 @@ _PROMPT = "Can a task reach its database, its models and its search?"
 _FIRST_IN_LINE = 10**6
 # A setting of the profile, as a runner words it. SearXNG has settings under `search.` too.
 _SETTING = (
-    r"(?:the profile's |its )?(?<![\w./-])((?:models?|pod)\.[a-z]|search\.(?:url|provider|apiKey|requests))"
+    r"(?:the profile's |its )?(?<![\w./-])((?:models?|pod)\.[a-z]|search\.(?:url|provider|apiKey|requests)"
+    r"|mcp\.[a-z0-9_-]+\.(?:url|tokenSecret|tools|timeout)\b(?![./-]\w))"
 )
 _TTL = 600  # in case this command is killed before it deletes the task
 # An autoscaler or a finishing task may yet make room.

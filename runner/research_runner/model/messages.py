@@ -18,13 +18,45 @@ _MESSAGE_TOKENS, _CALL_TOKENS, _TOOL_TOKENS = 13, 28, 12
 
 @dataclass(frozen=True)
 class Parameter:
-    """A tool's argument, which is always text."""
+    """A tool's argument that is text."""
 
     description: str
     required: bool = True
     longest: int = 400
     """In characters; the rest is cut."""
     multiline: bool = False
+
+    def described(self) -> dict[str, Any]:
+        return {"type": "string", "description": self.description}
+
+    def value(self, text: str) -> Any:
+        """The argument that the journal stores as this text."""
+        return text
+
+
+@dataclass(frozen=True, kw_only=True)
+class TypedParameter(Parameter):
+    """An argument of any JSON type. The journal stores a string as it is, and any other as JSON."""
+
+    schema: Mapping[str, Any]
+    """With its description."""
+    longest: int = 20_000
+    """The tool refuses a longer one, since a part of it would mean something else."""
+    takes_all: bool = False
+    """It is an object of all the arguments, for a tool that does not say which it has."""
+
+    def described(self) -> dict[str, Any]:
+        return dict(self.schema)
+
+    def text(self, value: Any) -> str:
+        is_plain = self.schema.get("type") == "string" and isinstance(value, str)
+        return value if is_plain else json.dumps(value, ensure_ascii=False, sort_keys=True)
+
+    def value(self, text: str) -> Any:
+        try:
+            return text if self.schema.get("type") == "string" else json.loads(text)
+        except (ValueError, RecursionError):  # it was shortened to fit a request
+            return text
 
 
 @dataclass(frozen=True)
@@ -39,10 +71,7 @@ class ToolSpec:
 
     def function(self) -> dict[str, Any]:
         """As OpenAI's APIs describe a function."""
-        described = {
-            name: {"type": "string", "description": parameter.description}
-            for name, parameter in self.parameters.items()
-        }
+        described = {name: parameter.described() for name, parameter in self.parameters.items()}
         schema = {"type": "object", "properties": described, "required": self.required}
         return {"name": self.name, "description": self.description, "parameters": schema}
 

@@ -4,14 +4,17 @@ Each family of models has a markup of its own. All name the tool and then its ar
 specs are enough to read them, and no format is spelled out here.
 """
 
+import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import pairwise
 from typing import Any
 
+from research_core.text import clean_json
 from research_runner.model.json_repair import json_in, read_arguments
 from research_runner.model.markup import is_mention, outside_code
-from research_runner.model.messages import ToolCall, ToolSpec
+from research_runner.model.messages import ToolCall, ToolSpec, TypedParameter
 
 _CALL_MARKUP = re.compile(
     r"<[|｜]?(?:\w{1,10}:|DSML[|｜])?"
@@ -86,7 +89,7 @@ def _stands_in_a_sentence(markup: re.Match[str]) -> bool:
 
 def _marked_up_calls(text: str, specs: Sequence[ToolSpec]) -> Iterator[ToolCall]:
     by_name = {spec.name: spec for spec in specs}
-    names = "|".join(map(re.escape, by_name))
+    names = "|".join(map(re.escape, sorted(by_name, key=len, reverse=True)))  # one may begin another
     # Prose has a space before a tool's name. Markup has a sign, and code a parenthesis after it.
     pattern = re.compile(rf"(?:(?<=[>=\]\".:])\n?({names})(?=[^\w ]| [<{{j]|\Z)|\b({names})(?=\())")
     found = list(pattern.finditer(text))[:_MOST_CALLS] if specs else []
@@ -99,9 +102,17 @@ def _marked_up_calls(text: str, specs: Sequence[ToolSpec]) -> Iterator[ToolCall]
 
 
 def _arguments_in(text: str, spec: ToolSpec) -> dict[str, Any]:
-    if arguments := read_arguments(text[max(text.find("{"), 0) :]):
+    brace = max(text.find("{"), 0)
+    typed = [name for name, it in spec.parameters.items() if isinstance(it, TypedParameter)]
+    # After the name of such an argument, a brace belongs to its value.
+    is_named = any(_start_of(name).search(text, 0, brace) for name in typed)
+    if arguments := {} if is_named else read_arguments(text[brace:]):
         return arguments
     for name in spec.parameters:
+        if name in typed:
+            if start := _start_of(name).search(text):
+                arguments[name] = _value_at(text[start.end() :], is_tagged=bool(start[1]))
+            continue
         found = re.search(
             rf"\b{re.escape(name)}(?:(?:\"[^<>]{{0,40}}>|>|</arg_key>\s*<arg_value>|:<\|\"\|>)([^<]+)"
             r"| ?[=:] ?(?:\"([^\"]+)\"|'([^']+)'))",
@@ -110,3 +121,19 @@ def _arguments_in(text: str, spec: ToolSpec) -> dict[str, Any]:
         if found:
             arguments[name] = found[found.lastindex or 0].strip()
     return arguments
+
+
+def _start_of(name: str) -> re.Pattern[str]:
+    tagged = r"\"[^<>]{0,40}>|>|</arg_key>\s*<arg_value>|:<\|\"\|>"
+    return re.compile(rf"(?<![\w/-]){re.escape(name)}(?:({tagged})| ?[=:] ?)")
+
+
+def _value_at(text: str, *, is_tagged: bool) -> Any:
+    """A typed argument's whole value, which may be a number or a list, or hold a `<`."""
+    if is_tagged:
+        return argument_in(re.split(r"</\w{1,64}>\s*(?:<|\Z)|<\|\"\|>", text, maxsplit=1)[0]).strip()
+    with suppress(ValueError, RecursionError):
+        return clean_json(json.JSONDecoder(strict=False).raw_decode(text)[0])
+    found = re.match(r"'([^']*)'|(\[[^\]]*\]|\{[^}]*\})|([^,)}\n]*)", text)
+    assert found
+    return found[2].replace("'", '"') if found[2] else found[1] or (found[3] or "").strip()

@@ -1,14 +1,13 @@
 """A researcher's turn: one request, and its reply made fit to be stored and sent back."""
 
-import json
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
-from research_core.text import clean, one_line
+from research_core.text import one_line
 from research_runner.agent import question, screening
+from research_runner.agent.researching import arguments
 from research_runner.agent.researching.allowance import allowance_of
 from research_runner.agent.researching.answers import Answers
 from research_runner.agent.researching.excerpts import Excerpts
@@ -22,7 +21,6 @@ from research_runner.model.messages import Reply, ToolCall, ToolSpec
 from research_runner.model.meter import Meter
 from research_runner.model.model import Model
 from research_runner.model.text_calls import (
-    argument_in,
     calls_in_text,
     looks_like_a_call,
     spec_named,
@@ -68,7 +66,8 @@ class Turns:
             answers = Answers(researcher, self.excerpts, withheld)
             asked = question.asked(task, known, part=researcher.question)
             history = History(known, answers, asked, task.today, specs, allowance)
-            return history.request(self._offered(researcher), server=server_id(model.settings))
+            request = history.request(self._offered(researcher), server=server_id(model.settings))
+            return replace(request, messages=[arguments.as_given(it, specs) for it in request.messages])
 
         request, reply = await screening.complete(task, self.journal, model, build, purpose="research")
         turn = read_turn(reply, request, researcher, specs, has_read=known.has_read(researcher))
@@ -84,6 +83,9 @@ class Turns:
         if not researcher.idle_turns or any(exchange.turn.has_reasoning for exchange in researcher.exchanges):
             return tools.specs()
         offered = tools.specs("read" if researcher.leads else "search")
+        if not researcher.leads:  # a server's tool may need no search to come before it
+            offered += [it for it in tools.specs("read") if (tool := tools.get(it.name)) and tool.server]
+        offered = offered or tools.specs("search", "read")
         return offered + tools.specs("finish") if self.journal.known.has_read(researcher) else offered
 
 
@@ -128,35 +130,8 @@ def _calls(asked: Sequence[ToolCall], researcher: Researcher, specs: Sequence[To
                 id=f"t{researcher.id:02d}{len(researcher.exchanges):05d}{n}",
                 server_id=call.id if keeps_id else None,
                 name=spec.name if spec else re.sub(r"[^A-Za-z0-9_-]", "_", call.name)[:64] or "unnamed",
-                arguments=_arguments(call, spec) if spec else {},
+                arguments=arguments.to_store(call, spec) if spec else {},
                 provider_fields=dict(call.provider_fields),
             )
         )
     return calls
-
-
-def _arguments(call: ToolCall, spec: ToolSpec) -> dict[str, str]:
-    kept = {}
-    for name, parameter in spec.parameters.items():
-        value = call.arguments.get(name)
-        if parameter.multiline:
-            kept[name] = clean(argument_in(_as_lines(value))).strip()[: parameter.longest]
-            continue
-        if isinstance(value, list) and value:
-            value = value[0]
-        if isinstance(value, str | int | float):
-            kept[name] = one_line(argument_in(str(value)), parameter.longest)
-    return {name: text for name, text in kept.items() if text}
-
-
-def _as_lines(value: Any) -> str:
-    """Asked for text, a model may send a list or an object of findings."""
-    if isinstance(value, dict):
-        value = [line for name, item in value.items() for line in (f"{name}:", *_listed(item))]
-    return "\n".join(
-        it if isinstance(it, str) else json.dumps(it, ensure_ascii=False) for it in _listed(value)
-    )
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value] if value else []
