@@ -35,7 +35,9 @@ def test_tasks_that_the_last_release_left_half_done_finish_after_an_upgrade(
             upgraded.wait(PATIENCE * 2)
 
     images = {name: cluster.image_values[name] | {"tag": TAG} for name in ("operator", "runner")}
-    release.install(RELEASED_CHART, images=cluster.image_values | images)
+    release.install(
+        RELEASED_CHART, images=cluster.image_values | images, profiles={"default": servers.profile()}
+    )
     finished = Task(cluster, namespace, "finished")
     report, calls_of_one_task = finished.report(), servers.calls()
     waiting = Task(cluster, namespace, "waiting", approval="Required")
