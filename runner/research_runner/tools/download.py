@@ -4,13 +4,14 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
 from dataclasses import dataclass
-from urllib.parse import quote_from_bytes
+from email.message import Message
+from urllib.parse import quote_from_bytes, unquote, urlsplit
 
 import httpx
 
 from research_runner.tools.errors import FetchError, TooManyRequests
 from research_runner.tools.limits import MIB, Limits
-from research_runner.tools.media import SNIFF_BYTES, Kind, kind_of
+from research_runner.tools.media import INDEXED, SNIFF_BYTES, Kind, kind_of
 from research_runner.tools.net.body import Body, read_at_most
 from research_runner.tools.net.client import Client, describe
 from research_runner.tools.net.guard import AddressRefused
@@ -103,17 +104,15 @@ class Downloader:
         content_type = response.headers.get("Content-Type", "")
         async with aclosing(Body(response)) as body:
             await body.read(SNIFF_BYTES)
-            kind = kind_of(content_type, bytes(body.data[:SNIFF_BYTES]))
-            if kind is None:
-                raise FetchError("This type of file cannot be read; HTML, PDF, text and JSON can")
+            kind = kind_of(content_type, bytes(body.data[:SNIFF_BYTES]), _file_name(url, response))
             whole = await body.read(limits.text_bytes)
-            if kind != "pdf":
+            if kind not in INDEXED:
                 del body.data[limits.text_bytes :]
             elif not whole:
                 await self._wait_for_large_slot(held, deadline)
                 if not (whole := await body.read(limits.pdf_bytes)):
                     body.data.clear()
-                    raise FetchError(f"The PDF is too large: over {limits.pdf_bytes / MIB:g} MB")
+                    raise FetchError(f"The file is too large: over {limits.pdf_bytes / MIB:g} MiB")
             return Download(url, kind, content_type, body.data, truncated=not whole)
 
     async def _wait_for_large_slot(self, held: AsyncExitStack, deadline: asyncio.Timeout) -> None:
@@ -123,6 +122,12 @@ class Downloader:
         deadline.reschedule(None)
         await held.enter_async_context(self._large_slot)
         deadline.reschedule(clock() + left)
+
+
+def _file_name(url: str, response: httpx.Response) -> str:
+    header = Message()
+    header["Content-Disposition"] = response.headers.get("Content-Disposition", "")
+    return header.get_filename() or unquote(urlsplit(url).path)
 
 
 def _redirect_target(url: str, response: httpx.Response) -> str:

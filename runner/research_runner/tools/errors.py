@@ -2,7 +2,7 @@
 
 
 class FetchError(Exception):
-    """A page could not be read. The message is a tool result, written for the model."""
+    """A page or file could not be read. The reason is shown to the user, and the message to the model."""
 
     def __init__(self, reason: str) -> None:
         super().__init__(reason)

@@ -1,43 +1,108 @@
 """Choose the reader for a kind of document, and clean and bound what it returns."""
 
-from collections.abc import Iterable, Iterator
-from itertools import islice
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from itertools import islice, pairwise
+
+from lxml.etree import ErrorTypes, XMLSyntaxError
 
 from research_core.text import clean, one_line
 from research_runner.tools.errors import FetchError
+from research_runner.tools.extract.delimited import is_csv, read_csv
 from research_runner.tools.extract.html import read_html
 from research_runner.tools.extract.messages import Extracted, Job
 from research_runner.tools.extract.text import decode, read_json, read_text
 from research_runner.tools.limits import Limits
+from research_runner.tools.media import INDEXED
 from research_runner.tools.urls import canonical
+
+# A page that was saved as one file is mostly its pictures.
+_EMBEDDED = re.compile(rb";base64,[A-Za-z0-9+/=]{1000,}+")
+_LONGEST_ROW = 10_000
 
 
 def read_document(job: Job, data: bytes, limits: Limits) -> Extracted:
-    document = _read(job, data, limits)
+    document = _read_file(job, data, limits) if job.kind in INDEXED else _read_text(job, data, limits)
     if document.redirect:
         return document
-    text = clean(document.text).strip()
+    text, places = _cleaned(document)
     if not any(character.isalnum() for character in text):
-        raise FetchError("The page is empty: it has no readable text, or needs JavaScript")
+        raise _empty(job, document)
+    kept = text if len(text) <= limits.characters else _whole_lines(text[: limits.characters + 1])
     return Extracted(
-        text=text[: limits.characters],
+        text=kept,
         title=one_line(document.title),
         links=list(islice(_usable(document.links, job.url), limits.links)),
-        truncated=document.truncated or len(text) > limits.characters,
+        truncated=document.truncated or len(kept) < len(text),
         published=document.published,
+        places=[place for place in places if place[0] < len(kept)],
     )
 
 
-def _read(job: Job, data: bytes, limits: Limits) -> Extracted:
+def _read_file(job: Job, data: bytes, limits: Limits) -> Extracted:
+    # Most runs meet no such file, and are spared the libraries' memory.
+    read: Callable[[bytes, Limits], Extracted]
     if job.kind == "pdf":
-        # Most runs meet no PDF, and are spared the library's memory.
-        from research_runner.tools.extract.pdf import read_pdf
+        from research_runner.tools.extract.pdf.reader import read_pdf as read
+    else:
+        from research_runner.tools.extract.office.reader import read_office as read
+    if not data:
+        return Extracted("")
+    try:
+        return read(data, limits)
+    except (FetchError, MemoryError, ImportError):
+        raise
+    except Exception as error:  # each library has many ways to fail on a broken file
+        if isinstance(error, XMLSyntaxError) and error.code == ErrorTypes.ERR_NO_MEMORY:
+            raise MemoryError from error
+        raise FetchError("The file is damaged or cut off. Open it, and save a new copy") from error
 
-        return read_pdf(data, limits)
-    text = clean(decode(data, job.content_type))
+
+def _read_text(job: Job, data: bytes, limits: Limits) -> Extracted:
+    if job.kind == "html" and len(data) > limits.text_bytes:
+        data = _EMBEDDED.sub(b",", data)
+    is_cut = job.truncated or len(data) > limits.text_bytes
+    text = clean(decode(data[: limits.text_bytes], job.content_type))
     if job.kind == "html":
-        return read_html(text, job.url, frugal=job.frugal, whole=job.url.startswith("file:"))
-    return read_json(text) if job.kind == "json" else read_text(text)
+        document = read_html(text, job.url, frugal=job.frugal, whole=job.url.startswith("file:"))
+    elif job.kind == "json":
+        document = read_json(text)
+    elif job.kind == "csv" or is_csv(text):
+        document = read_csv(_whole_lines(text) if is_cut else text, limits)
+    else:
+        document = read_text(text)
+    return replace(document, truncated=document.truncated or is_cut)
+
+
+def _cleaned(document: Extracted) -> tuple[str, list[tuple[int, str]]]:
+    """Place by place, since cleaning moves what follows. A place with no text is dropped."""
+    pieces, places, length = [], [], 0
+    marks = [(0, ""), *document.places, (len(document.text), "")]
+    for (start, name), (end, _) in pairwise(marks):
+        piece = clean(document.text[start:end])
+        piece = piece if length else piece.lstrip()
+        if name and piece.strip():
+            places.append((length, one_line(name, 100)))
+        pieces.append(piece)
+        length += len(piece)
+    return "".join(pieces).rstrip(), places
+
+
+def _whole_lines(text: str) -> str:
+    """Without its last line or word, where 1250 may have been cut to 12."""
+    for separator in ("\n", " "):
+        if (end := text.rfind(separator, max(len(text) - _LONGEST_ROW, 1))) > 0:
+            return text[:end].rstrip()
+    return text[:-1]
+
+
+def _empty(job: Job, document: Extracted) -> FetchError:
+    if job.is_page:
+        return FetchError("The page is empty: it has no readable text, or needs JavaScript")
+    if document.truncated:
+        return FetchError("The file has no readable text: it is hidden, or lies past the limits")
+    return FetchError("The file is empty: it has no text. Text in pictures is not read")
 
 
 def _usable(links: Iterable[str], page: str) -> Iterator[str]:

@@ -19,6 +19,13 @@ class Job:
     size: int
     # Read HTML as a stream, menus and all, because finding its main content cost too much.
     frugal: bool = False
+    # The download stopped at the limit, perhaps in the middle of a row.
+    truncated: bool = False
+
+    @property
+    def is_page(self) -> bool:
+        """As opposed to a file, in a message for the user."""
+        return self.kind in ("html", "json", "text") and not self.url.startswith("file:")
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from dataclasses import asdict, replace
 from research_runner.tools.download import Download
 from research_runner.tools.errors import FetchError
 from research_runner.tools.extract.messages import Extracted, Job
-from research_runner.tools.limits import Limits
+from research_runner.tools.limits import MIB, Limits
 
 WORKER = "research_runner.tools.extract.worker"
 
@@ -61,12 +61,23 @@ class Extractor:
             await child.communicate(b"")
 
     async def extract(self, download: Download) -> Extracted:
-        job = Job(download.url, download.kind, download.content_type, len(download.data))
+        job = Job(
+            download.url,
+            download.kind,
+            download.content_type,
+            len(download.data),
+            truncated=download.truncated,
+        )
         async with self._turn:
             for attempt in (job, replace(job, frugal=True)) if job.kind == "html" else (job,):
                 with suppress(_Lost):
                     return await self._run(attempt, download.data)
-        raise FetchError("The page is too complex to read within the limits on memory and time")
+        if job.is_page:
+            raise FetchError("The page is too complex to read within the limits on memory and time")
+        bounds = (
+            f"{self._limits.extraction_memory / MIB:g} MiB and {self._limits.extraction_seconds:g} seconds"
+        )
+        raise FetchError(f"The file is too complex to read within the limits of {bounds}. Split it")
 
     async def _run(self, job: Job, data: bytearray) -> Extracted:
         child = await self._ready_child()

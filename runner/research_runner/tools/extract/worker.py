@@ -22,6 +22,8 @@ _BLOATED = 80 * MIB
 def main() -> None:
     limits = Limits(**json.loads(sys.argv[1]))
     _confine(limits)
+    # openpyxl imports NumPy wherever it is installed, whose threads reserve more memory than the limit.
+    sys.modules["numpy"] = None  # type: ignore[assignment]
     # A library that prints must not corrupt the replies.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)

@@ -1,0 +1,1 @@
+"""The text of a PDF. PDFium gives characters and their positions; lines and tables are found here."""
