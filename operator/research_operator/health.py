@@ -51,6 +51,7 @@ def _health(context: Context, release: str) -> Health:
             name: ProfileHealth(
                 namespaces=profile.namespaces,
                 secrets=list(dict.fromkeys(profile.key_secrets().values())),
+                mcp_tokens={server: it.token_secret for server, it in profile.mcp.items() if it.token_secret},
             )
             for name, profile in settings.profiles.items()
         },

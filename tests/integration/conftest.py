@@ -13,6 +13,16 @@ PROFILES = {
     "capped": {"limits": {"budget": {"steps": 50}}},
     "unpriced": {"model": {"price": None}},
     "keyed": {"model": {"apiKeySecret": {"name": "research-model", "key": "api-key"}}},
+    "servers": {
+        "mcp": {
+            name: {
+                "url": "http://127.0.0.1:1/mcp",
+                "tools": ["search"],
+                "tokenSecret": {"name": name, "key": "token"},
+            }
+            for name in ("wiki", "tickets")
+        }
+    },
     "private": {"namespaces": ["elsewhere"]},
 }
 

@@ -14,7 +14,7 @@ import psycopg
 
 from research_core.api import crd
 from research_core.api.base import API_VERSION
-from research_core.api.names import TASK_LABEL, label_value
+from research_core.api.names import DOCUMENT_LABEL, TASK_LABEL, UPLOAD_LABEL, label_value
 from research_core.kube import artifacts
 from research_core.kube.client import CONFIG_MAPS, EVENTS, PODS, TASKS, Kind
 from tests.support.control_plane import ControlPlane
@@ -152,6 +152,15 @@ class Installation:
         body = {"apiVersion": API_VERSION, "kind": "ResearchTask", "metadata": {"name": name}, "spec": spec}
         self.request("POST", TASKS.path(namespace or self.namespace), body)
         return name
+
+    def document(self, name: str, files: Mapping[str, str], *, label: str | None = "true") -> None:
+        """Create a ConfigMap whose keys are files."""
+        metadata = {"name": name, "labels": {DOCUMENT_LABEL: label} if label else {}}
+        self.request("POST", CONFIG_MAPS.path(self.namespace), {"metadata": metadata, "data": files})
+
+    def uploads(self) -> list[str]:
+        """The names of the attached files' parts."""
+        return [it["metadata"]["name"] for it in self.all(CONFIG_MAPS, labelSelector=UPLOAD_LABEL)]
 
     def edit(self, name: str, *, namespace: str = "", **spec: Any) -> None:
         self.request("PATCH", TASKS.path(namespace or self.namespace, name), {"spec": spec})

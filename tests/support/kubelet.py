@@ -4,6 +4,7 @@ import base64
 import contextlib
 import json
 import re
+import shutil
 import signal
 import ssl
 import threading
@@ -164,7 +165,7 @@ class StandInKubelet:
             self._call("DELETE", sandbox.path, options)
 
     def _prepare(self, sandbox: Sandbox) -> Object | None:
-        """Resolve the environment, with Secret volumes as folders; or give the status of what is missing."""
+        """Resolve the environment, with volumes as folders; or give the status of what is missing."""
         spec, namespace = sandbox.pod["spec"], sandbox.pod["metadata"]["namespace"]
         container = spec["containers"][0]
         env = {"TERMINATION_LOG": str(sandbox.folder / "termination-log"), "TMPDIR": str(sandbox.folder)}
@@ -174,9 +175,14 @@ class StandInKubelet:
                     env[variable["name"]] = self._secret(namespace, source["name"], source["key"])
                 else:
                     env[variable["name"]] = _expand(variable.get("value", ""), env)
-            volumes = {volume["name"]: volume.get("secret") for volume in spec.get("volumes", [])}
+            volumes = {volume["name"]: volume for volume in spec.get("volumes", [])}
             for mount in container.get("volumeMounts", []):
-                if secret := volumes[mount["name"]]:
+                if source := volumes[mount["name"]].get("configMap"):
+                    folder = sandbox.folder / "volumes" / mount["name"]
+                    _lay_out(folder, self._config_map(namespace, source))
+                    path = re.compile(re.escape(mount["mountPath"]) + r"(?![\w.-])")
+                    env = {name: path.sub(str(folder), it) for name, it in env.items()}
+                elif secret := volumes[mount["name"]].get("secret"):
                     for item in secret.get("items", []):
                         text = self._secret(namespace, secret["secretName"], item["key"])
                         (sandbox.folder / item["path"]).write_text(text)
@@ -187,6 +193,15 @@ class StandInKubelet:
             return waiting("CreateContainerConfigError", str(error))
         sandbox.env = env | {CLOCK_SKEW: str(self.clock_skew)}
         return None
+
+    def _config_map(self, namespace: str, source: Object) -> dict[str, bytes]:
+        found = self._call("GET", f"/api/v1/namespaces/{namespace}/configmaps/{source['name']}")
+        if found is None and not source.get("optional"):
+            raise LookupError(f'configmap "{source["name"]}" not found')
+        files = {key: text.encode() for key, text in (found or {}).get("data", {}).items()}
+        return files | {
+            key: base64.b64decode(it or "") for key, it in (found or {}).get("binaryData", {}).items()
+        }
 
     def _secret(self, namespace: str, name: str, key: str) -> str:
         if (secret := self._call("GET", f"/api/v1/namespaces/{namespace}/secrets/{name}")) is None:
@@ -235,6 +250,17 @@ class StandInKubelet:
                     return response.json()
             self._closed.wait(0.2)
         return None
+
+
+def _lay_out(folder: Path, files: dict[str, bytes]) -> None:
+    """As the kubelet does: the files are in a dated folder, and each key is a link to it through `..data`."""
+    shutil.rmtree(folder, ignore_errors=True)
+    dated = folder / f"{datetime.now(UTC):..%Y_%m_%d_%H_%M_%S.%f}"
+    dated.mkdir(parents=True)
+    (folder / "..data").symlink_to(dated.name)
+    for key, content in files.items():
+        (dated / key).write_bytes(content)
+        (folder / key).symlink_to(f"..data/{key}")
 
 
 def _status(phase: str, state: Object, image: str = "runner") -> Object:

@@ -7,6 +7,7 @@ import time
 import traceback
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Any
 
 import psycopg
@@ -93,15 +94,30 @@ class StandInRunner:
     def propose(self, **body: object) -> None:
         """Commit a plan entry, and the checkpoint that awaits its approval."""
         self.checkpoint("plan")
+        self.record("plan", "Planned", **body)
+        self.checkpoint("approval")
+
+    def record(self, kind: str, summary: str = "", **body: object) -> None:
+        """Add a journal entry to the last step."""
         self.sql(
             """
             INSERT INTO research.transcript (thread_id, step, slot, kind, summary, body)
-            SELECT thread_id, max(step), 1, 'plan', 'Planned', %s FROM research.transcript
+            SELECT thread_id, max(step), max(slot) + 1, %s, %s, %s FROM research.transcript
             WHERE thread_id = %s GROUP BY thread_id
             """,
-            [Jsonb(body), self.thread_id],
+            [kind, summary, Jsonb(body), self.thread_id],
         )
-        self.checkpoint("approval")
+
+    def files(self) -> list[tuple[str, bytes]]:
+        """The name and the bytes of each file that it was given."""
+        found = []
+        for it in self.launch.attachments:
+            if it.folder:
+                keys = [path for path in sorted(Path(it.folder).iterdir()) if not path.name.startswith("..")]
+                found += [(path.name, path.read_bytes()) for path in keys]
+            else:
+                found.append((it.name, b"".join(Path(part).read_bytes() for part in it.parts)))
+        return found
 
     def run(self) -> dict[str, Any]:
         """The thread's row in `runs`, as it is now."""

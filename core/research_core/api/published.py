@@ -24,6 +24,8 @@ class ProfileHealth(Model):
     namespaces: list[str] = []
     secrets: list[SecretKey] = []
     """The Secrets that a task's namespace must hold."""
+    mcp_tokens: dict[str, SecretKey] = {}
+    """Those of them that hold MCP servers' tokens, by server."""
 
 
 class Health(Model):

@@ -45,6 +45,7 @@ class Reason(StrEnum):
     SUSPENDED = "Suspended"
     AWAITING_APPROVAL = "AwaitingApproval"
     AWAITING_SOURCE = "AwaitingSource"
+    AWAITING_DOCUMENTS = "AwaitingDocuments"
 
     # Why an edit of the plan was not used. These are reasons of the condition PlanAccepted only.
     EDIT_REFUSED = "EditRefused"
@@ -64,3 +65,6 @@ class Reason(StrEnum):
     ADMISSION_UNAVAILABLE = "AdmissionUnavailable"
     ROLE_REFUSED = "RoleRefused"
     PRICE_MISSING = "PriceMissing"
+    DOCUMENT_MISSING = "DocumentMissing"
+    DOCUMENT_NOT_ALLOWED = "DocumentNotAllowed"
+    MCP_SERVER_NOT_FOUND = "McpServerNotFound"

@@ -25,6 +25,7 @@ Object = dict[str, Any]
 _TIMEOUT = aiohttp.ClientTimeout(total=30, sock_connect=5)
 _WATCH_SECONDS = 240
 _METADATA = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
+_METADATA_LIST = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
 
 
 @dataclass(frozen=True)
@@ -124,8 +125,9 @@ class Kube:
         body: Object | None = None,
         *,
         params: Mapping[str, str] | None = None,
+        accept: str = "*/*",
     ) -> Object:
-        async with self._send(method, path, body, params, _TIMEOUT) as response:
+        async with self._send(method, path, body, params, _TIMEOUT, accept) as response:
             result: Object = await response.json()
             return result
 
@@ -141,21 +143,21 @@ class Kube:
     async def metadata(self, kind: Kind, namespace: str, name: str) -> Object | None:
         """As `get`, without the cost of sending the whole object."""
         try:
-            async with self._send(
-                "GET", kind.path(namespace, name), None, None, _TIMEOUT, _METADATA
-            ) as response:
-                metadata: Object = (await response.json())["metadata"]
-                return metadata
+            found = await self.request("GET", kind.path(namespace, name), accept=_METADATA)
+            metadata: Object = found["metadata"]
+            return metadata
         except ApiError as error:
             if error.status == 404:
                 return None
             raise
 
-    async def list(self, kind: Kind, namespace: str | None, *, labels: str = "") -> AsyncIterator[Object]:
-        params = {"limit": "250", "labelSelector": labels}
+    async def list(
+        self, kind: Kind, namespace: str | None, *, labels: str = "", metadata_only: bool = False
+    ) -> AsyncIterator[Object]:
+        params, accept = {"limit": "250", "labelSelector": labels}, _METADATA_LIST if metadata_only else "*/*"
         while True:
-            page = await self.request("GET", kind.path(namespace), params=params)
-            for item in page["items"]:
+            page = await self.request("GET", kind.path(namespace), params=params, accept=accept)
+            for item in page["items"] or []:  # an empty list of metadata has null here
                 yield item
             if not (token := page["metadata"].get("continue")):
                 return

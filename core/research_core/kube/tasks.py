@@ -13,7 +13,7 @@ from research_core.api.base import API_VERSION, Model
 from research_core.api.budget import Budget
 from research_core.api.evidence import Evidence
 from research_core.api.published import Step
-from research_core.api.task import Origin, ResearchTask, TaskSpec
+from research_core.api.task import Origin, ResearchTask, Sources, TaskSpec
 from research_core.kube import artifacts
 from research_core.kube.client import CONFIG_MAPS, TASKS, ApiError, Kube, Object
 
@@ -115,6 +115,22 @@ class Tasks:
     ) -> ResearchTask:
         body = manifest(spec, name, labels=labels, annotations=annotations)
         return parse(ResearchTask, await self.kube.create(TASKS, self.namespace, body, dry_run=dry_run))
+
+    async def inheritance(self, task: ResearchTask) -> Sources:
+        """The `use` and `documents` that a task hands on, as far as the tasks before it still exist."""
+        found: Object = {}
+        visited: set[str] = set()
+        while task.metadata.name not in visited:
+            visited.add(task.metadata.name)
+            sources = task.spec.sources or Sources()
+            found = sources.model_dump(include={"use", "documents"}, exclude_none=True) | found
+            origin = task.spec.from_
+            if body := origin and await self.kube.get(TASKS, self.namespace, origin.task):
+                earlier = parse(ResearchTask, body)
+                made, copied = earlier.metadata.creation_timestamp, task.status.start_time
+                if not (made and copied and made > copied):  # else it is a later namesake
+                    task = earlier
+        return Sources.model_validate(found)
 
     async def patch(self, name: str, spec: Object, *, version: str = "") -> ResearchTask:
         """Merge `spec`, in its wire form, into the task's. None removes a field.

@@ -23,6 +23,8 @@ class ScheduleDecision:
     """Delete these first."""
     passed_over: Finding | None = None
     """Why a time that has just come starts nothing."""
+    warnings: Sequence[str] = ()
+    """About the template's domain rules. They stop no run."""
 
 
 def plan(schedule: ResearchSchedule, runs: Sequence[Run], now: datetime) -> ScheduleDecision:

@@ -1,4 +1,4 @@
-"""The reasons in a schedule's Ready condition and Events. docs/schedules.md explains each."""
+"""The reasons in a schedule's conditions and Events. docs/schedules.md explains each."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -12,6 +12,9 @@ class Reason(StrEnum):
     INVALID_SPEC = "InvalidSpec"
     TASK_REFUSED = "TaskRefused"
     RECONCILE_FAILED = "ReconcileFailed"
+
+    # Of the condition SourcesValid.
+    SOURCE_WARNING = "SourceWarning"
 
     # Only in Events.
     TASK_CREATED = "TaskCreated"
@@ -27,6 +30,7 @@ _WARNINGS = {
     Reason.TASK_REFUSED,
     Reason.RECONCILE_FAILED,
     Reason.RUN_MISSED,
+    Reason.SOURCE_WARNING,
 }
 
 

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 
 from pydantic import ValidationError
 
+from research_core import domains
 from research_core.api.base import explain
 from research_core.api.schedule import ResearchSchedule, ScheduleStatus
 from research_core.kube.client import SCHEDULES, TASKS, ApiError, Kube, Object
@@ -77,10 +78,10 @@ async def show_failure(kube: Kube, schedule: Object, streak: Streak, now: dateti
         )
         old = parse(ScheduleStatus, live.get("status") or {})
         ready = ready_condition(old, finding, generation=live["metadata"]["generation"], now=now)
-        if old.conditions != [ready]:
-            await kube.replace(
-                SCHEDULES, live | {"status": old.wire() | {"conditions": [ready.wire()]}}, "status"
-            )
+        if ready not in old.conditions:
+            conditions = [ready, *(it for it in old.conditions if it.type != ready.type)]
+            new = old.model_copy(update={"conditions": conditions})
+            await kube.replace(SCHEDULES, live | {"status": new.wire()}, "status")
 
 
 def _decide(schedule: Object, tasks: Sequence[Object], now: datetime) -> _Pass:
@@ -91,7 +92,9 @@ def _decide(schedule: Object, tasks: Sequence[Object], now: datetime) -> _Pass:
     except ValidationError as error:
         invalid = Finding(Reason.INVALID_SPEC, explain(error))
         return _Pass(schedule, status, runs, ScheduleDecision(invalid, status.last_schedule_time))
-    return _Pass(schedule, status, runs, plan(parsed, runs, now), surplus(parsed.spec, runs))
+    warnings = domains.warnings(parsed.spec.task_template.spec.sources)
+    decided = replace(plan(parsed, runs, now), warnings=warnings)
+    return _Pass(schedule, status, runs, decided, surplus(parsed.spec, runs))
 
 
 async def _refreshed(

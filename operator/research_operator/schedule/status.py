@@ -6,18 +6,24 @@ from datetime import datetime
 from research_core.api.schedule import ScheduleStatus
 from research_core.api.status import Condition
 from research_operator.schedule.plan import ScheduleDecision
-from research_operator.schedule.reasons import Finding
+from research_operator.schedule.reasons import Finding, Reason
 from research_operator.schedule.runs import Run
 
 _READY = "Ready"
+_SOURCES_VALID = "SourcesValid"
+"""Present only as False."""
 
 
 def ready_condition(old: ScheduleStatus, finding: Finding, *, generation: int, now: datetime) -> Condition:
-    before = _ready(old)
+    return _condition(_READY, old, finding, generation, now)
+
+
+def _condition(name: str, old: ScheduleStatus, finding: Finding, generation: int, now: datetime) -> Condition:
+    before = _find(old, name)
     holds = not finding.warning
     unchanged = before is not None and (before.status == "True") == holds
     return Condition(
-        type=_READY,
+        type=name,
         status="True" if holds else "False",
         reason=finding.reason,
         message=finding.message,
@@ -31,23 +37,33 @@ def ready_condition(old: ScheduleStatus, finding: Finding, *, generation: int, n
 def next_status(
     old: ScheduleStatus, plan: ScheduleDecision, runs: Sequence[Run], *, generation: int, now: datetime
 ) -> ScheduleStatus:
-    ready = ready_condition(old, plan.ready, generation=generation, now=now)
+    conditions = [ready_condition(old, plan.ready, generation=generation, now=now)]
+    if plan.warnings:
+        finding = Finding(Reason.SOURCE_WARNING, " ".join(plan.warnings))
+        conditions.append(_condition(_SOURCES_VALID, old, finding, generation, now))
     successes = [old.last_successful_time, *(run.completed_at for run in runs if run.successful)]
     return ScheduleStatus(
         active=sorted(run.name for run in runs if run.active),
         last_schedule_time=plan.last_time,
         last_successful_time=max(filter(None, successes), default=None),
         next_schedule_time=plan.next_time,
-        conditions=[ready],
+        conditions=conditions,
         observed_generation=generation,
     )
 
 
 def new_findings(old: ScheduleStatus, plan: ScheduleDecision) -> list[Finding]:
-    before = _ready(old)
+    before, warned = _find(old, _READY), _find(old, _SOURCES_VALID)
+    new_warnings = [
+        Finding(Reason.SOURCE_WARNING, it) for it in plan.warnings if not warned or it not in warned.message
+    ]
     new_trouble = plan.ready.warning and (before is None or before.reason != plan.ready.reason)
-    return [finding for finding in (plan.ready if new_trouble else None, plan.passed_over) if finding]
+    return [
+        finding
+        for finding in (plan.ready if new_trouble else None, plan.passed_over, *new_warnings)
+        if finding
+    ]
 
 
-def _ready(status: ScheduleStatus) -> Condition | None:
-    return next((condition for condition in status.conditions if condition.type == _READY), None)
+def _find(status: ScheduleStatus, name: str) -> Condition | None:
+    return next((condition for condition in status.conditions if condition.type == name), None)

@@ -1,6 +1,7 @@
 """Start an attempt: its epoch, its login and its pod."""
 
 import logging
+from collections.abc import Sequence
 
 from research_core.api.budget import Budget
 from research_core.kube.client import PODS, ApiError
@@ -10,6 +11,7 @@ from research_core.store.spending import top_up
 from research_operator.cache import controller_of
 from research_operator.context import Context
 from research_operator.task import edits, logins, manifests, profiles, spending
+from research_operator.task.mounts import FoundDocument
 from research_operator.task.observed import Observed
 
 log = logging.getLogger(__name__)
@@ -55,14 +57,21 @@ async def store_edit(context: Context, seen: Observed) -> None:
     await context.database.run(work)
 
 
-async def start(context: Context, seen: Observed) -> bool:
+async def start(context: Context, seen: Observed, documents: Sequence[FoundDocument]) -> bool:
     """Say whether a pod was made. Its name follows from its epoch, so trying again never makes a second."""
     task, uid, namespace = seen.task, seen.task.metadata.uid, seen.task.metadata.namespace
     if seen.attempts and seen.runner is None and await _find(context, seen, seen.attempts):
         return False  # the watch is behind
     epoch = max(seen.attempts + 1, seen.thread.spec.epoch if seen.thread else 0)
     with_ca = logins.ca_file(context.database_url) is not None
-    pod = manifests.pod(task, context.settings, epoch=epoch, with_ca=with_ca)
+    pod = manifests.pod(
+        task,
+        context.settings,
+        epoch=epoch,
+        with_ca=with_ca,
+        servers=seen.sources.servers,
+        documents=documents,
+    )
     if seen.obstacle:  # it will probably be refused again, so ask before doing the rest
         await context.kube.create(PODS, namespace, pod, dry_run=True)
 

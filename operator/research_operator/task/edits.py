@@ -13,6 +13,7 @@ from research_core.api.status import PLAN_ACCEPTED
 from research_core.api.task import PLANNING_FIELDS, PlanEdit, TaskSpec
 from research_core.store.progress import Thread
 from research_core.text import clean_json, one_line
+from research_operator.task.inheritance import inherit
 from research_operator.task.observed import Observed
 
 
@@ -31,12 +32,6 @@ _UNANSWERED = Refusal(
     "The edit was not used, and the plan stays: the runner stopped without answering it. "
     "Check that the runner's image is of the operator's release, and edit the plan again.",
 )
-
-
-def inherit(source: dict[str, Any], spec: TaskSpec) -> dict[str, Any]:
-    """Going on keeps the whole brief; a follow-up question keeps only the rules for sources."""
-    kept = source if spec.prompt is None else {key: source[key] for key in source.keys() & {"sources"}}
-    return kept | spec.brief()
 
 
 def brief(thread: Thread, spec: TaskSpec) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from research_core.api.task import ResearchTask
 from research_core.kube.client import TASKS
 from research_core.logs import current_task
 from research_operator.context import Context
-from research_operator.task import cleanup, logins, republishing, status
+from research_operator.task import cleanup, logins, republishing, status, uploads
 from research_operator.task.cleanup import Departed
 from research_operator.task.notifier import Notifier
 from research_operator.task.teardown import teardown
@@ -41,6 +41,8 @@ class Endings:
         if left.quiet:
             self._release(uid)
             if uid in self.logins and context.monitor.reachable_since:
+                # Postgres records the login until it is revoked, so this is done once, whatever restarts.
+                await uploads.remove_saved(context, task)
                 await logins.revoke(context, namespace=metadata.namespace, name=metadata.name, uid=uid)
                 self.logins.discard(uid)
         if left.expired:

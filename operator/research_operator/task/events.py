@@ -13,13 +13,15 @@ from research_core.api.reasons import Reason
 from research_core.api.status import PLAN_ACCEPTED, Phase, TaskStatus, Usage
 from research_core.api.task import Metadata, ResearchTask
 from research_core.kube.client import EVENTS, ApiError, Kube
+from research_core.text import one_line
 from research_operator.runtime import metrics
 from research_operator.task.status import BUDGET_ACCEPTED
 
 log = logging.getLogger(__name__)
 
 _WARNINGS = {Reason.RESTARTING, Reason.DATABASE_UNAVAILABLE}
-_TOO_ORDINARY = {Reason.STARTING, Reason.STOPPING, Reason.WAITING}
+_TOO_ORDINARY = {Reason.STARTING, Reason.STOPPING, Reason.WAITING, Reason.AWAITING_DOCUMENTS}
+_MOST_UNREAD = 10
 
 
 class Event(NamedTuple):
@@ -39,11 +41,23 @@ def between(old: TaskStatus, new: TaskStatus) -> Iterator[Event]:
     for name in (BUDGET_ACCEPTED, PLAN_ACCEPTED):
         if (edit := new.condition(name)) and not old.condition(name):
             yield Event(edit.reason, edit.message, warning=True)
+    yield from _about_sources(old, new)
     changed = new.reason != old.reason or new.crashes != old.crashes
     after_a_wait = (old.reason, new.reason) == (Reason.WAITING, Reason.RUNNING)
     if new.reason and changed and new.reason not in _TOO_ORDINARY and not after_a_wait:
         stalled = (condition := new.condition("Stalled")) is not None and condition.status == "True"
         yield Event(new.reason, new.message or "", warning=stalled or new.reason in _WARNINGS)
+
+
+def _about_sources(old: TaskStatus, new: TaskStatus) -> Iterator[Event]:
+    for warning in new.warnings or []:
+        if warning not in (old.warnings or []):
+            yield Event("SourceWarning", warning, warning=True)
+    unread = [it for it in new.unread or [] if it not in (old.unread or [])]
+    for it in unread[:_MOST_UNREAD]:
+        yield Event("SourceUnread", f"{one_line(it.source)}: {it.why}", warning=True)
+    if rest := unread[_MOST_UNREAD:]:
+        yield Event("SourceUnread", f"status.unread lists {len(rest)} more.", warning=True)
 
 
 async def tell(kube: Kube, task: ResearchTask, new: TaskStatus, now: datetime) -> None:

@@ -10,7 +10,8 @@ from research_core.kube.client import TASKS
 from research_core.store import forks, spending
 from research_core.store.database import Conn
 from research_operator.context import Context
-from research_operator.task import attempts, edits, states
+from research_operator.task import attempts, states
+from research_operator.task.inheritance import inherit
 from research_operator.task.observed import Observed, Obstacle, Outcome
 
 # One `kubectl apply` may create a task just before its source.
@@ -72,7 +73,7 @@ async def _copy(
     checkpoint: str | None = None,
     with_spending: bool = False,
 ) -> None:
-    thread_id, brief = seen.task.metadata.uid, edits.inherit(source_brief, seen.task.spec)
+    thread_id, brief = seen.task.metadata.uid, inherit(source_brief, seen.task.spec)
 
     async def work(conn: Conn) -> None:
         await attempts.register(conn, seen)

@@ -2,16 +2,18 @@
 
 import hashlib
 import math
+from collections.abc import Sequence
 from pathlib import PurePosixPath
 from typing import Any
 
 from research_core.api.budget import seconds
-from research_core.api.launch import LAUNCH_VARIABLE, Launch
+from research_core.api.launch import LAUNCH_VARIABLE, Attachment, Launch
 from research_core.api.names import LABEL_LENGTH, TASK_LABEL, TASK_UID_LABEL, child_name, label_value
 from research_core.api.profile import PodSettings, Profile, RunnerProfile
 from research_core.api.settings import Settings
 from research_core.api.task import Metadata, ResearchTask
 from research_core.kube.client import Object
+from research_operator.task.mounts import FoundDocument, Mounts
 from research_operator.task.pods import CONTAINER, EPOCH_ANNOTATION, TEMPLATE_ANNOTATION
 
 URL_KEY = "url"
@@ -59,8 +61,19 @@ def secret(task: ResearchTask, *, url: str, ca: str | None) -> Object:
     }
 
 
-def pod(task: ResearchTask, settings: Settings, *, epoch: int, with_ca: bool) -> Object:
-    profile = settings.profiles[task.spec.profile]
+def pod(
+    task: ResearchTask,
+    settings: Settings,
+    *,
+    epoch: int,
+    with_ca: bool,
+    servers: Sequence[str] = (),
+    documents: Sequence[FoundDocument] = (),
+) -> Object:
+    """It is given only the MCP servers in `servers`, so it neither holds nor waits for another's token."""
+    profile, files = settings.profiles[task.spec.profile], Mounts.of(documents)
+    if not task.is_probe:
+        profile = profile.model_copy(update={"mcp": {name: profile.mcp[name] for name in servers}})
     extra = _merged(settings.runner, profile.pod)
     login = secret_name(task.metadata.name, task.metadata.uid)
     volumes: list[Object] = [{"name": "research-tmp", "emptyDir": {}}]
@@ -69,14 +82,15 @@ def pod(task: ResearchTask, settings: Settings, *, epoch: int, with_ca: bool) ->
         items = [{"key": CA_PATH.name, "path": CA_PATH.name}]
         volumes.append({"name": "research-database", "secret": {"secretName": login, "items": items}})
         mounts.append({"name": "research-database", "mountPath": str(CA_PATH.parent), "readOnly": True})
+    environment = _environment(task, settings, profile, files.attachments, epoch=epoch, login=login)
     container = {
         "name": CONTAINER,
         "image": settings.runner_image,
         "imagePullPolicy": settings.pull_policy,
         "args": ["probe" if task.is_probe else "run"],
-        "env": _by("name", extra.env, _environment(task, settings, profile, epoch=epoch, login=login)),
+        "env": _by("name", extra.env, environment),
         "resources": extra.resources or _RESOURCES,
-        "volumeMounts": _by("mountPath", mounts, extra.volume_mounts),
+        "volumeMounts": _by("mountPath", mounts, files.volume_mounts, extra.volume_mounts),
         "terminationMessagePolicy": "FallbackToLogsOnError",
         "securityContext": {
             "allowPrivilegeEscalation": False,
@@ -98,7 +112,7 @@ def pod(task: ResearchTask, settings: Settings, *, epoch: int, with_ca: bool) ->
         "terminationGracePeriodSeconds": math.ceil(seconds(settings.timing.drain)) + _EXIT_SECONDS,
         "securityContext": {"runAsNonRoot": True, "seccompProfile": {"type": "RuntimeDefault"}},
         "containers": [container],
-        "volumes": _by("name", volumes, extra.volumes),
+        "volumes": _by("name", volumes, files.volumes, extra.volumes),
         "tolerations": _tolerations(extra.tolerations, math.ceil(seconds(settings.timing.node_loss))),
         "nodeSelector": extra.node_selector,
         "affinity": extra.affinity or None,
@@ -109,13 +123,20 @@ def pod(task: ResearchTask, settings: Settings, *, epoch: int, with_ca: bool) ->
 
 
 def _environment(
-    task: ResearchTask, settings: Settings, profile: Profile, *, epoch: int, login: str
+    task: ResearchTask,
+    settings: Settings,
+    profile: Profile,
+    attachments: list[Attachment],
+    *,
+    epoch: int,
+    login: str,
 ) -> list[Object]:
     launch = Launch(
         task=f"{task.metadata.namespace}/{task.metadata.name}",
         thread_id=task.metadata.uid,
         epoch=epoch,
         profile=RunnerProfile(**{name: getattr(profile, name) for name in RunnerProfile.model_fields}),
+        attachments=attachments,
         drain_seconds=seconds(settings.timing.drain),
         log_format=settings.log_format,
     )

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from research_core.api.settings import Settings
 from research_core.api.status import Check, Citations, Phase, ReportRef
-from research_core.api.task import ResearchTask
+from research_core.api.task import ResearchTask, Sources
 from research_core.logs import redact
 from research_core.store.outages import Cause
 from research_core.store.progress import Thread
@@ -84,6 +84,13 @@ class Observed:
     def was_restored(self) -> bool:
         """The task came back from a backup under a new UID, and its status names the old one's thread."""
         return self.task.status.thread_id not in (None, self.task.metadata.uid)
+
+    @property
+    def sources(self) -> Sources:
+        """Those in force. The thread's brief has what the task inherits too."""
+        if self.thread:
+            return Sources.model_validate(self.thread.brief.get("sources", {}))
+        return self.task.spec.sources or Sources()
 
     @property
     def checkpoint_id(self) -> str | None:

@@ -128,6 +128,8 @@ def _next_attempt(seen: Observed, now: datetime) -> Decision:
     if not seen.admitted:
         # Changing what a stalled task says each time that it queues to try again would be all noise.
         state = seen.obstacle.state if seen.obstacle and status.phase is not Phase.RUNNING else states.QUEUED
+        if state == states.AWAITING_DOCUMENTS:  # they have probably come by now
+            state = states.QUEUED
         return _unless_blocked(seen, now, Decision(state, Action.JOIN_QUEUE, slot=True))
     return _unless_blocked(seen, now, Decision(states.starting(status.phase), Action.START, slot=True))
 

@@ -16,7 +16,7 @@ def profile(seen: Observed) -> Profile | None:
 def unusable(seen: Observed) -> TaskState | None:
     name, namespace = seen.task.spec.profile, seen.task.metadata.namespace
     if profile(seen):
-        return unpriced(seen)
+        return unpriced(seen) or _lacks_a_server(seen)
     if name in seen.settings.profiles:
         message = f"The profile {name} is not open to this namespace. Add it to profiles.{name}.namespaces."
         return states.stalled(Reason.PROFILE_NOT_ALLOWED, message)
@@ -53,6 +53,14 @@ def budget(seen: Observed) -> Budget | None:
     if budget_refusal(seen) is None:
         return allowed.budget_for(seen.task.spec.budget)
     return allowed.budget_for(accepted) if accepted else None
+
+
+def _lacks_a_server(seen: Observed) -> TaskState | None:
+    allowed, name = profile(seen), seen.task.spec.profile
+    if not (allowed and (problem := allowed.unknown_servers(seen.sources))):
+        return None
+    message = f"{problem}. Correct spec.sources.use, or add it to profiles.{name}.mcp in the Helm values."
+    return states.stalled(Reason.MCP_SERVER_NOT_FOUND, message)
 
 
 def _allows(profile: Profile, namespace: str) -> bool:

@@ -23,6 +23,7 @@ from research_operator.runtime.lease import LeaseLost
 from research_operator.task import (
     attempts,
     cleanup,
+    documents,
     events,
     failing,
     forks,
@@ -130,6 +131,7 @@ class Reconciler:
         done: set[Action] = set()
         while True:
             seen = await self._observe(task, cache)
+            cache.was_restored |= seen.was_restored
             now = context.now()
             decided = plan(seen, now)
             if decided.action is None or (decided.action is Action.JOIN_QUEUE and decided.action in done):
@@ -213,8 +215,12 @@ class Reconciler:
             cache.refused(states.stalled(Reason.ROLE_REFUSED, str(refusal)), context.now())
 
     async def _start(self, seen: Observed, cache: ReconcileCache) -> None:
+        found = await documents.find(self._context, seen, was_restored=cache.was_restored)
+        if isinstance(found, Obstacle):
+            cache.obstacle = found
+            return
         self.endings.logins.add(seen.task.metadata.uid)
-        if await attempts.start(self._context, seen):
+        if await attempts.start(self._context, seen, found):
             metrics.ATTEMPTS.labels(retries.cause(seen)).inc()
         had_no_room, cache.obstacle, cache.refusals = cache.refusals > 0, None, 0
         if had_no_room:

@@ -24,6 +24,8 @@ class ReconcileCache:
     repeats: int = 0
     """Reconciles in a row that called for the same action twice."""
     outcome: Outcome | None = None
+    was_restored: bool = False
+    """The status shows this only until the old thread is copied, which may be long before a pod starts."""
     history: History = field(default_factory=History)
     _started: dict[str, Moment] = field(default_factory=dict)
     _silence: tuple[str, Moment] | None = None

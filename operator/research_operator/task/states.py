@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from research_core.api.names import DOCUMENT_LABEL
 from research_core.api.reasons import Reason
 from research_core.api.status import Check, Phase
 from research_core.api.task import Origin
@@ -28,6 +29,7 @@ POD_NOT_STARTING = TaskState(
     "The runner's pod has not started. `kubectl describe pod` shows why; often a volume is missing.",
     stalled=True,
 )
+AWAITING_DOCUMENTS = TaskState(Phase.PENDING, Reason.AWAITING_DOCUMENTS, "Waiting for its files to arrive.")
 
 
 def awaiting_approval(refusal: str | None) -> TaskState:
@@ -84,6 +86,38 @@ def awaiting_source(origin: Origin) -> TaskState:
     return TaskState(
         Phase.PENDING, Reason.AWAITING_SOURCE, f"Waiting for the task {origin.task}, to copy it."
     )
+
+
+def document_missing(name: str) -> TaskState:
+    message = (
+        f"There is no ConfigMap {name} in this namespace. Create it with the label {DOCUMENT_LABEL}=true, "
+        "or take it out of spec.sources.documents."
+    )
+    return stalled(Reason.DOCUMENT_MISSING, message)
+
+
+def upload_missing(name: str) -> TaskState:
+    message = (
+        f"The upload {name} is missing, or a part of it: it was cut short, or deleted. "
+        "Delete the task and attach the file again, or take it out of spec.sources.documents."
+    )
+    return stalled(Reason.DOCUMENT_MISSING, message)
+
+
+def document_not_labelled(name: str, namespace: str) -> TaskState:
+    message = (
+        f"The ConfigMap {name} is not labelled as a document, so no task may read it. If it is meant for "
+        f"that: kubectl label --overwrite configmap {name} -n {namespace} {DOCUMENT_LABEL}=true"
+    )
+    return stalled(Reason.DOCUMENT_NOT_ALLOWED, message)
+
+
+def upload_damaged(name: str) -> TaskState:
+    message = (
+        f"The upload {name} gives no valid number of parts, or more than a task may have. "
+        "Delete the task and attach the file again, or take it out of spec.sources.documents."
+    )
+    return stalled(Reason.DOCUMENT_NOT_ALLOWED, message)
 
 
 def source_not_found(origin: Origin) -> TaskState:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, Literal
 
+from research_core import domains
 from research_core.api.base import API_VERSION
 from research_core.api.reasons import Reason
 from research_core.api.status import PLAN_ACCEPTED, RECONCILED, Condition, HistoryRef, Phase, TaskStatus
@@ -29,6 +30,7 @@ def build(seen: Observed, plan: Decision, history: HistoryRef | None, now: datet
         # A restored task's old thread must stay on record until it is copied.
         "thread_id": old.thread_id if seen.was_restored and not thread else seen.task.metadata.uid,
         "checks": seen.checks,
+        "warnings": _warnings(seen),
         "attempts": seen.attempts,
         # A resting task may still see a pod that is past its grace period.
         "pod_name": seen.runner.name if seen.runner and state.phase not in RESTING else None,
@@ -41,6 +43,7 @@ def build(seen: Observed, plan: Decision, history: HistoryRef | None, now: datet
         usage = thread.final_usage if state.phase.finished else thread.usage
         changes |= {"progress": thread.progress, "usage": usage, "plan": thread.plan.questions}
         changes |= {"assumptions": thread.plan.assumptions, "outline": edits.outline(thread)}
+        changes["unread"] = thread.unread or None
     if seen.outcome:
         changes |= {"report": seen.outcome.report, "citations": seen.outcome.citations}
     if state.phase.finished:
@@ -50,6 +53,13 @@ def build(seen: Observed, plan: Decision, history: HistoryRef | None, now: datet
         changes["notifications"] = notifications.announce(seen.task, state.phase, now)
     refused = _refused_edits(seen)
     return in_state(old.model_copy(update=changes), state, seen.task.metadata.generation, now, refused)
+
+
+def _warnings(seen: Observed) -> list[str] | None:
+    if seen.reachable_since is None and seen.task.status.warnings:  # Postgres is away, which changes nothing
+        return seen.task.status.warnings
+    found = [*domains.warnings(seen.sources), *(seen.thread.warnings if seen.thread else [])]
+    return list(dict.fromkeys(found)) or None
 
 
 def _refused_edits(seen: Observed) -> dict[str, edits.Refusal]:

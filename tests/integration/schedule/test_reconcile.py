@@ -81,6 +81,22 @@ async def test_a_due_run_is_made_from_the_template_and_recorded(driver, plane):
     assert "2090-06-01T10:00:00Z" in plane.kubectl("get", "rsched", "-n", driver.namespace).stdout
 
 
+async def test_a_rule_that_cannot_match_is_warned_of_once_and_stops_no_run(driver):
+    template = {"spec": {"prompt": "News?", "sources": {"excludeDomains": ["wikipedia.*"]}}}
+    await driver.create(taskTemplate=template)
+    await driver.tick("09:00:01")
+    await driver.tick("10:00:01")
+
+    ready, sources = (await driver.status())["conditions"]
+    assert (ready["status"], sources["type"], sources["status"]) == ("True", "SourcesValid", "False")
+    assert "wikipedia.*" in sources["message"]
+    assert await driver.events() == ["SourceWarning", "TaskCreated", "TaskCreated"]
+
+    await driver.edit(taskTemplate={"spec": {"sources": {"excludeDomains": ["wikipedia.org"]}}})
+    await driver.tick("10:00:02")
+    assert [it["type"] for it in (await driver.status())["conditions"]] == ["Ready"]
+
+
 async def test_a_pass_with_no_news_writes_nothing_even_if_the_cache_lacks_the_new_task(driver):
     await driver.create()
     await driver.tick("09:00")

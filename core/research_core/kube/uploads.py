@@ -1,0 +1,181 @@
+"""Files that travel with a task, in ConfigMaps that it owns. The plugin and the gateway make them.
+
+A file's first part has the name that sources.documents lists, and says what the file is called and how many
+parts it has. The task is created before its parts, so that none is ever without an owner. The operator
+waits for them.
+"""
+
+import asyncio
+import base64
+import contextlib
+import re
+import secrets
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from research_core.api.base import API_VERSION, GROUP
+from research_core.api.names import DOCUMENT_LABEL, TASK_LABEL, UPLOAD_LABEL, child_name, label_value
+from research_core.api.task import MAX_FILES, MAX_FILES_BYTES
+from research_core.kube.client import CONFIG_MAPS, TASKS, ApiError, Kube, Object
+
+NAME_ANNOTATION = f"{GROUP}/file-name"
+PARTS_ANNOTATION = f"{GROUP}/parts"
+BYTES_ANNOTATION = f"{GROUP}/bytes"
+"""The size of this one part, so that a namespace's uploads add up without being read."""
+KEY = "part"
+
+_MIB = 2**20
+PART_BYTES = _MIB
+"""All that a ConfigMap holds."""
+MAX_PARTS = MAX_FILES_BYTES // PART_BYTES
+NAMESPACE_BYTES = 100 * _MIB
+
+
+class Refused(Exception):
+    """The files are past a task's limits."""
+
+
+class NoRoom(Exception):
+    """The namespace holds too many uploads."""
+
+
+@dataclass(frozen=True)
+class Upload:
+    config_map: str
+    name: str
+    content: bytes
+
+
+def check_limits(sizes: Sequence[int]) -> None:
+    if len(sizes) > MAX_FILES:
+        raise Refused(f"a task may have at most {MAX_FILES} files, and these are {len(sizes)}")
+    if sum(sizes) > MAX_FILES_BYTES:
+        raise Refused(
+            f"the files are too large: a task's may have {MAX_FILES_BYTES // _MIB} MiB together. "
+            "A large collection belongs behind an MCP server"
+        )
+
+
+def prepare(task: str, files: Iterable[tuple[str, bytes]]) -> list[Upload]:
+    """Give each file, by its name and bytes, a ConfigMap's name that no namesake of the task has had."""
+    distinct = list(dict.fromkeys(files))
+    check_limits([len(content) for _, content in distinct])
+    return [
+        Upload(child_name(task, f"-upload-{secrets.token_hex(5)}", limit=60), name, content)
+        for name, content in distinct
+    ]
+
+
+def is_upload(config_map: str) -> bool:
+    """Whether `prepare` may have chosen this name. That can be told before the ConfigMap exists."""
+    return re.search(r"-upload-[0-9a-f]{10}$", config_map) is not None
+
+
+def parts_of(first: Object) -> list[str] | None:
+    """The names of all parts, from the first one's metadata. None if that has been tampered with."""
+    count = first.get("annotations", {}).get(PARTS_ANNOTATION, "")
+    is_sound = re.fullmatch("[1-9][0-9]?", count) and int(count) <= MAX_PARTS
+    return _part_names(first["name"], int(count)) if is_sound else None
+
+
+async def create(
+    kube: Kube, namespace: str, task: Object, uploads: Sequence[Upload], *, dry_run: bool = False
+) -> Object:
+    """Create a task whose sources.documents lists `uploads`, and then their ConfigMaps.
+
+    An error or a cancellation deletes all that was made. A note on the exception says how that went.
+    """
+    if not uploads:
+        return await kube.create(TASKS, namespace, task, dry_run=dry_run)
+    # A name that is taken, missing rights and a full quota are found before there is anything to undo.
+    trial = await kube.create(TASKS, namespace, task, dry_run=True)
+    await kube.create(
+        CONFIG_MAPS, namespace, next(_parts(replace(uploads[0], content=b""), trial)), dry_run=True
+    )
+    await _check_room(kube, namespace, uploads)
+    made, sent = None, list[str]()
+    try:
+        made = await kube.create(TASKS, namespace, task, dry_run=dry_run)
+        total = sum(map(_count_parts, uploads))
+        for part in (part for upload in uploads for part in _parts(upload, made)):
+            if (
+                sent and len(sent) == total - 1
+            ):  # others may have uploaded since, and the task cannot start yet
+                await _check_room(kube, namespace, uploads)
+            sent.append(part["metadata"]["name"])
+            await kube.create(CONFIG_MAPS, namespace, part, dry_run=dry_run)
+    except BaseException as error:
+        was_never_made = made is None and isinstance(error, ApiError) and not error.unavailable
+        if not (dry_run or was_never_made):
+            error.add_note(await _undo(kube, namespace, made or task, sent))
+        raise
+    return made
+
+
+def _count_parts(upload: Upload) -> int:
+    return len(range(0, len(upload.content), PART_BYTES)) or 1
+
+
+def _part_names(first: str, count: int) -> list[str]:
+    return [first, *(child_name(first, f"-{number}") for number in range(2, count + 1))]
+
+
+def _parts(upload: Upload, task: Object) -> Iterator[Object]:
+    name, uid, count = task["metadata"]["name"], task["metadata"]["uid"], _count_parts(upload)
+    owner = {"apiVersion": API_VERSION, "kind": "ResearchTask", "name": name, "uid": uid, "controller": True}
+    for index, part in enumerate(_part_names(upload.config_map, count)):
+        content = upload.content[index * PART_BYTES : (index + 1) * PART_BYTES]
+        about_file = {} if index else {NAME_ANNOTATION: upload.name, PARTS_ANNOTATION: str(count)}
+        metadata = {
+            "name": part,
+            "labels": {DOCUMENT_LABEL: "true", UPLOAD_LABEL: "true", TASK_LABEL: label_value(name)},
+            "annotations": about_file | {BYTES_ANNOTATION: str(len(content))},
+            "ownerReferences": [owner],
+        }
+        yield {
+            "metadata": metadata,
+            "immutable": True,
+            "binaryData": {KEY: base64.b64encode(content).decode()},
+        }
+
+
+async def _check_room(kube: Kube, namespace: str, uploads: Sequence[Upload]) -> None:
+    own = {name for it in uploads for name in _part_names(it.config_map, _count_parts(it))}
+    wanted, used = sum(len(it.content) for it in uploads), 0
+    async for part in kube.list(CONFIG_MAPS, namespace, labels=f"{UPLOAD_LABEL}=true", metadata_only=True):
+        if part["metadata"]["name"] not in own:
+            size = part["metadata"].get("annotations", {}).get(BYTES_ANNOTATION, "")
+            used += min(int(size), PART_BYTES) if re.fullmatch("[0-9]{1,7}", size) else PART_BYTES
+    if used + wanted > NAMESPACE_BYTES:
+        raise NoRoom(
+            f"the namespace {namespace} holds {used / _MIB:.1f} MiB of uploaded files, and these would take "
+            f"it past {NAMESPACE_BYTES // _MIB} MiB. Wait for its tasks to finish, or delete some. To see "
+            f"whose they are: kubectl get configmaps -n {namespace} -l {UPLOAD_LABEL} -L {TASK_LABEL}"
+        )
+
+
+async def _undo(kube: Kube, namespace: str, task: Object, parts: Sequence[str]) -> str:
+    """The task goes first: if this is cut short too, the garbage collector then removes the parts."""
+    name = task["metadata"]["name"]
+    try:
+        if uid := task["metadata"].get("uid") or await _uid_if_made(kube, namespace, task):
+            await kube.delete(TASKS, namespace, name, uid=uid)
+    except ApiError as error:
+        return (
+            f"The task {name} may be left without its files ({error}). "
+            f"To delete it: kubectl delete researchtask {name} -n {namespace}"
+        )
+    with contextlib.suppress(ApiError):
+        for part in parts:
+            await kube.delete(CONFIG_MAPS, namespace, part)
+    return "The upload was undone, and no task is left."
+
+
+async def _uid_if_made(kube: Kube, namespace: str, task: Object) -> str | None:
+    """The request to create it got no answer. The uploads' random names tell it from a namesake."""
+    await asyncio.sleep(0.5)  # the API server may still be working on that request
+    found = await kube.get(TASKS, namespace, task["metadata"]["name"])
+    is_ours = (
+        found and found["spec"].get("sources", {}).get("documents") == task["spec"]["sources"]["documents"]
+    )
+    return found["metadata"]["uid"] if found and is_ours else None
