@@ -27,10 +27,13 @@ def as_failure(error: Exception) -> Failure:
     from pydantic import ValidationError
 
     from research_core.api.base import explain
+    from research_core.kube import uploads
     from research_core.kube.client import ApiError
     from research_core.kube.tasks import NotPublishedError
 
     match error:
+        case uploads.Refused():
+            return Failure(str(error), BAD_INPUT)
         case ApiError(status=401):
             return Failure("the API server did not accept your credentials: log in again")
         case ApiError(status=404) if "page not found" in str(error) or "requested resource" in str(error):
@@ -40,6 +43,6 @@ def as_failure(error: Exception) -> Failure:
             return Failure(message, BAD_INPUT if error.status in (400, 422) else FAILED)
         case ValidationError():
             return Failure(f"cannot read what the cluster sent; is the plugin too old? {explain(error)}")
-        case NotPublishedError() | OSError():
+        case NotPublishedError() | uploads.NoRoom() | OSError():
             return Failure(str(error))
     return Failure(f"unexpected {type(error).__name__}: {error} (KUBECTL_RESEARCH_DEBUG=1 shows where)")

@@ -102,6 +102,32 @@ report_options = _together(
     click.option("--words", type=int, help="About how long the report should be."),
 )
 
+source_options = _together(
+    click.option(
+        "--attach",
+        multiple=True,
+        type=click.Path(readable=False),
+        metavar="FILE",
+        help="A file to upload and research. Repeat for each.",
+    ),
+    click.option(
+        "--document",
+        "config_maps",
+        multiple=True,
+        metavar="CONFIGMAP",
+        help="A labelled ConfigMap whose keys are files. Repeat for each.",
+    ),
+    click.option(
+        "--use",
+        multiple=True,
+        metavar="NAME",
+        help="web, or an MCP server of the profile. Repeat for each. By default web; with files, none.",
+    ),
+    click.option(
+        "--exclude-url", "exclude_urls", multiple=True, metavar="URL", help="Never read or cite this page."
+    ),
+)
+
 spec_options = _together(
     click.option("--profile", metavar="NAME", help="The profile that gives the model, search and limits."),
     budget_options,

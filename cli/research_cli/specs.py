@@ -2,22 +2,28 @@
 
 import math
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
+from research_cli import files
 from research_cli.errors import BAD_INPUT, Failure
+from research_core import domains
 from research_core.api.base import Model, explain
 from research_core.api.budget import RESOURCES, Budget
-from research_core.api.task import Sources, TaskSpec
+from research_core.api.task import MAX_FILES, Sources, TaskSpec
 
 M = TypeVar("M", bound=Model)
 Flags = Mapping[str, Any]
 
 
-def question(argument: str) -> str:
-    return sys.stdin.read().strip() if argument == "-" else argument
+def question(argument: str, flags: Flags | None = None) -> str:
+    if argument != "-":
+        return argument
+    if any(map(files.is_stdin, (flags or {}).get("attach", ()))):
+        raise Failure("stdin can give the question or a file to attach, and not both", BAD_INPUT)
+    return sys.stdin.read().strip()
 
 
 def budget(flags: Flags) -> Budget:
@@ -28,13 +34,37 @@ def spec(flags: Flags, base: TaskSpec | None = None) -> TaskSpec:
     """`base`, with what the flags set in its place."""
     fields = base.model_dump(by_alias=False, exclude_defaults=True) if base else {}
     fields |= _given(flags, *TaskSpec.model_fields)
-    if sources := _given(flags, *Sources.model_fields):
+    sources = _given(flags, *Sources.model_fields)
+    if config_maps := flags.get("config_maps"):
+        sources["documents"] = _documents(config_maps)
+    if "use" in sources:  # `--use web,wiki` can mean nothing else
+        sources["use"] = [name.strip() for names in sources["use"] for name in names.split(",")]
+    if sources:
         fields["sources"] = sources
     if amounts := budget(flags).wire():
         fields["budget"] = fields.get("budget", {}) | amounts
     if flags.get("ttl") is not None:
         fields["ttl_seconds_after_finished"] = math.ceil(flags["ttl"])
+    valid = _valid(TaskSpec, fields)
+    if refusal := domains.refusal(valid.sources):
+        raise Failure(refusal, BAD_INPUT)
+    return valid
+
+
+def with_documents(base: TaskSpec, config_maps: Sequence[str]) -> TaskSpec:
+    if (count := len(set(config_maps))) > MAX_FILES:
+        raise Failure(
+            f"a task may have at most {MAX_FILES} documents, those that it inherits included, "
+            f"and this one would have {count}",
+            BAD_INPUT,
+        )
+    fields = base.model_dump(by_alias=False, exclude_defaults=True)
+    fields["sources"] = fields.get("sources", {}) | {"documents": _documents(config_maps)}
     return _valid(TaskSpec, fields)
+
+
+def _documents(config_maps: Sequence[str]) -> list[dict[str, str]]:
+    return [{"configMap": name} for name in dict.fromkeys(config_maps)]
 
 
 def _given(flags: Flags, *names: str) -> dict[str, Any]:

@@ -22,7 +22,7 @@ _STYLES = {"ok": "green", "failed": "bold red", "unknown": "yellow"}
 @click.option(
     "--probe",
     is_flag=True,
-    help="Also start a runner that tries its database login, a tool call to each model, and one search.",
+    help="Also start a runner that tries its database login, each model, the search and each MCP server.",
 )
 @click.option(
     "--timeout",

@@ -21,6 +21,7 @@ from research_cli.verb import verb
 @click.option(
     "--max-age", type=click.Choice(["day", "week", "month", "year"]), help="Search no further back."
 )
+@options.source_options
 @options.spec_options
 @options.start_options(watch=True)
 async def run(cluster: Cluster, prompt: str, **flags: Any) -> None:
@@ -30,9 +31,8 @@ async def run(cluster: Cluster, prompt: str, **flags: Any) -> None:
     """
     from research_cli import specs
 
-    spec = specs.spec(flags | {"prompt": specs.question(prompt)})
+    spec = specs.spec(flags | {"prompt": specs.question(prompt, flags)})
 
-    from research_cli.starting import start
-    from research_core.kube.tasks import manifest
+    from research_cli.starting import start_with_files
 
-    await start(cluster, manifest(spec, flags["name"]), flags)
+    await start_with_files(cluster, spec, flags)

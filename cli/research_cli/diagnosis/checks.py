@@ -63,8 +63,13 @@ async def _settings(
     yield _database(installation, operator)
     yield (usable := _profile(installation, namespace, profile))
     if usable.result == "ok":
-        for secret in installation.health.profiles[profile].secrets:
-            yield await _secret(kube, namespace, secret)
+        health = installation.health.profiles[profile]
+        for secret in health.secrets:
+            check = await _secret(kube, namespace, secret)
+            if servers := [server for server, token in health.mcp_tokens.items() if token == secret]:
+                purpose = f"A task needs it to use the MCP server {' or '.join(servers)}."
+                check = check.model_copy(update={"detail": f"{check.detail} {purpose}"})
+            yield check
 
 
 async def _crds(kube: Kube) -> Check:

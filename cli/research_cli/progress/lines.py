@@ -18,6 +18,8 @@ class Lines:
                 self._checkpoints.add(step.checkpoint_id)
                 for action in step.actions:
                     remark(f"  step {step.step}: {one_line(action)}")
+        for problem in state.new_problems():
+            remark(problem)
         self._say("plan", state.plan_lines())
         self._say("refusal", [state.refusal] if state.refusal else [])
 

@@ -40,6 +40,8 @@ class LiveView:
         self._state = state
         if state.phase is Phase.AWAITING_APPROVAL and state.plan_lines() != self._plan_above:
             self._print_a_tall_plan(state)
+        for problem in state.new_problems():  # above the picture, where any number of them fits and stays
+            self._terminal.print(line(problem, "yellow"))
         self._live.start(refresh=True)
 
     def _print_a_tall_plan(self, state: WatchedTask) -> None:

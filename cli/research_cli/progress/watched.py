@@ -1,7 +1,7 @@
 """What is known of a watched task, put into words."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Protocol
 
@@ -21,6 +21,7 @@ class WatchedTask:
     """Spells out a command to suggest."""
     steps: Sequence[Step] = ()
     outage: str = ""
+    _told: set[str] = field(default_factory=set)
 
     @property
     def phase(self) -> Phase:
@@ -48,6 +49,15 @@ class WatchedTask:
         lines += [f"Outline {n}: {heading}" for n, heading in enumerate(status.outline or [], 1)]
         return [one_line(line, 2000) for line in lines]
 
+    def new_problems(self) -> list[str]:
+        """The warnings and unread sources that this has not given before."""
+        status = self.task.status
+        lines = [f"Warning: {warning}" for warning in status.warnings or []]
+        lines += [f"Unread: {one_line(it.source)}: {it.why}" for it in status.unread or []]
+        new = [line for line in dict.fromkeys(one_line(it, 2000) for it in lines) if line not in self._told]
+        self._told.update(new)
+        return new
+
     @property
     def refusal(self) -> str:
         """Why the last edit of the plan was not used."""
@@ -72,6 +82,8 @@ class WatchedTask:
                 return f"To go on with a fresh budget: {self.command('retry', name)}"
             case Phase.FAILED if self.progress.checkpoint_id:
                 return f"To go on from its last step: {self.command('retry', name)}"
+        if self.task.status.reason in (Reason.DOCUMENT_MISSING, Reason.DOCUMENT_NOT_ALLOWED):
+            return "It goes on by itself once that is mended."
         if self.stalled and not self.phase.finished:
             doctor = self.command("doctor", "--profile", self.task.spec.profile)
             return f"It goes on by itself once that is mended. To check the set-up: {doctor}"

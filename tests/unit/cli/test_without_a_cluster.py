@@ -55,7 +55,8 @@ print(*sys.modules)
 def test_each_flag_of_run_sets_its_field(research):
     flags = """--name why --profile big --depth deep --outline A --outline B --url http://127.0.0.1/a
         --include-domain a.test --exclude-domain b.test --max-age week --steps 3 --tokens 900 --cost 0.50
-        --words 800 --time 5m --approval required --suspend --priority -2 --ttl 1h --deletion-policy retain"""
+        --words 800 --time 5m --approval required --suspend --priority -2 --ttl 1h --deletion-policy retain
+        --use web --use wiki,tickets --document contracts --document contracts --exclude-url a.test/old"""
     task = json.loads(research("run", "Why?", "--dry-run", "-ojson", *flags.split()).stdout)
     assert task["metadata"] == {"name": "why"}
     assert task["spec"] == {
@@ -69,6 +70,9 @@ def test_each_flag_of_run_sets_its_field(research):
             "includeDomains": ["a.test"],
             "excludeDomains": ["b.test"],
             "maxAge": "week",
+            "use": ["web", "wiki", "tickets"],
+            "documents": [{"configMap": "contracts"}],
+            "excludeUrls": ["a.test/old"],
         },
         "budget": {"steps": 3, "tokens": 900, "cost": "0.50", "time": "5m"},
         "approval": "Required",
@@ -87,6 +91,10 @@ def test_each_flag_of_run_sets_its_field(research):
         (["run", " "], "must not be blank"),
         (["run", "Why?", "--steps", "0"], "--steps"),
         (["run", "Why?", "--cost", "$1"], "--cost: must be an amount"),
+        (["run", "Why?", "--exclude-domain", "wikipedia.*"], "can never match"),
+        (["run", "Why?", "--attach", "/dev/zero"], "20 MiB together"),
+        (["run", "Why?", "--attach", "gone\x1b[2J.pdf"], ".pdf: No such file"),
+        (["run", "-", "--attach", "/dev/stdin"], "not both"),
         (["approve", "a", "b", "--edit"], "--edit takes one task"),
         (["replan", "why", " "], "must not be blank"),
         (["watch", "why", "--timeout", "5"], "duration with its unit"),
@@ -99,6 +107,17 @@ def test_bad_input_is_one_line_and_status_2(research, args, words):
     assert (done.returncode, done.stdout) == (2, "")
     assert words in line
     assert line.isprintable()
+
+
+def test_a_dry_run_lists_each_file_and_says_what_it_leaves_out(research, tmp_path):
+    (tmp_path / "notes.txt").write_text("Notes.")
+    flags = ("run", "Why?", "--dry-run", "-ojson", "--name", "why", "--attach", tmp_path / "notes.txt")
+    done = research(*flags)
+    [document] = json.loads(done.stdout)["spec"]["sources"]["documents"]
+    assert document["configMap"].startswith("why-upload-")
+    assert "No file was uploaded" in done.stderr
+    assert "add --use web" in done.stderr
+    assert "--use web" not in research(*flags, "--use", "web").stderr
 
 
 FAILING_LOGIN = {"apiVersion": "client.authentication.k8s.io/v1", "command": "false"}

@@ -70,6 +70,12 @@ def test_a_database_that_is_down_and_a_secret_without_its_key_each_get_a_remedy(
     assert done.stderr == "error: failed checks: database, secret\n"
 
 
+def test_a_missing_token_names_the_mcp_server_that_needs_it(research, publish):
+    publish(profiles={"default": {"secrets": [KEY], "mcpTokens": {"wiki": KEY}}})
+    check = research.json("doctor", "--installation", research.namespace, status=1)[-1]
+    assert check["detail"].endswith("no Secret model. A task needs it to use the MCP server wiki.")
+
+
 def test_an_operator_that_stopped_is_a_failure_and_its_old_news_is_not_trusted(research, publish):
     publish(renewed=timedelta(hours=-1), profiles={"default": {"namespaces": ["other"]}, "open": {}})
     checks = research.json("doctor", "--installation", research.namespace, status=1)

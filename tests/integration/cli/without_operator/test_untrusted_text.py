@@ -29,6 +29,8 @@ def hostile(operator):
         plan=[HOSTILE],
         assumptions=[HOSTILE],
         outline=[HOSTILE],
+        warnings=[HOSTILE],
+        unread=[{"source": HOSTILE, "why": HOSTILE}],
     )
 
 
@@ -41,6 +43,19 @@ def test_hostile_text_stays_text_on_a_terminal_and_in_a_pipe(research, hostile, 
     for text in (shown, piped.stdout + piped.stderr):
         assert not CONTROLS.search(text)
         assert MARKUP in text
+
+
+def test_a_warning_and_an_unread_source_are_each_shown_once(research, operator):
+    unread = [{"source": "scan.pdf", "why": "It has no text."}]
+    operator.task("why", {"phase": "Running", "warnings": ["The wiki failed."]})
+    with research.start("watch", "why") as watch:
+        watch.says("Warning: The wiki failed.")
+        operator.status("why", unread=unread)
+        watch.says("Unread: scan.pdf: It has no text.")
+        operator.finish("why", "# Report")
+        assert watch.wait() == 0
+        for shown in (watch.stderr, research.on_terminal("watch", "why")):
+            assert (shown.count("The wiki failed."), shown.count("scan.pdf")) == (1, 1)
 
 
 def test_a_rendered_report_shows_where_each_link_leads(research, hostile):
