@@ -42,6 +42,16 @@ installation: ""
 #       baseURL: https://api.relax.ai/v1
 #       name: Nemotron-3-Super
 #       apiKeySecret: {name: research-model, key: api-key}
+#
+# A profile may offer MCP servers, which a task chooses in sources.use. The Secret is in the task's namespace.
+#
+#   default:
+#     mcp:
+#       wiki:
+#         url: https://wiki.example.com/mcp
+#         description: The company's wiki
+#         tokenSecret: {name: wiki, key: token}
+#         tools: [search, fetch]
 profiles: {}
 
 # For every runner pod. It has the fields of a profile's `pod`, which adds to it.
@@ -115,7 +125,8 @@ networkPolicy:
   enabled: false
   # Where to confine runners. By default, watchNamespaces.
   runnerNamespaces: []
-  # Runners may reach DNS and public addresses. Add rules for a private database, model or search service.
+  # Runners may reach DNS and public addresses. Add rules for a private database, model, search service
+  # or MCP server; one in the cluster is private.
   runnerEgress: []
   # Who may reach the operator's metrics, and the gateway. Empty: anyone.
   metricsFrom: []

@@ -6,6 +6,7 @@ from pydantic import TypeAdapter
 
 from research_core.api.budget import Money
 from research_core.api.settings import Settings
+from research_core.api.task import SOURCE_NAME
 
 Schema = dict[str, Any]
 
@@ -120,11 +121,17 @@ def _add_validators(definitions: Schema) -> None:
     for url in (
         definitions["ModelSettings"]["properties"]["baseURL"],
         definitions["NotifySettings"]["properties"]["url"],
+        definitions["McpServer"]["properties"]["url"],
         search["properties"]["url"],
     ):
         url["pattern"] = "^https?://[^/]"
     search["if"] = {"properties": {"provider": {"const": "searxng"}}, "required": ["provider"]}
     search["then"] = {"required": ["url"]}
+    servers = definitions["Profile"]["properties"]["mcp"]
+    servers["propertyNames"] = {"maxLength": 32, "pattern": SOURCE_NAME}
+    # null takes away what an earlier values file gave.
+    servers["type"] = ["object", "null"]
+    servers["additionalProperties"] = _or_null(servers["additionalProperties"])
 
 
 def _for_helm(node: Any) -> Any:

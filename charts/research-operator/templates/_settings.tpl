@@ -12,6 +12,20 @@
     "apiKeySecret" (dict "name" "research-model" "key" "api-key")) -}}
 {{- end -}}
 {{- range $name, $profile := $profiles -}}
+  {{- $servers := dict -}}
+  {{- $spellings := list -}}
+  {{- range $server, $settings := $profile.mcp -}}
+    {{- if $settings -}}
+      {{- if eq $server "web" -}}
+        {{- fail (printf "profiles.%s.mcp: no server may be named web, which sources.use takes for the web" $name) -}}
+      {{- else if has (replace "-" "_" $server) $spellings -}}
+        {{- fail (printf "profiles.%s.mcp: %s and another name differ only in - and _" $name $server) -}}
+      {{- end -}}
+      {{- $spellings = append $spellings (replace "-" "_" $server) -}}
+      {{- $_ := set $servers $server $settings -}}
+    {{- end -}}
+  {{- end -}}
+  {{- if $servers }}{{ $_ := set $profile "mcp" $servers }}{{ else }}{{ $_ := unset $profile "mcp" }}{{ end -}}
   {{- $cost := or (dig "defaults" "budget" "cost" "" $profile) (dig "limits" "budget" "cost" "" $profile) -}}
   {{- if and $cost (not $profile.model.price) -}}
     {{- fail (printf "profiles.%s: a cost in defaults or limits needs model.price" $name) -}}

@@ -5,11 +5,16 @@ import re
 import pytest
 import yaml
 
-from research_core.api.profile import Profile
+from research_core.api.profile import McpServer, Profile
 from tests.support.chart import ChartError, render
 from tests.support.tools import ROOT
 
 OWN_MODEL = {"baseURL": "http://ollama.models.svc:11434/v1", "name": "small"}
+WIKI = {
+    "url": "http://wiki.tools.svc/mcp",
+    "tools": ["search"],
+    "tokenSecret": {"name": "wiki", "key": "token"},
+}
 
 
 def test_the_defaults_make_a_valid_configuration():
@@ -47,6 +52,13 @@ def test_null_removes_what_an_earlier_values_file_set():
     flags = ("--values", str(ROOT / "examples/values/relaxai.yaml"))
     rendered = render({}, *flags, "--set", "profiles.default.model.apiKeySecret=null")
     assert rendered.settings.profiles["default"].model.api_key_secret is None
+
+
+def test_mcp_servers_reach_the_operator_and_null_removes_one_or_all():
+    values = {"profiles": {"default": {"mcp": {"wiki": WIKI, "old": WIKI}}}}
+    profile = render(values, "--set", "profiles.default.mcp.old=null").settings.profiles["default"]
+    assert profile.mcp == {"wiki": McpServer.model_validate(WIKI)}
+    assert render(values, "--set", "profiles.default.mcp=null").settings.profiles["default"].mcp == {}
 
 
 def test_numbers_keep_their_type_and_digits():
@@ -114,6 +126,11 @@ def test_a_changed_setting_restarts_the_operator(change):
         ({"profiles": {"default": {"model": {**OWN_MODEL, "apiKey": "sk-1"}}}}, "apiKey"),
         ({"profiles": {"default": {"search": {"provider": "searxng"}}}}, "url"),
         ({"profiles": {"default": {"model": OWN_MODEL, "limits": {"budget": {"cost": "1"}}}}}, "model.price"),
+        ({"profiles": {"default": {"mcp": {"wiki": {"url": WIKI["url"]}}}}}, "tools"),
+        ({"profiles": {"default": {"mcp": {"wiki": WIKI | {"url": "wiki:80"}}}}}, "url"),
+        ({"profiles": {"default": {"mcp": {"Wiki": WIKI}}}}, "Wiki"),
+        ({"profiles": {"default": {"mcp": {"web": WIKI}}}}, "named web"),
+        ({"profiles": {"default": {"mcp": {"a-b": WIKI, "a_b": WIKI}}}}, "differ only in"),
         ({"gateway": {"enabled": True, "ingress": {"enabled": True}}}, "gateway.ingress.host"),
         ({"networkPolicy": {"enabled": True}}, "networkPolicy.runnerNamespaces"),
     ],
