@@ -3,28 +3,13 @@ import asyncio
 import pytest
 
 from research_runner.tools.fetch import FetchError
+from tests.support.files import drawn_pdf
 
 LOCK = f"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{'11' * 32}> /U <{'22' * 32}> >> /ID [<00> <00>]"
 
 
-def pdf(*drawings, trailer="", padding=0):
-    kids = " ".join(f"{4 + 2 * n} 0 R" for n in range(len(drawings)))
-    objects = [
-        "<< /Type /Catalog /Pages 2 0 R >>",
-        f"<< /Type /Pages /Kids [{kids}] /Count {len(drawings)} /MediaBox [0 0 600 800] >>",
-        "<< /Title (Tide tables) >>",
-    ]
-    font = "<< /Font << /F << /Type /Font /Subtype /Type1 /BaseFont /Helvetica >> >> >>"
-    for drawing in drawings:
-        objects.append(f"<< /Type /Page /Parent 2 0 R /Resources {font} /Contents {len(objects) + 2} 0 R >>")
-        objects.append(f"<< /Length {len(drawing)} >>\nstream\n{drawing}\nendstream")
-    file, index = f"%PDF-1.4\n%{'x' * padding}\n", "0000000000 65535 f \n"
-    for number, body in enumerate(objects, 1):
-        index += f"{len(file):010} 00000 n \n"
-        file += f"{number} 0 obj\n{body}\nendobj\n"
-    size = len(objects) + 1
-    end = f"trailer\n<< /Size {size} /Root 1 0 R /Info 3 0 R {trailer} >>\nstartxref\n{len(file)}\n%%EOF"
-    return f"{file}xref\n0 {size}\n{index}{end}".encode()
+def pdf(*drawings, **options):
+    return drawn_pdf(*drawings, info="/Title (Tide tables)", **options)
 
 
 def line(text):

@@ -32,21 +32,22 @@ def inline(spans: Iterable[Span]) -> str:
     return "".join(parts)
 
 
-def script(text: str, level: Level) -> str:
-    """10⁶ and H₂O where Unicode has the characters, and otherwise x^n and x_(i+1)."""
+def script(text: str, level: Level, base: str = "") -> str:
+    """m² and H₂O where Unicode has the characters, and otherwise x^n and x_(i+1). A number gets 10^6."""
     core = text.strip()
-    if not level or not core or (level == "raised" and _ORNAMENT.fullmatch(core)):
+    if not level or not core or core == "*" or (level == "raised" and _ORNAMENT.fullmatch(core)):
         return text
-    if not core.strip(_PLAIN) or _MARKS.fullmatch(core):
+    is_power = level == "raised" and base[-1:].isdecimal()
+    if not is_power and (not core.strip(_PLAIN) or _MARKS.fullmatch(core)):
         return _replace_core(text, core.translate(_SMALL[level]))
     sign = "^" if level == "raised" else "_"
-    return _replace_core(text, sign + core if len(core) == 1 else f"{sign}({core})")
+    return _replace_core(text, sign + core if len(core) == 1 or core.isdecimal() else f"{sign}({core})")
 
 
 def _levelled(spans: Iterable[Span]) -> str:
     parts: list[str] = []
     for level, alike in groupby(spans, lambda it: it.level):
-        text = script("".join(it.text for it in alike), level)
+        text = script("".join(it.text for it in alike), level, parts[-1] if parts else "")
         if parts and parts[-1][-1].isdigit() and text[0].isdecimal():
             parts.append(" ")
         parts.append(text)

@@ -18,8 +18,8 @@ def equation(element: Element) -> str:
         found = element.find(f"{M}{name_of(element)}Pr/{M}{name}")
         return default if found is None else str(found.get(f"{M}val", default))
 
-    def scripts() -> str:
-        return script(part("sub"), "lowered") + script(part("sup"), "raised")
+    def scripts(base: str = "") -> str:
+        return base + script(part("sub"), "lowered") + script(part("sup"), "raised", base)
 
     def each(name: str, separator: str) -> str:
         return separator.join(map(equation, element.iterchildren(M + name)))
@@ -32,7 +32,7 @@ def equation(element: Element) -> str:
         case "f":
             return f"{_grouped(part('num'))}/{_grouped(part('den'))}"
         case "sSup" | "sSub" | "sSubSup":
-            return part("e") + scripts()
+            return scripts(part("e"))
         case "sPre":
             return scripts() + part("e")
         case "rad":
