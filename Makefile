@@ -54,6 +54,7 @@ test-upgrade: tools ## Install the last release, and upgrade it while its tasks 
 		hack/with-cluster $(PYTEST) tests/e2e -m upgrade --timeout=900 $(ARGS)
 
 test-slow: tools ## Run the tests that are too long for `make test` (ARGS=)
+	@hack/tools/install mcp
 	$(PYTEST) $(PARALLEL) -m slow $(ARGS)
 
 chaos: tools ## Run the long fault tests (ARGS=)

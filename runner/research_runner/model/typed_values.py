@@ -59,7 +59,7 @@ def _readings(value: Any) -> list[Any]:
             readings += [only, json.dumps(value, ensure_ascii=False)]
         case list() | dict():
             readings.append(json.dumps(value, ensure_ascii=False))
-    return readings if value in (None, "") else [*readings, [value]]
+    return readings if value is None or value == "" else [*readings, [value]]
 
 
 def _within(value: Any, schema: Mapping[str, Any]) -> Any:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from research_core.kube.client import SECRETS
 from tests.integration.cli.plugin import Plugin
 from tests.support.kubelet import real_runner
 from tests.support.model import Reply
@@ -48,3 +49,13 @@ def test_each_failure_names_its_value_even_when_the_runner_cannot_log_in(install
 def test_a_runner_that_cannot_start_is_the_finding(probe):
     runner = probe("--profile", "keyed", status=1)["runner"]
     assert (runner["result"], runner["detail"].partition(":")[0]) == ("failed", "SecretMissing")
+
+
+def test_each_mcp_server_of_the_profile_is_tried(installation, probe):
+    for name in ("wiki", "tickets"):
+        secret = {"metadata": {"name": name}, "stringData": {"token": "a-token-123"}}
+        installation.request("POST", SECRETS.path(installation.namespace), secret)
+    checks = probe("--profile", "servers", status=1)
+    for name in ("wiki", "tickets"):
+        assert "connection refused" in checks[f"mcp.{name}"]["detail"]
+        assert checks[f"mcp.{name}"]["remedy"].startswith(f"Check profiles.servers.mcp.{name}.url,")

@@ -40,7 +40,8 @@ def as_given(message: Message, specs: Sequence[ToolSpec]) -> Message:
 def _typed(given: Any, parameter: TypedParameter) -> str | None:
     """None where the model means to leave it out."""
     schema = parameter.schema
-    value = fitted(argument_in(given) if isinstance(given, str) else given, schema)
+    or_nothing = schema if parameter.required else {"anyOf": [schema, {"type": "null"}]}
+    value = fitted(argument_in(given) if isinstance(given, str) else given, or_nothing)
     takes_any_text = schema.get("type", "string") == "string" and "" in schema.get("enum", [""])
     if (value is None and not allows_null(schema)) or (value == "" and not takes_any_text):
         return None

@@ -6,10 +6,13 @@ message from a task that inherits the caller's context, so a `Transfer` there ti
 
 import asyncio
 import json
+import os
+import ssl
 from collections.abc import AsyncIterator
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import httpx2
@@ -26,7 +29,7 @@ MOST_VALUES = 300_000
 """Counted as commas and opening brackets. Once parsed, a value as short as `{}` takes hundreds of bytes."""
 
 _MOST_REQUESTS = 300  # the SDK resumes a stream for as long as the server keeps ending it
-_GOODBYE_SECONDS = 1
+_COURTESY_SECONDS = 0.5
 
 
 @dataclass
@@ -76,10 +79,13 @@ class BoundedClient(httpx2.AsyncClient):
         )
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
-        if request.method == "DELETE":  # the end of a session, whose answer is not worth a wait
-            async with asyncio.timeout(_GOODBYE_SECONDS):
-                await (await super().send(request, **options)).aclose()
-            return httpx2.Response(204, request=request)
+        message = json.loads(await request.aread() or "{}")
+        # The SDK would wait for ever to hear that a server has ended a session, or given up a call.
+        if request.method == "DELETE" or message.get("method") == "notifications/cancelled":
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_COURTESY_SECONDS):
+                    await (await super().send(request, **options)).aclose()
+            return httpx2.Response(202, request=request)
         transfer = current.get()
         transfer.requests += 1
         transfer.count(b"")
@@ -89,7 +95,7 @@ class BoundedClient(httpx2.AsyncClient):
             raw.status_code, headers=headers, stream=_Body(raw, transfer), request=request
         )
         response.next_request = raw.next_request
-        if request.method == "POST" and json.loads(await request.aread()).keys() >= {"id", "method"}:
+        if message.keys() >= {"id", "method"}:
             transfer.response = response
         return response
 
@@ -110,13 +116,19 @@ class _Body(httpx2.AsyncByteStream):
         await self._response.aclose()
 
 
+@cache
+def _trust(_file: str | None) -> ssl.SSLContext:
+    """Loading the certificates takes longer than a handshake, so it is done once."""
+    return httpx2.create_ssl_context()
+
+
 def _transport(url: httpx2.URL) -> httpx2.AsyncHTTPTransport:
     proxy = choose_proxy(url.scheme, url.raw_host.decode(), url.port, all_proxy=True)
     keys.hide_login(proxy)
     # A server may close a kept connection just as it is reused, and a call must not be sent again.
     limits = httpx2.Limits(max_connections=None, max_keepalive_connections=0)
     try:
-        return httpx2.AsyncHTTPTransport(proxy=proxy, limits=limits)
+        return httpx2.AsyncHTTPTransport(_trust(os.environ.get("SSL_CERT_FILE")), proxy=proxy, limits=limits)
     except (ValueError, ImportError, httpx2.InvalidURL):
         raise ServerFault("unreachable", "The proxy setting is not an http or https URL.") from None
     except OSError:

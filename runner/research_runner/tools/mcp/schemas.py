@@ -5,7 +5,6 @@ server still checks each call against its own.
 """
 
 import json
-import math
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote
@@ -16,11 +15,12 @@ Schema = dict[str, Any]
 
 _TYPES = {str: "string", bool: "boolean", int: "integer", float: "number", list: "array", dict: "object"}
 _IMPLIED_TYPES = {"properties": "object", "additionalProperties": "object", "items": "array"}
-_BOUNDS = ("minimum", "maximum", "minItems", "maxItems")
+_BOUNDS, _LENGTHS = ("minimum", "maximum"), ("minItems", "maxItems")
 # Model servers refuse some values of these, or enforce them wrongly, so the description tells of them.
 _HINTS = ("format", "pattern", "default", "exclusiveMinimum", "exclusiveMaximum")
 _MOST_PROPERTIES, _MOST_BRANCHES, _LONGEST_NAME = 64, 12, 128
 _MOST_STEPS = 2000  # a few references to references can stand for billions of schemas
+_CHARACTERS_A_STEP = 400  # of the schema that a reference stands for
 _LONGEST_SCHEMA = 32_000  # characters
 
 
@@ -63,9 +63,10 @@ class _Rewriter:
         """With its `$ref` and `allOf` merged into it."""
         self._steps += 1
         own = _dict(schema)
-        parts = [self._target(own["$ref"])] if "$ref" in own else []
-        parts += _list(own.get("allOf"))[:_MOST_BRANCHES]
         may_follow = hops and self._steps < _MOST_STEPS
+        parts = [self._target(own["$ref"])] if "$ref" in own and may_follow else []
+        self._steps += len(json.dumps(parts)) // _CHARACTERS_A_STEP
+        parts += _list(own.get("allOf"))[:_MOST_BRANCHES]
         merged: Schema = {}
         for part in [*(self.flattened(it, hops - 1) for it in parts if may_follow), own]:
             properties = _dict(merged.get("properties")) | _dict(part.get("properties"))
@@ -95,6 +96,8 @@ class _Rewriter:
         schema = self.flattened(given)
         depth, hops = (depth, hops) if self._steps < _MOST_STEPS else (0, 0)
         branches = _list(schema.get("anyOf") or schema.get("oneOf"))
+        if branches and all("const" in _dict(it) for it in branches):  # an enum whose values have titles
+            schema, branches = schema | {"enum": [it["const"] for it in branches]}, []
         if not branches or "properties" in schema:
             options = [self._typed(schema, kind, depth) for kind in _types_of(schema)]
         elif hops and len(branches) <= _MOST_BRANCHES:
@@ -124,8 +127,10 @@ class _Rewriter:
             text = json.dumps(choices, ensure_ascii=False)
             if choices and len(text) <= self._detail.enum and masked(text) == text:
                 found["enum"] = choices
-        bounds = _BOUNDS[:2] if kind in ("integer", "number") else _BOUNDS[2:] if kind == "array" else ()
-        return found | {key: schema[key] for key in bounds if _is_number(schema.get(key))}
+        if kind == "array":
+            return found | {key: it for key in _LENGTHS if type(it := schema.get(key)) is int and it >= 0}
+        is_numeric = kind in ("integer", "number")
+        return found | {key: schema[key] for key in _BOUNDS if is_numeric and _is_number(schema.get(key))}
 
     def _described(self, schema: Schema) -> Schema:
         if not (limit := self._detail.description):
@@ -166,7 +171,7 @@ def _choices(schema: Schema) -> list[Any]:
 
 def _is_number(value: Any) -> bool:
     """zod gives every integer the bounds of a safe one, which say nothing."""
-    return type(value) in (int, float) and abs(value) < 2**53 - 1 and math.isfinite(value)
+    return type(value) in (int, float) and abs(value) < 2**53 - 1
 
 
 def _dict(value: Any) -> Schema:

@@ -44,7 +44,15 @@ def spec_of(name: str, about: str, description: str, schema: Schema, room: int, 
     while optional and tokens(spec.function()) > room:
         del parameters[optional.pop()]
         spec = replace(spec, parameters=parameters | extra)
+    if tokens(spec.function()) > 2 * room:  # many choices within what it requires
+        spec = replace(spec, parameters={name: _bare(it) for name, it in parameters.items()} | extra)
     return spec
+
+
+def _bare(parameter: Parameter) -> Parameter:
+    kind = parameter.described().get("type")
+    schema = {"type": kind, "items": {}} if kind == "array" else {"type": kind} if kind else {}
+    return TypedParameter("", schema=schema)
 
 
 def parameters_of(schema: Schema) -> dict[str, Parameter]:
