@@ -44,7 +44,12 @@ def is_csv(text: str) -> bool:
         rows = _sample(text, delimiter)
         if len(rows) > 2 and len(rows[0]) > 1 and all(len(row) == len(rows[0]) for row in rows):
             is_prose = f"{delimiter} " in text.partition("\n")[0]
-            return not is_prose and bool(rows[0][-1]) and all(map(_NAME.fullmatch, rows[0]))
+            return (
+                not is_prose
+                and bool(rows[0][-1])
+                and any(rows[0][:-1])
+                and all(map(_NAME.fullmatch, rows[0]))
+            )
     return False
 
 

@@ -14,6 +14,7 @@ MERGED = "\0"
 
 _NUMBER = re.compile(r"[^\w]{0,4}\d[\d.,' \xa0]*[^\w]{0,4}")
 _YEAR = re.compile(r"(?:19|20)\d\d")
+_NO_VALUE = re.compile(r"\W*|n[./]?a\.?|tb[acd]|none|null|unknown|pending|#.*", re.IGNORECASE)
 _MOST_TITLE_ROWS = 20
 _MOST_HEADER_ROWS = 3
 
@@ -42,7 +43,7 @@ def sheet(rows: Sequence[Row]) -> Iterator[str]:
         elif any(map(is_value, row.values())):
             has_values, gap = True, None
         elif len(_filled(row)) > 1:
-            if has_values and gap is not None and len(_filled(row)) >= _width(rows[at + 1 : at + 2]) - 1:
+            if has_values and gap is not None and _heads(row, rows[at + 1 : at + 1 + _MOST_HEADER_ROWS]):
                 yield from table(rows[start:gap])
                 start, has_values = gap, False
             gap = None
@@ -65,6 +66,14 @@ def table(rows: Sequence[Row]) -> Iterator[str]:
     for row in rows[depth:]:
         yield line([row.get(column, "").replace(MERGED, "") for column in columns])
     yield "\n"
+
+
+def _heads(row: Row, below: Sequence[Row]) -> bool:
+    """Whether it names the values below it, as opposed to being a row of data that has no numbers."""
+    for other in below:
+        if columns := [column for column, cell in other.items() if is_value(cell)]:
+            return not any(_NO_VALUE.fullmatch(row.get(it, "")) for it in columns if it != min(other))
+    return False
 
 
 def _filled(row: Row) -> list[int]:

@@ -140,15 +140,10 @@ def blocks(rows: list[Row]) -> Iterator[list[Row]]:
                 end, last = at, row
             elif row.cells[0].left < last.cells[0].right and row.cells[0].right > last.cells[1].left:
                 break  # prose, where a row with one cell would have kept to its column
-            elif _is_total(row, rows[start]) and at == end + 1:
-                end = at
+            elif at == end + 1 and gap < 2 and row.has_values and row.first.left > rows[start].cells[0].right:
+                end = at  # a last row with a single value
         yield rows[start:end]
         start = end
-
-
-def _is_total(row: Row, header: Row) -> bool:
-    """A lone number beneath a table is a total if it stands in a column. Otherwise it numbers the page."""
-    return is_value(row.first.text) and any(it.lines[0].overlaps(row.first) for it in header.cells[1:])
 
 
 def _is_new_header(last_three: list[Row], above: list[Row]) -> bool:
