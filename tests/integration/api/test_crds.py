@@ -244,6 +244,6 @@ def test_kubectl_explain_describes_a_field(api):
     assert "research turns" in explained
 
 
-@pytest.mark.parametrize("name", ["task", "deep-task", "follow-up", "schedule"])
+@pytest.mark.parametrize("name", ["task", "deep-task", "follow-up", "schedule", "documents"])
 def test_an_example_is_accepted(kubectl, name):
     assert "created" in kubectl("apply", "-f", ROOT / "examples" / f"{name}.yaml")
