@@ -27,7 +27,10 @@ COPIES = {
             WHERE thread_id = %(thread)s)
         """,
     ),
-    "transcript": ("step, slot, key, version, kind, summary, tokens, body, created_at", "step <= %(step)s"),
+    "transcript": (
+        "step, slot, key, version, kind, summary, tokens, body, created_at",
+        "step <= %(step)s AND kind <> 'problems'",  # those are of the source's status, not the fork's
+    ),
     "pages": (
         "url, step, title, text, links, sha256, fetched_at, published_at, truncated, places",
         "step <= %(step)s",
