@@ -236,6 +236,12 @@ async def test_a_page_has_its_url_and_the_date_in_its_metadata(metadata):
     assert (page.url, page.published_at) == ("https://wiki.test/7", date(2026, 5, 4))
 
 
+async def test_what_a_page_has_beyond_the_convention_is_kept():
+    assert (await fetched(comments=["Agreed."], labels=[])).text.endswith(
+        "prime.\n\n- comments:\n  - Agreed."
+    )
+
+
 ROW = {"name": 'Zoë "Z"', "tags": ["a"], "price": 1.5}
 LISTED = '- name: Zoë "Z"\n- tags:\n  - a\n- price: 1.5'
 

@@ -31,13 +31,13 @@ def data_in(result: CallToolResult) -> Iterator[Any]:
 
 
 def text_of(result: CallToolResult) -> str:
-    texts = (_readable(_parsed(text)) for block in result.content if (text := _text_in(block)))
+    texts = (readable(_parsed(text)) for block in result.content if (text := _text_in(block)))
     text, structured = "\n\n".join(filter(None, texts)), _structured(result)
     # Mostly the text repeats the structured content, but it may only sum it up.
     words = {word[0] for word in _WORD.finditer(text)} if structured is not None else set()
     if all(word[0] in words for value in _values(structured) for word in _WORD.finditer(value)):
-        return (text or _readable(structured)).strip("\n")
-    return f"{text}\n\n{_readable(structured)}".strip("\n")
+        return (text or readable(structured)).strip("\n")
+    return f"{text}\n\n{readable(structured)}".strip("\n")
 
 
 def why_no_text(result: CallToolResult) -> str:
@@ -78,7 +78,7 @@ def _parsed(text: str) -> Any:
     return text
 
 
-def _readable(value: Any) -> str:
+def readable(value: Any) -> str:
     """JSON as a Markdown list, in which a string is plain text with no escapes."""
     if not isinstance(value, dict | list):
         return "" if value is None else _scalar(value)

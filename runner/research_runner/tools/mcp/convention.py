@@ -1,7 +1,6 @@
 """The convention of research tools: `search` gives ids, titles and URLs, and `fetch` a page for an id."""
 
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
@@ -12,12 +11,13 @@ from mcp.types import CallToolResult
 
 from research_runner.journal.entries import Hit
 from research_runner.tools.mcp import addresses
-from research_runner.tools.mcp.content import data_in
+from research_runner.tools.mcp.content import data_in, readable
 from research_runner.tools.mcp.untrusted import line, masked
 
 ARGUMENTS = {"search": "query", "fetch": "id"}
 
 _MOST_HITS, _LONGEST_ID = 10, 2000
+_PAGE_FIELDS = ("id", "title", "text", "url", "metadata")
 _SNIPPETS = ("snippet", "text", "excerpt", "summary", "description", "content")
 # Best first: a wiki's page is as old as its last change.
 _DATE_NAMES = [
@@ -34,15 +34,18 @@ class Page:
     published: date | None = None
 
 
-def hits_in(result: CallToolResult, key: str, address_of: Callable[[str], str]) -> list[Hit] | None:
+def hits_in(result: CallToolResult, server: str, key: str) -> list[Hit] | None:
     """None unless it is a list of things that `fetch` can open. `key` names the argument that it takes."""
+    if not result.content and result.structured_content is None:
+        return []
     for data in data_in(result):
         found = data.get("results") if isinstance(data, dict) else data
         if isinstance(found, list) and all(ids := [_id_of(it, key) for it in found[:_MOST_HITS]]):
             return [
                 Hit(
                     id=handle,
-                    url=addresses.on_the_web(item.get("url")) or address_of(handle),
+                    url=addresses.on_the_web(item.get("url"))
+                    or addresses.of_call(server, "fetch", {key: handle}),
                     title=line(_first(item, "title", "name") or handle, 200),
                     snippet=line(_first(item, *_SNIPPETS), 500),
                     published=_date_of(item),
@@ -54,10 +57,11 @@ def hits_in(result: CallToolResult, key: str, address_of: Callable[[str], str]) 
 
 def page_in(result: CallToolResult) -> Page | None:
     for data in data_in(result):
-        if isinstance(data, dict) and isinstance(text := data.get("text", data.get("content")), str):
-            return Page(
-                text, _first(data, "title", "name"), addresses.on_the_web(data.get("url")), _date_of(data)
-            )
+        if isinstance(data, dict) and isinstance(text := data.get("text"), str):
+            # What a server adds to the convention, such as a ticket's comments, is part of the page too.
+            rest = readable({name: it for name, it in data.items() if it and name not in _PAGE_FIELDS})
+            text = f"{text}\n\n{rest}" if rest else text
+            return Page(text, _first(data, "title"), addresses.on_the_web(data.get("url")), _date_of(data))
     return None
 
 

@@ -25,7 +25,7 @@ from research_runner.tools.net.body import ACCEPT_ENCODING
 from research_runner.tools.net.client import user_agent
 
 MOST_BYTES = 8 * MIB
-MOST_VALUES = 300_000
+MOST_VALUES = 120_000
 """Counted as commas and opening brackets. Once parsed, a value as short as `{}` takes hundreds of bytes."""
 
 _MOST_REQUESTS = 300  # the SDK resumes a stream for as long as the server keeps ending it

@@ -8,7 +8,6 @@ from typing import Any
 from mcp.types import CallToolResult
 
 from research_core.document import Document
-from research_core.text import one_line
 from research_runner.journal.entries import Listed, ListedTool
 from research_runner.model.messages import TypedParameter
 from research_runner.model.typed_values import fitted
@@ -68,9 +67,8 @@ class ServerTool(Tool):
         self.role = "search" if listed.name == "search" and opened_by else "read"
         schema = _schema_of(listed)
         self._names = specs.argument_names(schema["properties"])
-        about = (
-            f"From {self.server}: {connection.settings.description}".removesuffix(": ").rstrip(". \n") + "."
-        )
+        holds = connection.settings.description.strip().removesuffix(".")
+        about = f"From {self.server}: {holds}." if holds else f"From {self.server}."
         name = specs.tool_name(self.server, listed.name)
         self.spec = specs.spec_of(name, about, listed.description, schema, room, focus=self.role == "read")
         if not self._names and schema.get("additionalProperties"):
@@ -78,7 +76,8 @@ class ServerTool(Tool):
 
     def subject(self, arguments: Arguments) -> str:
         asked = self._asked(arguments)
-        if self.role == "search" and len(asked) == 1 and len(query := next(iter(asked.values()))) <= 400:
+        is_a_query = self.role == "search" and len(asked) == 1 and list(arguments) == self.spec.required
+        if is_a_query and len(query := next(iter(asked.values()))) <= 400:
             return f"{self.server}: {query}"
         return addresses.of_call(self.server, self._name, asked)
 
@@ -120,25 +119,19 @@ class ServerTool(Tool):
     def _outcome(self, result: CallToolResult, arguments: Arguments) -> Outcome:
         if result.is_error:
             raise ToolError(content.text_of(result))
-        if self.role == "search" and (key := self._opened_by):
-            hits = convention.hits_in(
-                result, key, lambda it: addresses.of_call(self.server, "fetch", {key: it})
-            )
+        if self.role == "search" and self._opened_by:
+            hits = convention.hits_in(result, self.server, self._opened_by)
             if hits is not None:
                 return Hits(hits)
-        page = (self._name == "fetch" and convention.page_in(result)) or convention.Page(
-            content.text_of(result)
-        )
+        page = convention.page_in(result) if self._name == "fetch" else None
+        page = page or convention.Page(content.text_of(result))
         text, limit, asked = masked(page.text), Limits.characters, self._asked(arguments)
         if not text.strip():
-            return (
-                Hits([])
-                if self.role == "search" and not result.content
-                else Failure(content.why_no_text(result))
-            )
+            return Failure(content.why_no_text(result))
+        main = [arguments[name] for name in self.spec.required]
         document = Document.new(
             page.url or addresses.of_call(self.server, self._name, asked),
-            page.title or one_line(f"{self.server}: {self._name} {', '.join(asked.values())}", 200),
+            page.title or f"{self.server}: {self._name} {', '.join(main or asked.values())}",
             text[:limit],
             published_at=page.published,
             truncated=len(text) > limit,
