@@ -24,6 +24,7 @@ _CSV_TYPE = re.compile(r".*/(x-)?(csv|tsv|(comma|tab)-separated-values)")
 _HTML_DOCUMENT = re.compile(rb"\s*(<\?xml[^>]*>\s*)?<(!doctype html|html\b)", re.I)
 _HTML_START = re.compile(rb"\s*(<\?xml[^>]*>\s*)?<(!--|(head|body|meta|title|div|h1|p|table)\b)", re.I)
 _BINARY = re.compile(rb"[\x00-\x08\x0e-\x19\x1c-\x1f]")
+_STRAY_BYTES = 3  # exports from databases leave a NUL in text now and then
 _BY_EXTENSION: dict[str, Kind] = {
     **dict.fromkeys(("html", "htm", "xhtml"), "html"),
     **dict.fromkeys(("csv", "tsv", "tab"), "csv"),
@@ -106,7 +107,7 @@ def _by_content(head: bytes, declared: str, extension: str, is_office: bool) -> 
     # A "PDF" is often a login page in truth, and an ".xls" a table in HTML. Markdown may start with a tag.
     if _HTML_DOCUMENT.match(head) or (named != "text" and _HTML_START.match(head)):
         return "html"
-    is_binary = _BINARY.search(head)
+    is_binary = len(_BINARY.findall(head)) > _STRAY_BYTES
     if (b"%PDF-" in head and not named) or declared.endswith("pdf") or (is_binary and extension == "pdf"):
         return "pdf"
     if is_binary and is_office:

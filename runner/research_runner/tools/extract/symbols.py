@@ -21,7 +21,7 @@ _PRIVATE = 0xF000
 def from_symbol_font(text: str, font: str) -> str:
     """Text in any other font is returned as it is."""
     name = font.lower().replace(" ", "").replace("-", "").rpartition("+")[2]
-    if name in ("symbol", "symbolmt"):
+    if name in ("symbol", "symbolmt", "opensymbol"):
         return "".join(_GREEK.get(_low(it), _low(it)) if it != _low(it) else it for it in text)
     for family, table in _FONTS.items():
         if family in name:

@@ -17,6 +17,7 @@ TABLE = [["Port", "Ships", "Note"], ["Málaga", "12", "Café €"], ["West", "",
         "Ports of Zorb,,\nExported today,,\n" + CLEAN,
         CLEAN.replace("Café €", '"Café\r\n€"'),
         CLEAN + "\x1a",
+        CLEAN.replace("West", "We\0st"),
     ],
 )
 def test_a_table_reads_the_same_however_it_was_saved(data):

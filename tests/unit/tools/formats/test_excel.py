@@ -58,6 +58,7 @@ def edited(file, old, new):
         (501, "00000", "00501"),
         (5551234567, "(000) 000-0000", "(555) 123-4567"),
         (12, '0 "days"', "12 days"),
+        (12, "0.00 USD", "12.00 USD"),
         (12, "0\\ \\m\\²", "12 m²"),
         (45324, "dd/mm/yyyy", "2024-02-02"),
         (45324.5, "m/d/yy h:mm", "2024-02-02 12:00"),
@@ -90,6 +91,10 @@ def test_a_formula_gives_its_saved_result_or_says_that_it_has_none():
     file = workbook({"Data": [["a", "b"], [2, "=A2*3"]]})
     assert rows(read(file))[1] == ["2", "=A2*3 (not calculated)"]
     assert rows(read(edited(file, rb"<v ?/>|<v></v>", b"<v>6</v>")))[1] == ["2", "6"]
+
+
+def test_one_invalid_number_does_not_cost_the_workbook():
+    assert rows(read(edited(workbook({"Data": VALUES}), b">3.5<", b">NaN<")))[1] == ["East", "12", "NaN"]
 
 
 def test_the_zero_that_a_library_writes_for_a_formula_is_no_result():

@@ -1,3 +1,6 @@
+import random
+import re
+
 import pytest
 
 from research_runner.tools.errors import FetchError
@@ -236,3 +239,16 @@ def test_a_scan_with_recognised_text_is_read():
 def test_the_date_is_that_of_its_making():
     dates = "/CreationDate (D:20190304120000Z) /ModDate (D:20240101)"
     assert read(drawn_pdf(at(50, 600, "Text"), info=dates)).published == "2019-03-04"
+
+
+def test_no_word_is_lost_wherever_it_is_drawn():
+    chance = random.Random(15)
+    for _ in range(40):
+        spots = chance.sample([(x, y) for x in range(40, 560, 65) for y in range(500, 600, 12)], 30)
+        spots.sort(key=chance.choice([lambda it: 0, lambda it: (-it[1], it[0]), lambda it: (it[0], -it[1])]))
+        words = [f"{chance.choice(['', 'w', 'W'])}{1000 + n}" for n in range(len(spots))]
+        drawn = (
+            at(x + chance.choice([0, 9]), y, it, chance.choice([7, 10]))
+            for (x, y), it in zip(spots, words, strict=True)
+        )
+        assert set(re.findall(r"[wW]?\d+", text_of("".join(drawn)))) == set(words)

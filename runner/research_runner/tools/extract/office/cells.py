@@ -67,6 +67,8 @@ class Cells:
             release(element)
 
     def row(self, element: Element) -> dict[int, str]:
+        if next(element.iter(f"{X}v", f"{X}is", f"{X}f"), None) is None:
+            return {}  # a format that was applied to whole columns leaves a million such rows
         self._parser.col_counter = 0
         row = {}
         for cell in element:
@@ -81,7 +83,10 @@ class Cells:
         is_inline = element.get("t") == "inlineStr"
         if is_inline:
             element.set("t", "str")  # openpyxl would flatten its raised and struck text
-        cell = self._parser.parse_cell(element)
+        try:
+            cell = self._parser.parse_cell(element)
+        except ValueError:  # some exporters write NaN, or text, where a number belongs
+            return str(element.findtext(f"{X}v") or "").strip()
         value, style = cell["value"], cell["style_id"] or 0
         code, font, struck = self._styles[style] if style < len(self._styles) else ("", "", False)
         if is_inline:

@@ -83,7 +83,8 @@ def _condition(tokens: tuple[str, ...]) -> re.Match[str] | None:
 
 @lru_cache(maxsize=1000)
 def _is_clock(tokens: tuple[str, ...]) -> bool:
-    return any(_CLOCK.fullmatch(it.lower()) for it in tokens) and not any("#" in it for it in tokens)
+    has_digits = any(_DIGITS.fullmatch(it) and it[0] != "." for it in tokens)  # `0 USD` has no day in it
+    return any(_CLOCK.fullmatch(it.lower()) for it in tokens) and not has_digits
 
 
 def _plain(tokens: tuple[str, ...]) -> str:
@@ -153,6 +154,7 @@ def _fraction(value: float, tokens: tuple[str, ...]) -> str:
 
 
 def _moment(value: float, tokens: tuple[str, ...], epoch: datetime) -> str:
+    tokens = tuple(it for it in tokens if not _DIGITS.fullmatch(it))  # parts of a second
     codes = [it.lower() for it in tokens]
     seconds = round(abs(value) * 86400)
     if any(it[0] == "[" and _CLOCK.fullmatch(it) for it in codes):  # a duration

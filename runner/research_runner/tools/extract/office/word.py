@@ -22,7 +22,7 @@ _PAGE_LABEL = re.compile(
     rf"(?:\b(?:p\w{{0,5}}\.?|seite) ?)?{PAGE_NUMBER}(?: ?\S{{1,4}} ?{PAGE_NUMBER})?", re.I
 )
 # A page holds about this much. Past it, some pages must have ended where the file does not say.
-_FULL_PAGE = 4500
+_FULL_PAGE = 3600
 _LINE = 90
 
 

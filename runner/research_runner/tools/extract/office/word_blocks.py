@@ -47,7 +47,7 @@ class Blocks:
         self._output.links += links_in(" ".join(runs.field_codes)) if runs.field_codes else ()
         text, self._unfinished = self._unfinished + runs.text, ""
         attached = "".join(line for it in runs.attached for line in self._attached(it))
-        if _runs_on(element):
+        if own is not None and _runs_on(own):
             self._unfinished = text
             return attached, ""
         label = self._numbering.next_label(style.list_name or "", style.list_depth, style_name)
@@ -125,13 +125,13 @@ class Blocks:
                 yield from self._attached(child)
 
 
-def _runs_on(paragraph: Element) -> bool:
-    """Whether the mark that ends it is deleted or hidden, which joins it to the next paragraph."""
-    mark = None if paragraph.pPr is None else paragraph.pPr.find(f"{W}rPr")
-    is_gone = setting(mark, "del") or setting(mark, "moveFrom") or is_on(setting(mark, "vanish"))
-    if not is_gone or (after := paragraph.getnext()) is None:
-        return bool(is_gone) and not any(it.text for it in paragraph.iter(f"{W}t"))
-    return name_of(after) not in ("tbl", "sectPr")
+def _runs_on(properties: Element) -> bool:
+    """Whether the mark that ends a paragraph is deleted or hidden, which joins it to the next."""
+    mark = next(properties.iterchildren(f"{W}rPr"), None)
+    if not (setting(mark, "del") or setting(mark, "moveFrom") or is_on(setting(mark, "vanish"))):
+        return False
+    after = next(properties.getparent().itersiblings(f"{W}p", f"{W}tbl"), None)
+    return after is not None and name_of(after) == "p"
 
 
 def _trimmed(text: str) -> str:

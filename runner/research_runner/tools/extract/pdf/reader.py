@@ -59,7 +59,7 @@ def read_pdf(data: bytes, limits: Limits) -> Extracted:
         document = output.result(_metadata(pdf, "Title"), "-".join(created.groups()) if created else "")
     if document.title and not _NO_TITLE.fullmatch(document.title):
         return document
-    return replace(document, title=document.text.lstrip().partition("\n")[0])
+    return replace(document, title=document.text.lstrip().partition("\n")[0].strip("| "))
 
 
 def _open(data: bytes) -> Any:
