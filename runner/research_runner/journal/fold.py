@@ -233,7 +233,7 @@ class Knowledge:
                     self.titles.setdefault(excerpt.url, excerpt.title)
                     self.leads_to[excerpt.url] = [excerpt.url]
                 self._is_numbered_as_read &= result.is_numbered
-            case entries.Unreadable():
+            case entries.Unreadable(is_server_fault=False):  # a server may be back when it is next asked
                 self.unreadable[result.requested] = result.error
         self._batches[result.researcher][result.call] = result
         self._close_if_answered(self.researcher(result.researcher))

@@ -142,3 +142,19 @@ def test_a_task_that_uses_no_server_does_not_import_the_sdk(local):
     assert done.report
     assert "research_runner.tools.registry" in imported
     assert not {name for name in imported if "mcp" in name.split(".")[:3]}
+
+
+def test_a_page_that_the_server_failed_to_give_is_read_once_the_server_is_back(local, wiki):
+    def ask_twice(call):
+        wiki.fault = None if call.made("wiki__fetch") else "down"
+        turn = (
+            ("wiki__fetch", {"id": "db-timeouts"})
+            if len(call.made("wiki__fetch")) < 2
+            else ("write_report", {})
+        )
+        return call.kind == "research" and Reply.calls(turn)
+
+    local.model.before = ask_twice
+    done = local.run_here()
+    assert [source["url"] for source in done.evidence["sources"]] == [PAGE_ID]
+    assert "wiki" in done.status["warnings"][0]

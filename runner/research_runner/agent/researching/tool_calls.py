@@ -140,7 +140,7 @@ class ToolCalls:
                 return Hits(found.hits) if found else None
         if urls := self.saving.leads_to(subject):
             return Documents([await journal.document(url) for url in urls])
-        failures = {failed.requested: failed.error for failed in journal.in_step(Unreadable)}
+        failures = {it.requested: it.error for it in journal.in_step(Unreadable) if not it.is_server_fault}
         error = known.unreadable.get(subject) or failures.get(subject)
         return Failure(error) if error else None
 

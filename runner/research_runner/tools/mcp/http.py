@@ -24,7 +24,7 @@ from research_runner.tools.mcp.errors import ServerFault
 from research_runner.tools.net.body import ACCEPT_ENCODING
 from research_runner.tools.net.client import user_agent
 
-MOST_BYTES = 8 * MIB
+MOST_BYTES = 4 * MIB
 MOST_VALUES = 120_000
 """Counted as commas and opening brackets. Once parsed, a value as short as `{}` takes hundreds of bytes."""
 
