@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 
 _RETRIES = 2
 _LONGEST_WAIT = 10
+_MOST_STUBS = 3  # each may take as long as a page
 
 
 class Fetcher:
@@ -87,16 +88,32 @@ class Fetcher:
         raise refusal
 
     async def _fetch(self, url: str) -> Document:
+        """A stub that only redirects is followed by a new download, to which every rule applies again."""
+        stubs: set[str] = set()
+        for _ in range(_MOST_STUBS + 1):
+            try:
+                download, found = await self._read(url)
+            except FetchError as error:
+                if not stubs or isinstance(error, TooManyRequests):
+                    raise
+                raise FetchError(f"The page redirects to one that was not read. {error.reason}") from error
+            if not found.redirect:
+                return _document(download, found, found.title)
+            stubs |= {url, download.url}
+            if (url := found.redirect) in stubs:
+                break
+        raise FetchError("The page redirects too many times")
+
+    async def _read(self, url: str) -> tuple[Download, Extracted]:
         try:
             async with self._downloader.download(url) as download:
-                found = await self._extractor.extract(download)
+                return download, await self._extractor.extract(download)
         except FetchError:
             raise
         except Exception as error:
             # A page that raised through the agent would fail every resume in the same way.
             log.warning("Reading %s failed unexpectedly", url, exc_info=True)
             raise FetchError("The page could not be read") from error
-        return _document(download, found, found.title)
 
 
 def _document(download: Download, found: Extracted, title: str) -> Document:

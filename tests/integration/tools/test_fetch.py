@@ -111,3 +111,33 @@ async def test_a_dripping_server_meets_the_deadline(web, make_fetcher, path):
     with pytest.raises(FetchError, match="timed out"):
         await (await make_fetcher(download_seconds=0.3)).fetch(f"{web.url}/page")
     done.set()
+
+
+def stub(web, path, target):
+    return web.add_page(path, f'<meta http-equiv="refresh" content="0; url={target}"><p>Redirecting…</p>')
+
+
+async def test_a_stub_is_followed_even_with_one_download_at_a_time(web, make_fetcher):
+    stub(web, "/second", redirect(web, "/third", "/pgbouncer"))
+    page = await (await make_fetcher(downloads=1)).fetch(stub(web, "/first", "second"))
+    assert page.url == f"{web.url}/pgbouncer"
+    assert "6432" in page.text
+
+
+async def test_stubs_in_a_loop_or_a_long_chain_are_given_up(web, fetcher):
+    stub(web, "/back", "/forth")
+    chain = [stub(web, f"/hop{n}", f"/hop{n + 1}") for n in range(9)]
+    for url in (stub(web, "/forth", "/back"), chain[0]):
+        with pytest.raises(FetchError, match="too many times"):
+            await fetcher.fetch(url)
+    assert web.targets("page") == ["/forth", "/back", "/hop0", "/hop1", "/hop2", "/hop3"]
+
+
+async def test_domain_rules_and_robots_txt_hold_for_a_stubs_target(web, other_web, make_fetcher):
+    away = stub(web, "/away", f"{other_web.url}/pgbouncer")
+    with pytest.raises(FetchError, match=r"redirects.*not allowed for this task"):
+        await (await make_fetcher(include=["127.0.0.1"])).fetch(away)
+    other_web.add_page("/robots.txt", "User-agent: *\nDisallow: /", content_type="text/plain")
+    with pytest.raises(FetchError, match=r"robots\.txt does not allow"):
+        await (await make_fetcher()).fetch(away)
+    assert other_web.targets("page") == []

@@ -1,8 +1,6 @@
 import codecs
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from research_core.text import clean
 from research_runner.tools.errors import FetchError
@@ -22,50 +20,6 @@ def read(body, content_type="text/html", *, frugal=False):
     data = body.encode() if isinstance(body, str) else body
     job = Job("https://example.com/docs/page", kind_of(content_type, data), content_type, len(data), frugal)
     return read_document(job, data, Limits())
-
-
-def page(content):
-    return (
-        "<html><head><title>Harbours &amp; piers</title><script>var tracker;</script></head>"
-        '<body class="with-sidebar"><nav><a href="/">Home</a></nav>'
-        f"<main><h1>Harbours</h1>{PROSE}{content}</main>"
-        '<div class="cookie-notice">We use cookies.</div><footer>All rights reserved</footer></body></html>'
-    )
-
-
-@pytest.mark.parametrize("frugal", [False, True])
-@pytest.mark.parametrize(
-    ("html", "markdown"),
-    [
-        ("<div>Port: 5432</div><p>No.</p>", "Port: 5432\n\nNo."),
-        ("<p>Set idle_session_timeout to <b>2</b>*n [ms]</p>", "Set idle_session_timeout to 2*n [ms]"),
-        ("<pre>if a &lt; b:\n    <i>go</i>()<button>Copy</button></pre>", "```\nif a < b:\n    go()\n```"),
-        ("<pre><div>one</div><div>```</div></pre>", "````\none\n```\n````"),
-        ("<ol start=3><li>Mix<ul><li>8 g</ul><li><p>Bake</ol>", "3. Mix\n  - 8 g\n4. Bake"),
-        ("<dl><dt>-v<dd>Loud</dl>", "-v\n\nLoud"),
-        ("<p>About 10<sup>6</sup> rows</p>", "About 10^6 rows"),
-        ('<section id="cookies"><h2>Cookies</h2><p>Off.</p></section>', "## Cookies\n\nOff."),
-        (
-            "<table><tr><th colspan=2>Plan<th>GB<tr><td rowspan=2>Pro<td>a|b<td><p>8<tr><td><td>16</table>",
-            "| Plan |  | GB |\n|---|---|---|\n| Pro | a\\|b | 8 |\n|  |  | 16 |",
-        ),
-    ],
-)
-def test_short_lines_code_and_tables_are_kept_and_furniture_is_not(html, markdown, frugal):
-    document = read(page(html), frugal=frugal)
-    assert document.title == "Harbours & piers"
-    assert document.text.startswith("# Harbours\n\nHarbour number 0")
-    assert document.text.endswith(f"daily use.\n\n{markdown}")
-
-
-def test_a_table_that_lays_out_the_page_is_not_rendered_as_one():
-    text = read(f"<table><tr><td><a href=/>Home</a><td>{PROSE}</table>").text
-    assert "|" not in text
-    assert text.count("\n\n") >= 11
-
-
-def test_a_hidden_copy_of_the_article_is_left_out():
-    assert read(page(f'<div style="display: none">{PROSE}</div>')).text.count("Harbour number 3") == 1
 
 
 def test_links_are_canonical_bounded_and_those_of_the_content_come_first():
@@ -139,25 +93,22 @@ def test_a_page_without_text_says_so(html):
         ("", b"\n<html>", "html"),
         ("application/octet-stream", b"# Notes", "text"),
         ("application/ld+json", b"{}", "json"),
-        ("application/octet-stream", b"PK\x03\x04", None),
-        ("image/png", b"\x89PNG", None),
     ],
 )
 def test_the_first_bytes_correct_a_missing_or_wrong_type(content_type, head, kind):
     assert kind_of(content_type, head) == kind
 
 
-TAGS = ["table", "tr", "td", "pre", "ul", "ol", "li", "a", "h1", "p", "nav", "svg", "title", "body", "html"]
-SOUP = [
-    *(f"<{slash}{tag}>" for tag in TAGS for slash in ("", "/")),
-    *("<td colspan=0 rowspan=x>", "<a href>", "<p class id style role>", "<base href=//[>", "<br>", "<!--"),
-    *("\x00", "&#0;", "&#xD800;", "&#27;", "word", PROSE[:200]),
-]
+@pytest.mark.parametrize(
+    ("content_type", "head"), [("application/octet-stream", b"PK\x03\x04"), ("image/png", b"\x89PNG")]
+)
+def test_a_type_that_cannot_be_read_is_refused(content_type, head):
+    with pytest.raises(FetchError, match="type of file"):
+        kind_of(content_type, head)
 
 
-@settings(derandomize=True, max_examples=200, deadline=None, database=None)
-@given(st.lists(st.sampled_from(SOUP), max_size=40).map("".join), st.booleans())
-def test_any_tag_soup_gives_clean_text(soup, frugal):
-    document = read(f"<p>The first paragraph is always there to be read.</p>{soup}", frugal=frugal)
-    assert document.text
+@pytest.mark.parametrize("frugal", [False, True])
+def test_control_characters_are_dropped_however_they_are_written(frugal):
+    document = read("<title>A&#27;</title><p>Tide\x00&#0;&#xD800;&#27; table</p>", frugal=frugal)
+    assert "table" in document.text
     assert document.text + document.title == clean(document.text + document.title)

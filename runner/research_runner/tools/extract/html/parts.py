@@ -1,0 +1,78 @@
+"""Decide which part of the page each block is in: the content itself, a menu, a comment…"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+from research_runner.tools.extract.html.article import Found
+from research_runner.tools.extract.html.elements import Element, Part
+from research_runner.tools.extract.html.page import Block
+
+# Inside several parts, a block belongs to the one that is furthest from being content.
+_RANK: dict[Part, int] = {"": 0, "aside": 1, "byline": 2, "comment": 3, "hidden": 4, "furniture": 5}
+_NOTICE = re.compile("cookie|consent|gdpr")
+_NEVER_WRAPS = ("nav", "footer", "dialog")
+
+
+def held_by(blocks: Iterable[Block]) -> Counter[Element]:
+    """How many characters of these blocks' prose each element holds."""
+    held: Counter[Element] = Counter()
+    for block in blocks:
+        for element in block.element.lineage():
+            if element in held:
+                break
+            held[element] = 0
+        held[block.element] += block.prose
+    for element in sorted(held, key=lambda element: -element.first):
+        if element.parent:
+            held[element.parent] += held[element]
+    return held
+
+
+class Parts:
+    """Names mislead: a page's wrapper may be called "sidebar-layout". What holds the content is no part."""
+
+    def __init__(self, blocks: list[Block], found: Found) -> None:
+        self._known: dict[Element, Element | None] = {}
+        self._wrappers: set[Element] = set()
+        plain = {block.text for block in blocks if not self.of(block)}
+        originals = [block for block in blocks if not self.of(block) or block.text not in plain]
+        article = held_by(block for block in originals if block in found)
+        whole = held_by(block for block in originals if self.of(block) != "comment")
+        in_article, in_page = max(article.values(), default=0), max(whole.values(), default=0)
+        wrappers = {element for element, size in article.items() if size > in_article / 3}
+        # Some sites hide a copy of the article; others hide the article until a script has run.
+        hidden = sum(b.prose for b in originals if b in found and self.of(b) == "hidden")
+        if hidden < in_article * 0.7:
+            wrappers = {element for element in wrappers if element.part != "hidden"}
+        if sum(map(len, plain)) < max(200, in_page / 5):
+            wrappers |= {element for element, size in whole.items() if size > in_page / 2}
+        # A notice about cookies may well be longer than the page under it.
+        own = [b for b in blocks if not self.of(b) and b.kind != "heading" and not b.is_links]
+        headlines = [block.element for block in blocks if block.marker == "# "][:5]
+        if sum(block.prose for block in own) > 15:
+            wrappers = {
+                it for it in wrappers if not _NOTICE.search(it.names) or any(map(it.holds, headlines))
+            }
+        self._wrappers = {it for it in wrappers if it.tag not in _NEVER_WRAPS}
+        self._known = {}
+
+    def of(self, block: Block) -> Part:
+        box = self.box_of(block)
+        return box.part if box else ""
+
+    def box_of(self, block: Block) -> Element | None:
+        """The element that makes the block a part."""
+        if block.element in self._known:
+            return self._known[block.element]
+        path, box = [], None
+        for element in block.element.lineage():
+            if element in self._known:
+                box = self._known[element]
+                break
+            path.append(element)
+        for element in reversed(path):
+            if element not in self._wrappers and _RANK[element.part] > _RANK[box.part if box else ""]:
+                box = element
+            self._known[element] = box
+        return box

@@ -1,0 +1,186 @@
+"""Which of a page's text is its content."""
+
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from research_runner.tools.extract.html.marks import PLACEHOLDER
+from tests.support.html_pages import LINES, MENU, NEWS, PROSE, article, page, read
+
+FACT = "The quay took 7000 ships."
+QUESTION = (
+    "<p>I cannot find how busy the harbours are, and the yearbook stops short of the present day. </p>" * 2
+)
+COMMENTS = "".join(
+    f"<div class=comment><a class=author href=/u>{who}</a><div class=comment-body><p>{said}</p></div></div>"
+    for who, said in (
+        ("ann", LINES[0].replace("Ash", "Yew")),
+        ("bob", FACT),
+        ("cy", LINES[1].replace("Birch", "Box")),
+    )
+)
+
+
+@pytest.mark.parametrize("frugal", [False, True])
+@pytest.mark.parametrize(
+    ("html", "markdown"),
+    [
+        ("<div>Port: 5432</div><p>No.</p>", "Port: 5432\n\nNo."),
+        ("<p>Set idle_session_timeout to <b>2</b>*n [ms]</p>", "Set idle_session_timeout to 2*n [ms]"),
+        ("<pre>if a &lt; b:\n    <i>go</i>()<button>Copy</button></pre>", "```\nif a < b:\n    go()\n```"),
+        ("<pre><div>one</div><div>```</div></pre>", "````\none\n```\n````"),
+        ("<pre>a[2] <span class=comment># so</span></pre>", "```\na[2] # so\n```"),
+        ("<ol start=3><li>Mix<ul><li>8 g</ul><li><p>Bake</ol>", "3. Mix\n  - 8 g\n4. Bake"),
+        ("<dl><dt>-v<dd>Loud</dl>", "-v\n\nLoud"),
+        ('<section id="cookies"><h2>Cookies</h2><p>Off.</p></section>', "## Cookies\n\nOff."),
+        ('<div class="sidebar"><p>Tip: dredge.</p></div>', "Tip: dredge."),
+        ('<h2>See also</h2><p><a href="tides">Tides</a></p>', "## See also\n\nTides"),
+    ],
+)
+def test_a_manual_keeps_its_short_lines_and_code_but_no_furniture(html, markdown, frugal):
+    body = (
+        f'{MENU}<main><h1>Harbours</h1>{PROSE}{html}</main><div class="cookie-notice">We use cookies.</div>'
+        '<div class="sidebar">Popular now</div><footer>All rights reserved</footer>'
+    )
+    assert read(page(body), frugal=frugal).text == "\n\n".join(["# Harbours", *LINES, markdown])
+
+
+def test_a_story_is_its_body_without_headline_byline_captions_teasers_or_comments():
+    story = (
+        "<h1>Harbours</h1><div class=byline>By Ann Lee</div>"
+        f"<div><p>{LINES[0]}</p><figure><img src=a.jpg><figcaption>The quay at dawn</figcaption></figure>"
+        "<p>Read more: <a href=/x>Ten lighthouses to see before the winter</a></p>"
+        f"<h2>Piers</h2><p>{LINES[1]}</p>"
+        f"<p>{LINES[2]}</p><p>Correction: it is 12.</p></div>"
+    )
+    text = read(page(f"{MENU}<article>{story}</article><div id=comments>{COMMENTS}</div>", head=NEWS)).text
+    assert text == "\n\n".join([LINES[0], "## Piers", *LINES[1:3], "Correction: it is 12."])
+
+
+def test_a_manual_that_calls_itself_an_article_keeps_its_heading_and_notes():
+    text = read(article("<pre>ebb</pre><aside>Tip: dredge.</aside><pre>flow</pre>", NEWS)).text
+    assert text.startswith("# Harbours\n\n```\nebb\n```\n\nTip: dredge.")
+
+
+def test_comments_stay_out_under_an_article_that_has_no_metadata():
+    html = page(
+        f"<main><article><h1>Harbours</h1>{PROSE}</article><section id=comments>{COMMENTS}</section></main>"
+    )
+    assert FACT not in read(html).text
+
+
+def posts(template):
+    said = (("ann", "<br>".join(LINES)), ("bob", FACT), ("cy", LINES[0].replace("Ash", "Yew")))
+    return "".join(template.format(n=n, who=who, said=text) for n, (who, text) in enumerate(said))
+
+
+@pytest.mark.parametrize(
+    ("body", "head", "url"),
+    [
+        (f"<h1>How busy?</h1><div class=post>{QUESTION}</div><div class=comments>{COMMENTS}</div>", "", "/a"),
+        (f"<article>{PROSE}</article><div id=comments>{COMMENTS}</div>", NEWS, "/o/r/issues/12"),
+        (f"<div itemscope itemtype='https://schema.org/QAPage'>{PROSE}{COMMENTS}</div>", NEWS, "/a"),
+        (f"<article>{PROSE}</article><div class=reply><b>bob</b><p>{FACT}</p></div>", "", "/a"),
+        (f"<div class=thread><div>{PROSE}</div>{COMMENTS}</div>", "", "/a"),
+        (
+            posts("<div class='timeline-comment'><a class=author href=/u>{who}</a><p>{said}</p></div>"),
+            "",
+            "/a",
+        ),
+        (posts("<div class='post bg{n}'><p class=author>{who}</p><div>{said}</div></div>"), NEWS, "/a"),
+        (posts("<article class=message><h4 class=username>{who}</h4><div>{said}</div></article>"), "", "/a"),
+        (posts("<div><b>From: {who}</b><pre>{said}</pre></div>"), "", "/a"),
+        (f"<table>{posts('<tr class=comment><td>{who}<td>{said}')}</table>", "", "/a"),
+        (
+            f"<noscript>{posts('<div>{who}<p>{said}</div>')}</noscript>",
+            "<meta name=generator content=Discourse>",
+            "/a",
+        ),
+    ],
+    ids=range(11),
+)
+def test_a_threads_replies_are_kept_with_who_wrote_them(body, head, url):
+    text = read(page(MENU + body, head=head), f"https://example.com{url}").text
+    assert text.index("bob") < text.index(FACT)
+    assert "About us" not in text
+
+
+@pytest.mark.parametrize("head", ["", NEWS])
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"<form action=a.aspx><div>{PROSE}<p>{FACT}</p></div></form>",
+        f"<div id=app></div><noscript><p>Enable JavaScript.</p>{PROSE}<p>{FACT}</p></noscript>",
+        f"<main><article>{PROSE}</article><article><h2>Later</h2><p>{FACT}</p></article></main>",
+        f"<article>{PROSE}<details><summary>More</summary>{FACT}</details></article>",
+        f"<article>{PROSE}<div role=tabpanel hidden><p>{FACT}</p></div></article>",
+        f"<main><div>{PROSE}</div><div class=accordion><div style='display:none'>{FACT}</div></div></main>",
+        f"<article>{PROSE}<button aria-controls=p>More</button><div id=p hidden>{FACT}</div></article>",
+        f"<x-page><template shadowrootmode=open>{PROSE}<p>{FACT}</p></template></x-page>",
+        f"<table><tr><td><a href=/>Start</a><td>{PROSE}<p>{FACT}</p></table>",
+        f"<div class=sidebar-layout><div class=content-sidebar>{PROSE}<p>{FACT}</p></div></div>",
+        f"<div class='modal social'>{PROSE}<p>{FACT}</p></div>",
+        f"<aside>{PROSE}<p>{FACT}</p></aside>",
+        f"<div hidden>{PROSE}<p>{FACT}</p></div><p>Loading…</p>",
+        "<p>Loading…</p><script type='application/ld+json'>"
+        + json.dumps({"@graph": [{"@type": "Article", "articleBody": "\n".join([*LINES, FACT])}]})
+        + "</script>",
+    ],
+    ids=range(14),
+)
+def test_the_content_is_found_wherever_it_sits(body, head):
+    text = read(page(MENU + body, head=head)).text
+    assert [text.count(line) for line in (*LINES, FACT)] == [1] * 7
+    assert not any(word in text for word in ("|", "About us", "JavaScript"))
+
+
+def test_a_tabs_content_comes_under_its_name():
+    tabs = "".join(f"<button role=tab aria-controls={name}>{name}</button>" for name in ("Linux", "Mac"))
+    panels = "<div role=tabpanel id=Linux>apt</div><div role=tabpanel id=Mac hidden>brew</div>"
+    assert "Linux\n\napt\n\nMac\n\nbrew" in read(article(f"<div>{tabs}</div>{panels}")).text
+
+
+@pytest.mark.parametrize("head", ["", NEWS])
+@pytest.mark.parametrize("wrapper", ["div style='display: none'", "noscript", "template"])
+def test_a_hidden_copy_of_the_article_is_left_out(wrapper, head):
+    html = article(f"<{wrapper}>{PROSE}</{wrapper.split()[0]}>", head)
+    assert read(html).text.count(LINES[2]) == 1
+
+
+def test_a_users_own_file_keeps_all_that_is_visible():
+    html = page(
+        "<meta http-equiv=refresh content='0;url=/x'><h1>Access denied</h1><p class=comment>Check this</p>"
+        "<p hidden>Draft</p><footer>Page footer</footer>"
+    )
+    assert read(html, "file:a.html", whole=True).text == "# Access denied\n\nCheck this\n\nPage footer"
+
+
+def test_the_title_is_the_first_one_outside_pictures_or_else_the_headline():
+    assert (
+        read(page("<svg><title>Logo</title></svg><p>Text<title>Other</title>", "A &amp; B")).title == "A & B"
+    )
+    assert read(f"{NEWS}<svg><title>Logo</title></svg><h1>Piers</h1>{PROSE}").title == "Piers"
+
+
+TAGS = "table tr td pre ul ol li a h1 p nav svg title body html sup sub del math mfrac msup noscript".split()  # noqa: SIM905
+SOUP = [
+    *(f"<{slash}{tag}>" for tag in TAGS for slash in ("", "/")),
+    *("<td colspan=0 rowspan=x>", "<td colspan=3 rowspan=2>", "<a href>", "<a href=#a>", "<base href=//[>"),
+    *("<p class id style role>", "<span class=katex>", "<span hidden>", "<img alt=Yes>", "<br>", "<!--"),
+    *("&#0;", "&#xD800;", "&#xFDD0;", "word", "2", "[1]", " ", PROSE[:200]),
+]
+
+
+@settings(derandomize=True, max_examples=150, deadline=None, database=None)
+@given(st.lists(st.sampled_from(SOUP), max_size=40).map("".join), st.booleans(), st.sampled_from(["", NEWS]))
+def test_any_tag_soup_gives_text_without_placeholders(soup, frugal, head):
+    text = read(f"{head}<p>The first paragraph is always there to be read.</p>{soup}", frugal=frugal).text
+    assert text
+    assert not PLACEHOLDER.search(text)
+
+
+def test_spanning_cells_cannot_blow_a_page_up():
+    html = f"<table><tr><td colspan=39 rowspan=99999>{'x' * 100}<td>1{'<tr><td>2' * 3000}</table>"
+    assert len(read(html, frugal=True).text) < 1_000_000
