@@ -1,12 +1,17 @@
 """Domain rules as people type them: pasted addresses, patterns from other tools, several in one entry."""
 
+from __future__ import annotations
+
 import re
 import unicodedata
 from collections.abc import Iterator
 from ipaddress import ip_address
+from typing import TYPE_CHECKING
 
-from research_core.api.task import Sources
 from research_core.text import one_line
+
+if TYPE_CHECKING:  # the extraction process imports this, and is spared pydantic
+    from research_core.api.task import Sources
 
 _BETWEEN_RULES = re.compile(r"[\s,;|、]+")
 # A URL's path may hold commas, unless another URL follows.
@@ -69,7 +74,8 @@ def _is_address(text: str) -> bool:
 
 def _problems(sources: Sources | None) -> Iterator[tuple[str, str, bool]]:
     """Each with its field, and whether the rule is certain never to match."""
-    sources = sources or Sources()
+    if sources is None:
+        return
     fields = {"includeDomains": sources.include_domains, "excludeDomains": sources.exclude_domains}
     for field, entries in fields.items():
         for rule in (rule for typed in entries for rule in _rules(typed)):

@@ -7,6 +7,7 @@ PAIRED = "\u3400-\u9fff\U00020000-\U0003134f\u30a1-\u30fa\u30fc\uac00-\ud7a3"  #
 TRIPLED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"  # Thai, Lao, Burmese, Khmer
 HIRAGANA = "\u3041-\u309f"
 _UNSPACED = re.compile(f"[{PAIRED}{TRIPLED}{HIRAGANA}]")
+_RAISED_NUMBER = re.compile("[⁰¹²³⁴-⁹]{2,}|[₀-₉]{2,}")  # or lowered
 
 
 class _Folding(dict[int, str]):
@@ -35,7 +36,9 @@ _FOLDING = _Folding({ord("’"): "'", ord("٫"): ".", ord("٬"): ","})
 
 def fold(text: str) -> str:
     """Lower case and ASCII digits, without accents, width variants or invisible characters."""
-    return text.lower() if text.isascii() else text.translate(_FOLDING)
+    if text.isascii():
+        return text.lower()
+    return _RAISED_NUMBER.sub(lambda it: f" {unicodedata.normalize('NFKC', it[0])}", text).translate(_FOLDING)
 
 
 def is_unspaced(text: str) -> bool:

@@ -9,7 +9,9 @@ Span = tuple[int, int]
 
 CLOSERS = "\"'”’»)）」』"
 STOPS = ".!?…。！？؟।॥۔።။។"
-_END = re.compile(rf"[.!?…؟।॥۔።။។][{CLOSERS}]{{0,3}}(?=\s)|[。！？]{{1,3}}[{CLOSERS}]{{0,3}}")
+_END = re.compile(
+    rf"[.!?…؟।॥۔።။។][{CLOSERS}]{{0,3}}[†‡]{{0,6}}(?=\s)|[。！？]{{1,3}}[{CLOSERS}]{{0,3}}[†‡]{{0,6}}"
+)
 _NEXT = re.compile(r"\s{0,20}(.?)", re.DOTALL)
 _IDENTIFIER = re.compile(r"\s{0,20}[a-z]{1,20}(?:[A-Z_\d]|\.[a-z])")
 

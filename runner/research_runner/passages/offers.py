@@ -13,6 +13,7 @@ from research_runner.passages.rows import Rows
 _DIGIT = re.compile(r"\d")
 _WORD = re.compile(r"[^\W\d_]+")
 _SHORT_YEAR = re.compile(r"(?:(?<![\d/])\d\d?/\d\d?/|(?<!\S)')(\d\d)(?![\d/'])")  # 8/24/16, or '16
+_STRUCK = re.compile(r"(?<!~)~~(?![\s~])[^~\n]{1,500}(?<!\s)~~(?!~)")
 _PLAIN = re.compile(r"\d{1,30}(?:\.\d{1,30})?")
 
 
@@ -23,6 +24,8 @@ class Offers:
         self._ranges, self._rows = Ranges(wanted), Rows()
 
     def of(self, text: str, folded: str) -> Iterator[str]:
+        if "~~" in text:  # a figure that the page strikes out is not one that it states
+            text, folded = _STRUCK.sub(" ", text), _STRUCK.sub(" ", folded)
         for line in folded.split("\n"):
             yield from self._parts(self._rows.cells(line))
         folded = folded.replace("\n", " ")

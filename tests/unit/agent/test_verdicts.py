@@ -210,3 +210,17 @@ def test_the_report_lists_the_sources_that_it_cites_and_the_evidence_all_that_we
     done = agent.run()
     assert done.report.count(agent.web.url) == 1
     assert len(json.loads(done.published.evidence)["sources"]) == 2
+
+
+def test_without_a_judge_exponents_corrections_and_marks_are_read_as_the_page_means_them(agent):
+    page = (
+        "<article><p>The basin holds 10<sup>12</sup> litres of water.<sup><a href='#note-1'>[1]</a></sup> "
+        "A berth in the harbour costs <del>50</del> <ins>40</ins> euros a night.</p></article>"
+    )
+    agent.spec["sources"] = {"urls": [agent.web.add_page("/basin", page)]}
+    agent.profile["citations"] = {"judge": False}
+    berth = "A berth in the harbour costs {} euros a night [1]."
+    writes(agent, f"The basin holds 10¹² litres of water [1]. {berth.format(40)} {berth.format(50)}")
+    done = agent.succeeds()
+    assert done.verdicts == ["matched", "matched", "unsupported"]
+    assert "berth" not in done.evidence["claims"][0]["focus"]
