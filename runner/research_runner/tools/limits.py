@@ -12,7 +12,8 @@ class Limits:
     characters: int = 4 * MIB
     unpacked_bytes: int = 512 * MIB  # of an Office file, which is never unpacked all at once
     members: int = 10_000  # parts of an Office file
-    cells: int = 400_000  # the rows after them are left out
+    cells: int = 400_000  # of all tables in a file; the rows after them are left out
+    rows: int = 100_000
     links: int = 300
     redirects: int = 10
     downloads: int = 6  # bodies held at once; only one of them may be past text_bytes

@@ -30,7 +30,7 @@ def read_csv(text: str, limits: Limits) -> Extracted:
         if output.must_stop():
             break
         row = {at: value for at, cell in enumerate(cells[: limits.cells]) if (value := cell.strip())}
-        output.count(row.values() or [""])
+        output.count(row.values())
         rows.append(row)
     output.write_all(tables.sheet(rows))
     return output.result()

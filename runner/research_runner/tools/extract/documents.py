@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import islice, pairwise
 
-from lxml.etree import ErrorTypes, XMLSyntaxError
+from lxml import etree
 
 from research_core.text import clean, one_line
 from research_runner.tools.errors import FetchError
@@ -54,7 +54,7 @@ def _read_file(job: Job, data: bytes, limits: Limits) -> Extracted:
     except (FetchError, MemoryError, ImportError):
         raise
     except Exception as error:  # each library has many ways to fail on a broken file
-        if isinstance(error, XMLSyntaxError) and error.code == ErrorTypes.ERR_NO_MEMORY:
+        if isinstance(error, etree.XMLSyntaxError) and error.code == etree.ErrorTypes.ERR_NO_MEMORY:
             raise MemoryError from error
         raise FetchError("The file is damaged or cut off. Open it, and save a new copy") from error
 

@@ -28,7 +28,7 @@ class Output:
         self.truncated = False
         self._parts: list[str] = []
         self._limits = limits
-        self._held = self._cells = 0
+        self._held = self._cells = self._rows = 0
         # Stopping before the hard deadline gives a long file's first part instead of nothing.
         self._stop_at = time.monotonic() + limits.extraction_seconds * 0.6
 
@@ -47,16 +47,22 @@ class Output:
                 return
             self.write(line)
 
-    def count(self, cells: Iterable[str]) -> None:
+    def count(self, cells: Iterable[str], rows: int = 1) -> None:
         """A row that is held until its table is complete counts toward the limits already."""
+        self._rows += rows
         for cell in cells:
             self._cells += 1
             self._held += len(cell)
 
     def must_stop(self) -> bool:
         """To be asked when there is more to read: a yes marks the text as truncated."""
-        is_full = self.length + self._held > self._limits.characters or self._cells >= self._limits.cells
-        stop = is_full or time.monotonic() > self._stop_at
+        limits = self._limits
+        stop = (
+            self.length + self._held > limits.characters
+            or self._cells >= limits.cells
+            or self._rows >= limits.rows
+            or time.monotonic() > self._stop_at
+        )
         self.truncated |= stop
         return stop
 

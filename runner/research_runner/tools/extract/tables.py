@@ -13,6 +13,7 @@ MERGED = "\0"
 """Stands in a cell that the one to its left extends over."""
 
 _NUMBER = re.compile(r"[^\w]{0,4}\d[\d.,' \xa0]*[^\w]{0,4}")
+_BETWEEN_NUMBERS = re.compile(r"(?<=\d) *+[\n\t]\s*+(?=\d)")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _NO_VALUE = re.compile(r"\W*|n[./]?a\.?|tb[acd]|none|null|unknown|pending|#.*", re.IGNORECASE)
 _MOST_TITLE_ROWS = 20
@@ -25,7 +26,7 @@ def is_value(cell: str) -> bool:
 
 
 def line(cells: Sequence[str]) -> str:
-    return "| " + " | ".join(" ".join(cell.split()).replace("|", "\\|") for cell in cells) + " |\n"
+    return "| " + " | ".join(_one_line(cell).replace("|", "\\|") for cell in cells) + " |\n"
 
 
 def rule(columns: int) -> str:
@@ -55,7 +56,7 @@ def table(rows: Sequence[Row]) -> Iterator[str]:
     rows = [row for row in rows if _filled(row)]
     first = _header_at(rows)
     for row in rows[:first]:
-        yield " ".join(row[column].strip() for column in sorted(_filled(row))) + "\n\n"
+        yield _title(row) + "\n\n"
     if not (rows := rows[first:]):
         return
     columns = sorted({column for row in rows for column in _filled(row)})
@@ -66,6 +67,16 @@ def table(rows: Sequence[Row]) -> Iterator[str]:
     for row in rows[depth:]:
         yield line([row.get(column, "").replace(MERGED, "") for column in columns])
     yield "\n"
+
+
+def _one_line(text: str) -> str:
+    """A space alone would make one number of 12 and 345."""
+    return " ".join(_BETWEEN_NUMBERS.sub("; ", text).split())
+
+
+def _title(row: Row) -> str:
+    cells = [row[column].strip() for column in sorted(_filled(row))]
+    return cells[0] if len(cells) == 1 else _one_line("\t".join(cells))
 
 
 def _heads(row: Row, below: Sequence[Row]) -> bool:

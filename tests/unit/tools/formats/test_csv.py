@@ -40,12 +40,16 @@ def test_decimal_commas_do_not_split_cells():
     assert rows(read("Port;Tons\nEast;1,5\nWest;2,5\n", "a.csv"))[1] == ["East", "1,5"]
 
 
+def test_numbers_on_two_lines_of_a_cell_stay_two_numbers():
+    assert rows(read('Port,Tons\nEast,"12\n345"\n', "a.csv"))[1] == ["East", "12; 345"]
+
+
 def test_ragged_rows_and_an_unclosed_quotation_mark_lose_nothing():
     found = rows(read('a,b,c\n1\n2,"open,4\n5,6,7,8\n', "a.csv"))
     assert found == [["a", "b", "c", ""], ["1", "", "", ""], ["2", '"open', "4", ""], ["5", "6", "7", "8"]]
 
 
-@pytest.mark.parametrize("limit", [{"text_bytes": 26}, {"characters": 57}, {"cells": 4}])
+@pytest.mark.parametrize("limit", [{"text_bytes": 26}, {"characters": 57}, {"cells": 4}, {"rows": 2}])
 def test_past_a_limit_only_whole_rows_are_read(limit):
     document = read("Port,Tons\nEast,1250\nWest,1250\n", "a.csv", **limit)
     assert (rows(document), document.truncated) == ([["Port", "Tons"], ["East", "1250"]], True)

@@ -38,11 +38,12 @@ def grid(table, *, align=0, header_align=None, top=700, by_column=False):
     [
         "/C 7 Tf 3.6 Ts (6) Tj 0 Ts /C 10 Tf",
         "4 Ts (6) Tj 0 Ts",
+        "/C 7 Tf 7.5 Ts (6) Tj 0 Ts /C 10 Tf",
         "/C 7 Tf 30 4 Td (6) Tj /C 10 Tf 4.2 -4 Td",
         ".7 0 0 .7 80 704 Tm (6) Tj 1 0 0 1 84.2 700 Tm",
         "/C 6 Tf 31 5 Td (6) Tj /C 10 Tf 3.6 -5 Td",
     ],
-    ids=["Ts", "same size", "Td", "Tm", "after a gap"],
+    ids=["Ts", "same size", "high", "Td", "Tm", "after a gap"],
 )
 @pytest.mark.parametrize(
     "page", ["", "0.5 0 0 0.5 0 0 cm", "0 1 -1 0 750 100 cm"], ids=["", "scaled", "turned"]
@@ -67,6 +68,16 @@ def test_an_exponent_does_not_join_its_number(raised, page):
 def test_raised_and_lowered_text_keeps_its_meaning(before, rise, small, after, text):
     shifted = f"/F 7 Tf {rise} Ts ({small}) Tj /F 10 Tf 0 Ts"
     assert text_of(f"BT /F 10 Tf 50 700 Td ({before}) Tj {shifted} ({after}) Tj ET") == text
+
+
+def test_raised_text_that_is_drawn_last_finds_its_place():
+    lines = at(50, 600, "Is 10", font="C") + at(90, 600, "litres", font="C") + at(50, 586, "More")
+    assert text_of(lines + at(80, 604, "6", size=7, font="C")) == "Is 10^6 litres\nMore"
+
+
+def test_a_stacked_fraction_is_a_fraction():
+    parts = at(50, 600, "Add 1", font="C") + at(81, 604, "3", 7, "C") + at(81, 596.5, "4", 7, "C")
+    assert text_of(parts + at(91, 600, "cups", font="C")) == "Add 1 3/4 cups"
 
 
 def test_a_footnote_is_a_sign_and_waits_for_the_end_of_a_sentence():
@@ -164,6 +175,11 @@ def test_headers_and_page_numbers_break_no_sentence():
         "The number of ships in the harbour rose to 740 in the spring, and fell in the autumn."
     )
     assert by_place(document)[2:] == [("page 3", "tumn."), ("header or footer", "Annual report\nZorb")]
+
+
+def test_headings_that_count_with_the_pages_are_no_header():
+    text = text_of(*(at(50, 760, f"Article {n}") + at(50, 600, "Text.") for n in (1, 2, 3)))
+    assert " ".join(text.split()) == "Article 1 Text. Article 2 Text. Article 3 Text."
 
 
 def test_lines_that_differ_in_their_figures_are_no_footer():

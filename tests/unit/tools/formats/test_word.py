@@ -111,6 +111,7 @@ POWER = "<m:sSup><m:e><m:r><m:t>10</m:t></m:r></m:e><m:sup><m:r><m:t>5</m:t></m:
         ),
         (["Fuel ", '<w:r><w:sym w:font="Wingdings" w:char="F0FC"/></w:r>'], "Fuel ✓"),
         (["Fuel ", r("û", '<w:rFonts w:ascii="Wingdings"/>')], "Fuel ✗"),
+        (["12", "<w:r><w:tab/></w:r>", "345"], "12\t345"),
         (["12", "<w:r><w:noBreakHyphen/></w:r>", "14"], "12-14"),
     ],
 )

@@ -71,10 +71,10 @@ def _merge(reference: str, rows: list[Row], numbers: list[int], output: Output) 
         return
     covered = dict.fromkeys(range(left + 1, min(right, left + _WIDEST_MERGE) + 1), MERGED)
     rows[first].update(covered)
-    output.count(covered.values())
+    output.count(covered.values(), rows=0)
     for row in filter(None, rows[first + 1 : last]) if not tables.is_value(value) else ():
         row[left] = value
-        output.count([value])
+        output.count([value], rows=0)
 
 
 def _text_boxes(sheet: Part) -> Iterator[str]:

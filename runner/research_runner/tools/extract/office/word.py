@@ -139,7 +139,7 @@ def _write_margins(document: Part, blocks: Blocks, output: Output) -> None:
     lines: dict[str, None] = {}
     for blocks.part in document.related("header", "footer"):
         text = BREAKS.sub("", blocks.text_in(blocks.part.tree(element_class_lookup)))
-        found = (_PAGE_LABEL.sub("", it).strip(" -–|·") for it in text.split("\n"))
+        found = (_PAGE_LABEL.sub("", it).strip(" \t-–|·") for it in text.split("\n"))
         lines |= dict.fromkeys(it for it in found if any(map(str.isalnum, it)))
     if lines:
         output.begin("header or footer")

@@ -54,7 +54,7 @@ class Blocks:
         words = " ".join(BREAKS.sub("", text).split())
         if not words or style.is_contents:
             return "".join(BREAKS.findall(text)) + attached, ""
-        rest = text.lstrip(f"{FORCED_BREAK}{RENDERED_BREAK} \n")
+        rest = text.lstrip(f"{FORCED_BREAK}{RENDERED_BREAK} \t\n")
         breaks = "".join(BREAKS.findall(text[: -len(rest)]))
         if style.outline is None or not 0 <= style.outline < 9 or len(words) > _LONGEST_HEADING:
             return f"{breaks}{label}{_trimmed(rest)}{attached}", ""
@@ -135,7 +135,7 @@ def _runs_on(properties: Element) -> bool:
 
 
 def _trimmed(text: str) -> str:
-    words = text.rstrip(f"{FORCED_BREAK}{RENDERED_BREAK} \n")
+    words = text.rstrip(f"{FORCED_BREAK}{RENDERED_BREAK} \t\n")
     return f"{words}\n\n{''.join(BREAKS.findall(text[len(words) :]))}"
 
 

@@ -19,7 +19,7 @@ RENDERED_BREAK = "\x02"
 """Where a page ended when Word last laid the file out."""
 PAGE_NUMBER = "\x03"
 
-_CHARACTERS = {"tab": " ", "ptab": " ", "cr": "\n", "noBreakHyphen": "-"}
+_CHARACTERS = {"tab": "\t", "ptab": "\t", "cr": "\n", "noBreakHyphen": "-"}
 _UNSEEN = {"pPr", "del", "moveFrom", "sdtPr", "sdtEndPr", "rt", "Fallback"}
 _PAGE_FIELDS = {"PAGE", "NUMPAGES", "SECTIONPAGES"}
 _LEVELS: dict[str | None, Level] = {"superscript": "raised", "subscript": "lowered"}

@@ -8,6 +8,7 @@ from research_runner.tools.extract.pdf.rows import Cell, Row
 from research_runner.tools.extract.tables import is_value
 
 _MOST_COLUMNS = 60
+_TICKS = frozenset("✓✔✗✘☐☑☒")
 _LEADER = re.compile(r"(?:\. ?){8}")
 _LIST_LABEL = re.compile(r"[^\w✓✔✗✘☐☑☒]|o|\(?(?:\d{1,3}|[a-zA-Z]|[ivx]+)[.)]|\[\w+\]|\d\d?(?:\.\d\d?)+\.?")
 
@@ -52,7 +53,8 @@ def columns_of(rows: list[Row]) -> list[Column]:
     _join_headers(columns)
     misfits += sum(len(it.cells) == 1 and min(it.cells) > 1 for it in columns)
     is_shared = sum(len(it.cells) > 1 for it in columns) > 1
-    has_values = any(is_value(cell.lines[0].text) for it in columns[1:] for cell in it.cells.values())
+    texts = [cell.lines[0].text for it in columns[1:] for cell in it.cells.values()]
+    has_values = any(is_value(it) or it in _TICKS for it in texts)
     lines_up = aligned >= (0.3 if has_values else 0.7) * len(cells) and misfits <= 0.1 * len(cells)
     return columns if is_shared and lines_up else []
 

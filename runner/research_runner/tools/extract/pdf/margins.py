@@ -12,10 +12,12 @@ _MARGIN = 0.12  # of the page's height
 _WIDE_MARGIN = 0.2  # LaTeX's
 _NEIGHBOURS = 2  # left and right pages may have different headers
 _DIGITS = re.compile(r"(\d{1,9})")
-_PAGE = r"(?:\b(?:page|p\.|seite|página|pagina) ?)?"
-_OF = r"(?: ?(?:of|/|von|de|sur) ?\d+)?"
+_PAGE = r"(?:\b(?:page|p\.|seite|página|pagina) ?)"
+_OF = r"(?: ?(?:of|/|von|de|sur) ?\d+)"
+# With NUL for the number. It must be named or set apart, since "Article 2" may well head the second page.
+_COUNTER = re.compile(rf"(?i){_PAGE}\0{_OF}?|\0{_OF}|(?:^|[\t|·•–—-]) *\0 *(?:[\t|·•–—-]|$)")
 _PAGE_NUMBER = re.compile(
-    rf"[-–—\[( ]*{_PAGE}(?:\d{{1,3}}|[ivx]{{1,6}}){_OF}[-–—\]) ]*",
+    rf"[-–—\[( ]*{_PAGE}?(?:\d{{1,3}}|[ivx]{{1,6}}){_OF}?[-–—\]) ]*",
     re.IGNORECASE,
 )
 
@@ -57,7 +59,7 @@ class Page:
             if len(lines) == 3 or is_title or not is_on_this_side or self.depth(phrase) > _WIDE_MARGIN:
                 return lines[:apart]
             lines.append([phrase])
-        return [it for it in lines if self.depth(it[0]) < _MARGIN]
+        return lines if self.depth(lines[-1][0]) < _MARGIN else lines[:apart]
 
 
 class Margins:
@@ -99,7 +101,7 @@ class Margins:
                 continue
             elif said is None and counts_pages and len(line) > 1:  # a chapter's name beside the number
                 said = " ".join(it.text for it in line if not _PAGE_NUMBER.fullmatch(it.text))
-            elif said is None or (len(line) > 2 and said == _text(line) and _heads_a_table(line, page)):
+            elif said is None or (len(line) > 2 and not counts_pages and _heads_a_table(line, page)):
                 continue
             gone.update(map(id, line))
             if any(map(str.isalpha, said)):
@@ -108,7 +110,7 @@ class Margins:
 
 
 def _text(line: list[Phrase]) -> str:
-    return " ".join(it.text for it in sorted(line, key=lambda it: it.left))
+    return "\t".join(it.text for it in sorted(line, key=lambda it: it.left))
 
 
 def _constant_part(text: str, other: str, distance: int) -> str | None:
@@ -121,8 +123,8 @@ def _constant_part(text: str, other: str, distance: int) -> str | None:
             if int(theirs[at]) - int(ours[at]) != distance:
                 return None
             ours[at] = "\0"
-    label = f"(?i){_PAGE}\0{_OF}"
-    return " ".join(re.sub(label, "", "".join(ours)).split()).strip(" -–—|·")
+    rest = _COUNTER.sub(" ", "".join(ours))
+    return None if "\0" in rest else " ".join(rest.split()).strip(" -–—|·•")
 
 
 def _counts(text: str, other: str, distance: int) -> bool:

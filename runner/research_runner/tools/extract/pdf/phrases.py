@@ -60,7 +60,7 @@ class _Run:
             widest = _WIDE_GAP
         return (
             word.turns == base.turns
-            and abs(word.baseline - base.baseline) < 0.7 * size
+            and abs(word.baseline - base.baseline) < (0.9 if word.size < _SMALLER * base.size else 0.7) * size
             and word.left > min(base.left, self.right - 2 * size)
             and gap < widest
             and not word.follows_border

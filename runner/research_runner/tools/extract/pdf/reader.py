@@ -1,5 +1,6 @@
 """Read a PDF page by page, and say why if it has no text."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -18,6 +19,7 @@ from research_runner.tools.extract.pdf.layout import Layout
 from research_runner.tools.extract.pdf.margins import Margins, Page
 from research_runner.tools.extract.pdf.phrases import phrases_of
 from research_runner.tools.extract.pdf.scripts import in_reading_order, with_accents
+from research_runner.tools.extract.pdf.strays import with_scripts_in_place
 from research_runner.tools.extract.pdf.words import RIGHT_TO_LEFT, Word, Words
 from research_runner.tools.limits import Limits
 
@@ -109,7 +111,8 @@ def _words(found: Words, drawn: Drawn) -> list[Word]:
     words: list[Word] = []
     for line in found.lines():
         words += in_reading_order(line) if any(RIGHT_TO_LEFT.match(it.text) for it in line) else line
-    words = with_accents([it for it in words if it.text.strip()])
+    words = [it for it in words if it.text.strip() and math.isfinite(it.left + it.right)]
+    words = with_scripts_in_place(with_accents(words))
     strike(words, drawn.rules)
     divide(words, drawn.borders)
     return with_entries(words, drawn.entries)
@@ -120,7 +123,7 @@ def _is_scan(page: Page, drawn: Drawn) -> bool:
     left, bottom, right, top = page.box
     share = drawn.picture_area / max((right - left) * (top - bottom), 1)
     turns = page.phrases[0].turns if len({it.turns for it in page.phrases}) == 1 else 0
-    body = sum(len(it.text) for it in page.phrases if page.depth(it) > 0.1 and it.turns == turns)
-    if not body:
+    body = "".join(it.text for it in page.phrases if page.depth(it) > 0.1 and it.turns == turns)
+    if not body or (len(body) < 4 and body.isdecimal()):
         return share > 0.25 or drawn.paths > 500
-    return share > 0.7 and body < _LONGEST_STAMP and not drawn.has_recognised_text
+    return share > 0.6 and len(body) < _LONGEST_STAMP and not drawn.has_recognised_text
