@@ -1,7 +1,7 @@
 """Check a draft: its cited claims by the chain of checkers, and then what cites nothing."""
 
 import logging
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
 
 from research_core.api.evidence import Claim
@@ -70,8 +70,8 @@ class Checks:
         first, known = await self.of_first(), self._journal.known
         if known.mended:
             tried = self._mended(first.draft, ())
-            rejected = _rejected(first, tried, await self._of(tried, first.last_part, judge))
-            return await self._of(self._mended(first.draft, rejected), first.last_part, None)
+            rejected = _rejected(first, tried, await self._of(tried, first.last_part, judge, first))
+            return await self._of(self._mended(first.draft, rejected), first.last_part, None, first)
         revision = manuscript(known.writings, revision=True)
         if not revision or not revision.markdown or revision.last_part.cut_off:
             return first
@@ -94,7 +94,9 @@ class Checks:
         mended = MendedDraft(first, replacements)
         return mended if mended.claims else MendedDraft(first, {})
 
-    async def _of(self, draft: DraftLike, last_part: Writing, judge: Model | None) -> CheckedDraft:
+    async def _of(
+        self, draft: DraftLike, last_part: Writing, judge: Model | None, unmended: CheckedDraft | None = None
+    ) -> CheckedDraft:
         known, keys = self._journal.known, [replace(claim, id=0) for claim in draft.claims]
         context = CheckContext(self._journal, judge, known.prompt or "")
         new = list(dict.fromkeys(key for key in keys if key not in self._cases))
@@ -104,8 +106,9 @@ class Checks:
         # A draft that cites nothing is written again, or published under a warning.
         statements = draft.statements if draft.claims and last_part.by_model else []
         failed = {number for number, claim in found.items() if claim.verdict == "unsupported"}
+        again = _worth_another_look(unmended, found.values()) if unmended else set()
         uncited = await self._uncited.check(
-            statements, failed, [it.id for it in known.sources.values()], context
+            statements, failed, [it.id for it in known.sources.values()], context, again=again
         )
         found |= {claim.id: claim for claim in uncited.failed}
         matched = [it for it in draft.claims if found[it.id].verdict == "matched"]
@@ -113,6 +116,14 @@ class Checks:
         return CheckedDraft(
             last_part, draft, [found[it.id] for it in draft.statements if it.id in found], unjudged
         )
+
+
+def _worth_another_look(unmended: CheckedDraft, cited: Iterable[Claim]) -> set[str]:
+    """A conclusion may have failed only for want of a premise, which mending has now supplied."""
+    stood = {claim.text for claim in unmended.claims if claim.verdict != "unsupported"}
+    if all(claim.verdict == "unsupported" or claim.text in stood for claim in cited):
+        return set()
+    return {claim.text for claim in unmended.failed if not claim.sources and claim.checked_by == Judge.name}
 
 
 def _rejected(first: CheckedDraft, tried: MendedDraft, checked: CheckedDraft) -> set[int]:

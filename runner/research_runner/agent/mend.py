@@ -108,6 +108,8 @@ class _Mender:
                     sections.choose, page.text, f"{claim.text} {claim.reason}", limit=size
                 )
                 quotes.append(Quote(page.url, page.title, text_of(page.text, chosen.spans)))
-                pages.append(quoting.page(source, page.url, page.title, quotes[-1].text))
+                pages.append(
+                    quoting.page(source, page.url, page.title, quotes[-1].text, published=page.published_at)
+                )
         surroundings = around if around != own and tokens(around) < limit else ""
         return prompts.failed_claim(number, own, claim.reason, surroundings, pages), quotes

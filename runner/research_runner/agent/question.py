@@ -26,7 +26,9 @@ def own_sources(task: Assignment, known: Knowledge) -> list[str]:
     """What a model should know is there, or missing, before it reads any of it."""
     files = [f"the file {one_line(title, 80)}" for title in known.files.values()]
     unread = [file for file in known.library.files.values() if file.origin in task.origins and file.why]
-    files += [f"the file {one_line(it.name, 80)} could not be read{' whole' * bool(it.url)}" for it in unread]
+    files += [
+        f"the file {one_line(it.name, 80)} was not read whole: {one_line(it.why, 160)}" for it in unread
+    ]
     listed = within(files, _LISTED_FILES)
     more = [f"and {len(files) - len(listed)} more"] if len(files) > len(listed) else []
     return [*(f"the collection {server}" for server in task.sources.servers), *listed, *more]

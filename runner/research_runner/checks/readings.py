@@ -89,7 +89,8 @@ def _read(source: int, document: Document | None, cases: list[Case]) -> None:
         return
     text = document.text
     wanted = {term for case in cases for term in case.facts.terms}
-    index, title = Index(text, wanted), Index(document.title, wanted)
+    year = document.published_at.year if document.published_at else ""  # a claim may say how old it is
+    index, title = Index(text, wanted), Index(f"{document.title}\n{year}", wanted)
     language = languages.detect(text)
     for case in cases:
         terms = case.facts.terms

@@ -19,6 +19,7 @@ from research_runner.model.size import tokens
 from research_runner.passages import Index
 from research_runner.prompts import checking as prompts
 
+_AGAIN = "+"  # ends the stored key of a second verdict
 _MOST_CLAIMS = 300
 _A_VERDICT = 25  # tokens
 _LARGEST_BATCH = 24_000
@@ -47,24 +48,29 @@ class Uncited:
         failed: Collection[int | None],
         sources: Collection[int],
         context: CheckContext,
+        *,
+        again: Collection[str] = (),
     ) -> Findings:
         """`statements` are all of a draft's, since the cited ones are what the others reason from,
-        unless they have `failed`.
+        unless they have `failed`. Those whose text is in `again` get a second verdict.
         """
         uncited = [it for it in statements if not it.is_cited]
+        keys = {it: fingerprint(it) + _AGAIN * (it.text in again) for it in uncited}
         if model := context.model:
 
             async def batch_of(keys: Sequence[str], room: int) -> _Batch:
                 return _batch(statements, failed, keys, context.question, model, min(room, _LARGEST_BATCH))
 
-            keys = list(map(fingerprint, uncited))
-            await rulings.ask_about(context.journal, model, keys, batch_of, what="uncited sentence")
+            await rulings.ask_about(
+                context.journal, model, [*keys.values()], batch_of, what="uncited sentence"
+            )
         known = rulings.judgements(context.journal)
-        unjudged = [it for it in uncited if not known.get(fingerprint(it))]
+        judged = {it: known.get(keys[it]) or known.get(fingerprint(it)) for it in uncited}
+        unjudged = [it for it in uncited if not judged[it]]
         verdicts = {
             it: Verdict(it.id, "unsupported", f"It cites no source. {said.reason}".strip(), Judge.name, True)
             for it in uncited
-            if (said := known.get(fingerprint(it))) and not said.supported
+            if (said := judged[it]) and not said.supported
         }
         # A count in words, as in "three reasons", is mostly of the report's own points.
         counting = {
@@ -145,7 +151,7 @@ def _batch(
         room - Request([system, Message("user", prompts.judge_uncited_now(question, [], room=room))]).tokens
     )
     for key in keys[: max(min(_MOST_CLAIMS, model.longest_reply // _A_VERDICT), 1)]:
-        line = prompts.uncited_claim(len(lines) + 1, statements[(at := places[key])])
+        line = prompts.uncited_claim(len(lines) + 1, statements[(at := places[key.removesuffix(_AGAIN)])])
         if lines and sum(map(tokens, [*lines.values(), line])) > spare // 2:
             break
         lines[at] = line

@@ -128,7 +128,7 @@ def test_what_cannot_be_read_is_named_with_its_cause_and_the_run_goes_on(agent, 
     assert all(f"- `{source}`: " in done.report for source in found)
     assert "see status.unread" in done.message
     assert titles(done) == ["terms.md"]
-    assert "the file cut.docx could not be read" in agent.model.calls[-2].text
+    assert f"the file cut.docx was not read whole: {found['cut.docx'][:20]}" in agent.model.calls[-2].text
 
     agent.fork()
     agent.succeeds()

@@ -118,3 +118,17 @@ def test_a_replacement_brings_in_no_markup(agent):
         agent, report(FALSE), mend=mended(f"{TRUE} ![x](http://127.0.0.1:9/x.png) <script>alert(1)</script>")
     )
     assert body(agent.succeeds()) == report(TRUE)
+
+
+@pytest.mark.parametrize(("premise", "is_marked"), [(TRUE, False), (FALSE, True)])
+def test_a_conclusion_that_failed_with_its_premise_is_judged_again_once_that_is_mended(
+    agent, premise, is_marked
+):
+    def answer(call):
+        if call.kind == "judge" and "For your pool" in call.text:
+            follows = TRUE[:-5] in call.text
+            return Reply.message(json.dumps({"verdicts": [{"claim": 1, "supported": follows}]}))
+        return {"write": Reply.message(report(FALSE)), "mend": mended(premise)}.get(call.kind)
+
+    agent.model.before = answer
+    assert ("before launch [⚠ unsupported]" in agent.succeeds().report) is is_marked
