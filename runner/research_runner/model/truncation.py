@@ -20,8 +20,8 @@ class TruncationDetector:
         if counted < _LEAST_KEPT or is_made_up:
             return False
         texts = [message.text for message in request.messages]
-        # No tokenizer takes less than a token a word.
-        if counted < sum(map(length_in_words, texts)):
+        # No tokenizer takes less than a token a word. A table's bars may well share one.
+        if counted < sum(length_in_words(text.replace("|", " ")) for text in texts):
             return True
         # A count that stops at a usual window's size needs less proof.
         is_at_an_edge = any(abs(counted - 2**power) <= 4 for power in range(10, 21))

@@ -1,4 +1,4 @@
-"""Read a page of the web as text."""
+"""Read a page of the web, or a file, as text."""
 
 import asyncio
 import logging
@@ -71,8 +71,7 @@ class Fetcher:
 
     async def read_file(self, address: str, name: str, data: bytearray) -> Document:
         """One of the user's own files, under an address that starts with `file:`. Raises only FetchError."""
-        if (kind := kind_of("", bytes(data[:SNIFF_BYTES]), name)) is None:
-            raise FetchError("This type of file cannot be read")
+        kind = kind_of("", bytes(data[:SNIFF_BYTES]), name)
         file = Download(address, kind, "", data, truncated=False)
         return _document(file, await self._extractor.extract(file), name)
 

@@ -238,3 +238,9 @@ def test_a_file_can_be_excluded_by_its_name(agent, attach):
     agent.fork(sources=agent.spec["sources"] | {"excludeUrls": ["the fee.md"]})
     done = agent.succeeds()
     assert (titles(done), "48,000" in done.report) == (["terms.md"], False)
+
+
+def test_a_table_of_short_cells_is_not_taken_for_a_prompt_that_the_server_cut(agent, attach):
+    attach("terms.md", NOTICE)
+    attach("grid.csv", "a,b,c,d,e,f\n" + "".join(f"{n},,10,,,20\n" for n in range(3000)))
+    assert "truncated the prompt" not in agent.succeeds().log
