@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from research_runner.tools.errors import FetchError
 from research_runner.tools.extract.html.marks import PLACEHOLDER
 from tests.support.html_pages import LINES, MENU, NEWS, PROSE, article, page, read
 
@@ -184,3 +185,66 @@ def test_any_tag_soup_gives_text_without_placeholders(soup, frugal, head):
 def test_spanning_cells_cannot_blow_a_page_up():
     html = f"<table><tr><td colspan=39 rowspan=99999>{'x' * 100}<td>1{'<tr><td>2' * 3000}</table>"
     assert len(read(html, frugal=True).text) < 1_000_000
+
+
+@pytest.mark.parametrize("head", ["", NEWS])
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"<h1>Harbours take 431 ships</h1><div>{PROSE}</div>",
+        f"{PROSE}<figure><img src=a.jpg><figcaption>The quay is 431 m long.</figcaption></figure>",
+        f"{PROSE}<aside><p>Berths: 431</p></aside>",
+        f"<ul><li>431 ships</ul><div>{PROSE}</div>",
+        f"<div>{PROSE}</div><p>Ships: 431.</p>",
+        f"{PROSE}<footer>Correction: it was 431.</footer>",
+    ],
+    ids=range(6),
+)
+def test_a_figure_beside_the_body_is_kept(body, head):
+    assert "431" in read(page(f"{MENU}<article>{body}</article>", head=head)).text
+
+
+@pytest.mark.parametrize("name", ["menu", "share-price", "subscription-plan"])
+def test_a_box_named_like_furniture_keeps_its_figure(name):
+    assert "431 crowns" in read(article(f"<div class={name}>431 crowns</div>")).text
+
+
+@pytest.mark.parametrize(
+    "box",
+    [
+        "<figure><figcaption>The quay on 14 May 2014</figcaption></figure>",
+        "<aside>14 min read</aside>",
+        "<aside><a href=/a>Top 14 piers</a></aside>",
+        "<div class=cookie-consent>We have 14 partners.</div>",
+        "<footer><div class=comment>I saw 14 ships.</div></footer>",
+    ],
+)
+def test_a_figure_does_not_bring_back_dates_counters_links_or_comments(box):
+    assert "14" not in read(page(f"<article>{PROSE}{box}</article>", head=NEWS)).text
+
+
+def test_stories_that_differ_only_in_their_headlines_have_different_texts():
+    east, west = (page(f"<h1>{port} closes</h1>{PROSE}", head=NEWS) for port in ("Eastport", "Westport"))
+    assert read(east).text != read(west).text
+
+
+def test_a_short_question_keeps_its_answers_though_it_is_called_an_article():
+    html = page(f"<div>{QUESTION}<p>Who knows?</p></div><div class=comments>{COMMENTS}</div>", head=NEWS)
+    assert FACT in read(html).text
+
+
+NEXT_DATA = f"<script type=application/json>{json.dumps({'props': {'post': {'content': PROSE}}})}</script>"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [f"<p>Loading…</p>{NEXT_DATA}", f"<iframe srcdoc='{PROSE}'></iframe>", f"<nav><div>{PROSE}</div>"],
+    ids=range(3),
+)
+def test_a_page_that_seems_blank_is_read_from_its_data_or_its_unclosed_menu(body):
+    assert read(page(body)).text == "\n\n".join(LINES)
+
+
+def test_embedded_data_does_not_rescue_an_error_page():
+    with pytest.raises(FetchError, match="not exist"):
+        read(page(f"<h1>Page not found</h1>{NEXT_DATA}"))

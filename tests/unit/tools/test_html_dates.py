@@ -23,6 +23,7 @@ def meta(name, content):
         + meta("article:published_time", "2014-05-06T23:30:00-08:00"),
         meta("DC.date.issued", "2014-05-06"),
         meta("citation_publication_date", "2014/5/6"),
+        meta("citation_date", "2014 May 6"),
         meta("pubdate", "20140506"),
         meta("date", "Tue, 06 May 2014 08:00:00 GMT"),
         meta("article:published_time", "0001-01-01") + meta("article:modified_time", "2014-05-06"),
@@ -49,6 +50,9 @@ def test_metadata_gives_the_date(head):
         "<p>Veröffentlicht am 06.05.2014</p>",
         "<p>Publié le 6 mai 2014 à 8h00</p>",
         "<p>6 de mayo de 2014</p>",
+        "<p>Updated 1 June 2020 | Published 6 May 2014</p>",
+        "<time class=updated datetime=2020-06-01>Monday</time> <time datetime=2014-05-06>Tuesday</time>",
+        "<dl><dt>Published<dd>6 May 2014</dl>",
         "<p>2014年5月6日</p>",
         "<span itemprop=datePublished content=2014-05-06></span>",
         "<p>Last updated: May 6, 2014</p>",
@@ -87,8 +91,13 @@ def test_a_manuals_last_change_is_its_date():
         ),
         page(f"<header><time datetime=2014-05-06>6 May 2014</time></header><h1>Tides</h1>{PROSE}"),
         page(f"<h1>Tides</h1>{PROSE}<aside><a href=/a>Storm</a> Posted on 6 May 2014</aside>"),
+        article("<p>Opened: 6 May 2014</p>"),
+        article("<dl><dt>Founded<dd>6 May 2014</dl>"),
+        article("<p class=byline>Ann Lee, who joined us on 6 May 2014</p>"),
+        article("<div itemtype=//schema.org/Book><meta itemprop=datePublished content=2014-05-06></div>"),
+        article("", linked([{"headline": name, "datePublished": "2014-05-06"} for name in ("Ash", "Elm")])),
     ],
-    ids=range(16),
+    ids=range(21),
 )
 def test_other_dates_are_not_the_pages(html):
     assert read(html).published == ""

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 from itertools import islice
 
+from research_core.prose.scripts import fold
 from research_runner.tools.extract.html.elements import Element
 from research_runner.tools.extract.html.metadata import Metadata, types_of
 from research_runner.tools.extract.html.page import Block, Page
@@ -23,7 +24,7 @@ _MODIFIED_META = re.compile(r"article:modified_time|og:updated_time|(?:dc|dcterm
 # The dates of these belong to something other than the page.
 _OTHER_THING = re.compile("WebSite|Organization|Person|Comment|Review|Book|Movie|Product|.*(?:Object|Event)")
 _PUBLISHED = (
-    r"(?:first |originally )?published|posted|written|submitted|asked|opened|issued|publication date|date"
+    r"(?:first |originally )?published|posted|written|submitted|asked|issued|publication date|date"
     r"|veroffentlicht|datum|publiee?|publicad[oa]|pubblicato|gepubliceerd|опубликовано"
     r"|发布(?:时间|日期)?|公開日?|投稿日|입력"
 )
@@ -44,6 +45,8 @@ _ENDS_THE_LINE = re.compile(
 _NOT_ITS_DATE = re.compile(r"\b(?:today|now|current|clock|event|calendar|deadline|expir\w+|masthead)\b")
 _ELSEWHERE = re.compile(r"\b(?:comments?|related|reviews?|teaser|sidebar|recommended)\b")
 _BYLINE = re.compile(r"\b(?:byline|dateline|published|pubdate|posted|(?:post|entry|article) (?:date|meta))\b")
+_EVENT = re.compile("born|died|founded|opened|established|released?|deadline|when|starts?|ends?")
+_IN_A_SENTENCE = re.compile(r"\b(?:who|which|since|until|born)\b")
 _LONGEST_LINE = 160
 _NEAR = 8  # blocks below the headline
 _PLACEHOLDERS = (date(1900, 1, 1), date(1969, 12, 31), date(1970, 1, 1))
@@ -71,14 +74,22 @@ def has_byline(page: Page, parts: Parts) -> bool:
 
 def _declared(metadata: Metadata, name: str, meta: re.Pattern[str]) -> Iterator[date]:
     things = [it for it in metadata.things if not any(map(_OTHER_THING.fullmatch, types_of(it)))]
-    things.sort(key=lambda thing: "headline" not in thing)
-    values = [thing.get(name) for thing in things]
+    stories = [thing for thing in things if isinstance(thing.get("headline"), str)]
+    if len({story["headline"] for story in stories}) > 1:  # the page lists other stories
+        things = stories = [story for story in stories if story["headline"][:30] in metadata.title]
+    values = [thing.get(name) for thing in (*stories, *things)]
     names = sorted(filter(meta.fullmatch, metadata.meta), key=lambda name: "pub" not in name)
     values += [metadata.meta[name] for name in names]
-    values += [value for prop, value, at in metadata.dated if name in prop and not _is_named(at, _ELSEWHERE)][
-        :1
-    ]
+    values += islice((value for prop, value, at in metadata.dated if name in prop and _is_own(at)), 1)
     return (found[0] for value in values if isinstance(value, str) and (found := first_date(value)))
+
+
+def _is_own(element: Element) -> bool:
+    """Whether microdata speaks of the page, and not of a teaser or of a book that it reviews."""
+    around = list(islice(element.lineage(), 12))
+    kind = next((it.item_type for it in around if it.item_type), "")
+    is_aside = any(it.tag == "aside" for it in around)
+    return not (is_aside or _OTHER_THING.fullmatch(kind) or _is_named(element, _ELSEWHERE))
 
 
 def _near_the_headline(page: Page, parts: Parts, *, is_thread: bool) -> Iterator[tuple[Block, bool]]:
@@ -105,13 +116,18 @@ def _near_the_headline(page: Page, parts: Parts, *, is_thread: bool) -> Iterator
 
 
 def _bylines(lines: list[tuple[Block, bool]], today: date, *, is_thread: bool = False) -> Iterator[date]:
-    for block, is_below in lines:
+    for (previous, _), (block, is_below) in zip([(None, False), *lines], lines, strict=False):
         written = first_date(block.text)
         found = first_date(block.time) or written
+        _, before, after = written or (None, "", "")
+        if _AFTER_MODIFIED.search(before):  # the day of publication may follow
+            found = written = first_date(after)
+            _, before, after = written or (None, "", "")
         if not found or _is_named(block.element, _NOT_ITS_DATE):
             continue
-        _, before, after = written or (None, "", "")
-        is_byline = _is_named(block.element, _BYLINE)
+        if not before and is_below and previous and _is_a_label(previous):
+            before = f"{fold(previous.text).rstrip(':')}: "
+        is_byline = _is_named(block.element, _BYLINE) and not _IN_A_SENTENCE.search(before)
         if _AFTER_MODIFIED.search(before):
             continue
         if _AFTER_PUBLISHED.search(before) and _ENDS_THE_LINE.fullmatch(after):
@@ -126,6 +142,11 @@ def _bylines(lines: list[tuple[Block, bool]], today: date, *, is_thread: bool = 
             is_relative = not written and len(block.text) < 80 and not re.search(r"\.$|: ", block.text)
             if block.kind == "text" and ((is_alone or is_signed) if written else is_relative):
                 yield found[0]
+
+
+def _is_a_label(block: Block) -> bool:
+    """Such as "Founded", with its date in the next block."""
+    return block.element.tag == "dt" or block.text.endswith(":") or bool(_EVENT.fullmatch(block.text.lower()))
 
 
 def _updates(page: Page, lines: list[tuple[Block, bool]], parts: Parts) -> Iterator[date]:

@@ -45,6 +45,8 @@ class Element:
     names: str = ""
     """The words of its role, classes and id, in lower case."""
     part: Part = ""
+    item_type: str = ""
+    """The schema.org type that its microdata gives it."""
     unseen: bool = False
     """A script or the like, whose text is never read."""
     in_panel: bool = False
@@ -74,7 +76,10 @@ class Element:
 
 def classify(tag: str, attributes: Attributes, parent: Element, *, is_controlled: bool) -> Element:
     """`is_controlled` says that a tab or a button names this element as the one that it opens."""
-    element = Element(tag, parent, "", _TAG_PARTS.get(tag, ""), parent.unseen or _is_unseen(tag, attributes))
+    element = Element(tag, parent, part=_TAG_PARTS.get(tag, ""))
+    element.unseen = parent.unseen or _is_unseen(tag, attributes)
+    if tag == "footer" and parent.tag == "blockquote":
+        element.part = ""  # it names who is quoted
     element.in_panel = parent.in_panel or tag == "details"
     element.in_noscript = parent.in_noscript or tag == "noscript"
     element.in_notes, element.is_hidden = parent.in_notes, parent.is_hidden
@@ -101,6 +106,10 @@ def classify(tag: str, attributes: Attributes, parent: Element, *, is_controlled
     return element
 
 
+def words_of(names: str) -> str:
+    return _WORD_BREAK.sub(" ", names).lower().strip()
+
+
 def _is_unseen(tag: str, attributes: Attributes) -> bool:
     if tag == "template":
         return "shadowrootmode" not in attributes and "shadowroot" not in attributes
@@ -109,7 +118,8 @@ def _is_unseen(tag: str, attributes: Attributes) -> bool:
 
 @lru_cache(maxsize=2000)
 def _read_names(names: str) -> tuple[str, Part, bool, bool, bool]:
-    words = _WORD_BREAK.sub(" ", _STATE.sub("", names)).lower().strip()
+    """Their words, the part that they name, and whether they name a panel, notes or a decoration."""
+    words = words_of(_STATE.sub("", names))
     part: Part = next((part for part, pattern in _PART_NAMES.items() if pattern.search(words)), "")
     if "embed" in words.split() and part == "furniture":
         part = ""  # a "social embed" is a post that the article quotes

@@ -34,8 +34,9 @@ _THREAD_TITLE = re.compile(
 _THREAD_NAMES = re.compile(r"\b(?:thread|topic|forum|question|issue|discussion|timeline|op)\b")
 _STORY_NAMES = re.compile(r"\b(?:article|story|h?entry|blog|news)\b")
 _POST_NAMES = re.compile(r"\b(?:post|message|msg|answer|question)\b")
-_AUTHOR_NAMES = re.compile(r"\b(?:author|user(?:name|info)?|poster|postprofile|member|sender|from)\b")
+_AUTHOR_NAMES = re.compile(r"\b(?:author|user(?:name|info)?|poster|creator|postprofile|member|sender|from)\b")
 _SHORTEST_UNDECLARED_STORY = 800
+_LONGEST_QUESTION = 1000
 _NEAR = 12  # elements around a block that are asked what it is
 
 
@@ -56,10 +57,11 @@ def genre_of(page: Page, url: str, parts: Parts) -> Genre:
         return "thread"
     # Many sites call every page an article, their manuals included.
     is_technical = not is_news and sum(b.kind == "code" and not parts.of(b) for b in page.blocks) > 1
-    if _calls_itself_a_story(metadata):
-        return "reference" if is_technical else "story"
-    if _has_replies(page.blocks, parts):
+    is_story = _calls_itself_a_story(metadata)
+    if not is_news and _has_replies(page.blocks, parts, is_story=is_story):
         return "thread"
+    if is_story:
+        return "reference" if is_technical else "story"
     is_long = sum(block.prose for block in page.blocks if not parts.of(block)) > _SHORTEST_UNDECLARED_STORY
     return "story" if is_long and not is_technical and has_byline(page, parts) else "reference"
 
@@ -80,11 +82,18 @@ def _is_made_of_posts(blocks: list[Block], parts: Parts) -> bool:
                 if _POST_NAMES.search(element.names) and element.part != "comment":
                     posts[element.parent].add(element)
     total = sum(block.prose for block in own)
-    sizes = ([post.size - post.linked for post in siblings] for siblings in posts.values())
-    return any(sum(each) > 0.6 * total and max(each) < 0.85 * sum(each) for each in sizes)
+    return any(_share_the_text(siblings, total) for siblings in posts.values())
 
 
-def _has_replies(blocks: list[Block], parts: Parts) -> bool:
+def _share_the_text(posts: set[Element], total: int) -> bool:
+    """One long post beside short ones is an article and its teasers, unless the short ones link nowhere."""
+    sizes = [post.size - post.linked for post in posts]
+    are_all_text = len(posts) > 1 and all(post.linked < post.size / 3 for post in posts)
+    are_alike = len({(post.tag, re.sub(r"\d", "", post.names)) for post in posts}) == 1
+    return sum(sizes) > 0.6 * total and (max(sizes) < 0.85 * sum(sizes) or (are_all_text and are_alike))
+
+
+def _has_replies(blocks: list[Block], parts: Parts, *, is_story: bool) -> bool:
     """Whether the comments answer an opening post, as opposed to trailing an article."""
     replies = sum(block.prose for block in blocks if parts.of(block) == "comment")
     opening = [block for block in blocks if not parts.of(block) and not block.is_links]
@@ -93,14 +102,19 @@ def _has_replies(blocks: list[Block], parts: Parts) -> bool:
         return replies > 0
     longest = max(opening, key=lambda block: block.prose)
     around = " ".join(f"{it.tag} {it.names}" for it in islice(longest.element.lineage(), _NEAR))
+    asks = any(block.text.endswith(("?", "？")) for block in opening if block.kind != "heading")
+    # A short question is there for its answers, although forums too call their pages articles.
+    if asks and size < _LONGEST_QUESTION:
+        return True
+    if is_story:
+        return False
     if _THREAD_NAMES.search(around):
         return True
     # What readers leave under an article is hardly ever called a reply.
     boxes = {box.names for block in blocks if (box := parts.box_of(block)) and box.part == "comment"}
     if all("comment" not in names and "disqus" not in names for names in boxes):
         return True
-    is_article = _STORY_NAMES.search(around) or any("byline" in block.element.names for block in blocks)
-    asks = any(b.text.endswith(("?", "？")) for b in opening if b.kind != "heading" or not is_article)
-    if is_article:
-        return asks and size < min(replies, 1000)
+    if _STORY_NAMES.search(around) or any("byline" in block.element.names for block in blocks):
+        return False
+    asks |= any(block.text.endswith(("?", "？")) for block in opening)
     return (asks and size < 3000) or size < min(replies, 1500)

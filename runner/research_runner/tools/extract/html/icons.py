@@ -2,7 +2,7 @@
 
 import re
 
-from research_runner.tools.extract.html.elements import Attributes
+from research_runner.tools.extract.html.elements import Attributes, Element, words_of
 
 _TICK = r"check(?:mark|ed)?|tick|yes|done|ok|true|included|supported|available"
 _CROSS = r"x|xmark|cross|times|close|clear|cancel|no|false|ban|remove|excluded|unsupported|unavailable"
@@ -21,6 +21,7 @@ _VERDICT = re.compile(
 _NOT_A_SIGN = re.compile(r"\bno (?:wrap|underline|print|shrink)\b|\b(?:space|gap|translate|overflow) x\b")
 _LARGEST_ICON = 40  # pixels
 LONGEST_LABEL = 80
+NAMING_ATTRIBUTES = ("data-icon", "data-lucide", "data-feather", "data-testid", "icon", "name")
 
 
 def label_of(attributes: Attributes) -> str:
@@ -30,14 +31,16 @@ def label_of(attributes: Attributes) -> str:
 
 def sign_of(names: str) -> str:
     """The tick or cross that a class, a file or an icon font's ligature is named for."""
-    words = _NOT_A_SIGN.sub("", re.sub(r"[\W_]+", " ", names.lower()))
+    words = _NOT_A_SIGN.sub("", words_of(names))
     return next((sign for sign, pattern in _SIGNS.items() if pattern.search(words)), "")
 
 
-def is_icon(names: str, attributes: Attributes) -> bool:
+def is_icon(element: Element, attributes: Attributes) -> bool:
+    if element.tag == "svg" or (element.tag != "img" and attributes.get("role") == "img"):
+        return True
     width = attributes.get("width", "").removesuffix("px")[:9]
     is_small = width.isdecimal() and 1 < int(width) <= _LARGEST_ICON
-    return is_small or "emoji" in names or _ICON_SET.search(names) is not None
+    return is_small or "emoji" in element.names or _ICON_SET.search(element.names) is not None
 
 
 def speaks_for_itself(label: str) -> bool:

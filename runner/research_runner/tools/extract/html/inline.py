@@ -9,8 +9,7 @@ from research_runner.tools.extract.html.elements import Attributes, Element
 from research_runner.tools.extract.html.styles import Look
 
 _NOTE_LINK = re.compile(r"note ?ref|footnote|\bfn\b|fnref|\bbibr\b|biblioref|backlink|backref")
-_NOTE_MARK = re.compile(r"note|\b(?:fn|ref|reference|cite|citation)\b")
-_NOTE = re.compile(f"{marks.NOTE}[^{marks.END}]*{marks.END}")
+_NAMED_A_NOTE = re.compile(r"note|\b(?:fn|ref|reference|cite|citation)\b")
 _SCRIPT_START = re.compile(f"[{marks.RAISED}{marks.LOWERED}]")
 _SMALL_PRINT = re.compile(r"[^\[].*\w{3} \w{3}|\w{3} \w{3}")
 _ROLE = re.compile(
@@ -34,6 +33,10 @@ class Inline:
     """In MathML, what each child came to. In SVG, the names of its picture."""
 
     @property
+    def may_mean_something(self) -> bool:
+        return bool(self.look or self.attributes) or self.element.tag == "q"
+
+    @property
     def is_a_run(self) -> bool:
         """Word processors and editors cut text into elements anywhere, even inside a number."""
         style = self.attributes.get("style")
@@ -45,12 +48,12 @@ def rewritten(inline: Inline, pieces: list[str], before: str) -> tuple[str, str]
     """A sign that joins it to the text before, if any, and its new text. None leaves it as it is."""
     names, text = inline.element.names, "".join(pieces).strip()
     if inline.look in ("sup", "sub") or "msupsub" in names:
-        if inline.look == "sup" and _NOTE_MARK.search(names) and marks.NOTE not in text:
-            # Wikipedia's ":23" is the page of a book.
-            return "", "" if text.startswith(":") else marks.NOTE + marks.without_placeholders(
-                text
-            ) + marks.END
+        if inline.look == "sup" and _NAMED_A_NOTE.search(names) and marks.NOTE not in text:
+            is_a_page_number = text.startswith(":")  # Wikipedia writes [4]:23 for a page of a book
+            return "", "" if is_a_page_number else marks.NOTE + marks.without_placeholders(text) + marks.END
         return "", _script(text, marks.LOWERED if inline.look == "sub" else marks.RAISED)
+    if inline.element.tag == "q":
+        return None if text.startswith(tuple("\"'“‘«„")) else ("", f"“{text}”")
     role = _ROLE.search(names)
     match role and role.lastgroup:
         case "ligature":
@@ -72,7 +75,7 @@ def rewritten(inline: Inline, pieces: list[str], before: str) -> tuple[str, str]
 
 def _script(text: str, placeholder: str) -> str:
     if marks.NOTE in text:
-        return "".join(_NOTE.findall(text))
+        return "".join(mark[0] for mark in marks.NOTE_MARK.finditer(text))
     if _SMALL_PRINT.match(text):
         return f" {text}"
     return placeholder + _SCRIPT_START.sub("^", text).replace(marks.END, "") + marks.END
@@ -93,17 +96,17 @@ def rewritten_link(link: Inline, text: str, *, is_raised: bool) -> str | None:
 def picture_label(picture: Inline, title: str, before: str, *, in_cell: bool, in_link: bool) -> str:
     """For an image, an SVG, or an empty element that a style sheet may draw an icon in."""
     element, attributes = picture.element, picture.attributes
-    if element.part == "hidden" or element.tag in ("a", "button") or (in_link and not in_cell):
+    if element.part == "hidden" or (not in_cell and (in_link or element.tag in ("a", "button"))):
         return ""
     if element.tag == "input":
         is_shown = attributes.get("type") == "checkbox" and (in_cell or "disabled" in attributes)
-        return "☐☑"["checked" in attributes] * is_shown
+        return ("☑" if "checked" in attributes else "☐") if is_shown else ""
     label = icons.label_of(attributes) or title
-    is_icon = element.tag == "svg" or icons.is_icon(element.names, attributes)
+    is_icon = icons.is_icon(element, attributes)
     if not label and (is_icon or in_cell):
         file = attributes.get("src", "")[-60:].rpartition("/")[2]
-        names = " ".join((element.names, attributes.get("data-icon", ""), file, *picture.parts[:9]))
-        return icons.sign_of(names)
+        names = (attributes.get(name, "")[:60] for name in icons.NAMING_ATTRIBUTES)
+        return icons.sign_of(" ".join((element.names, *names, file, *picture.parts[:9])))
     if len(label) > icons.LONGEST_LABEL or (len(label) > 2 and before.rstrip().endswith(label)):
         return ""
     in_text = before.strip() or any(it.tag in ("li", "p", "dd") for it in islice(element.lineage(), 3))

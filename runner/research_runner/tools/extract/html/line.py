@@ -95,7 +95,7 @@ class Line:
             self._add_picture(inline, " ".join(self._cut(inline).split()))
         elif formulas.is_typeset(element):
             self._close_typeset(inline)
-        elif (inline.look or inline.attributes) and len(self._pieces) - inline.start <= _SHORT:
+        elif inline.may_mean_something and len(self._pieces) - inline.start <= _SHORT:
             self._rewrite(inline)
         if self._opened is inline:
             self._opened = None  # it was empty
@@ -132,10 +132,12 @@ class Line:
         if isinstance(last, _Label) and last.strip() == text.strip():
             self._pieces[-1] = " "  # a flag beside its country's name
         elif isinstance(last, _Formula):
-            self._pieces += [" "] * text[0].isalnum()
+            if text[0].isalnum():
+                self._pieces.append(" ")
         elif last and " " not in (last[-1], text[0]):
             between = gap(self._before(end), text, self._closed, self._opened)
-            self._pieces += [between] * bool(between)
+            if between:
+                self._pieces.append(between)
             if between and self._opened and self._opened.start == end:
                 self._opened.start += 1  # the gap is outside it
 
@@ -160,8 +162,7 @@ class Line:
 
     def _rewritten(self, inline: Inline, pieces: list[str]) -> tuple[str, str] | None:
         if inline.element.tag != "a" or self._code:
-            is_plain = not (inline.look or inline.element.names)
-            return None if is_plain else rewritten(inline, pieces, self._before(inline.start))
+            return rewritten(inline, pieces, self._before(inline.start))
         is_raised = any(around.look == "sup" for around in (inline, *self._open[-3:]))
         text = rewritten_link(inline, "".join(pieces).strip(), is_raised=is_raised)
         if text and text.startswith(marks.NOTE):

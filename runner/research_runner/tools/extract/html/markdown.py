@@ -18,7 +18,7 @@ def markdown(blocks: Sequence[Block]) -> str:
         if not text.strip("†‡,") and block.kind == "text":
             sign = f"{text} "  # a note's mark, set apart from its paragraph
             continue
-        text, sign = block.marker + sign * (block.kind == "text") + text, ""
+        text, sign = block.marker + (sign if block.kind == "text" else "") + text, ""
         same_kind = previous is not None and previous.kind == block.kind
         same_table = same_kind and previous is not None and previous.element is block.element
         if block.kind == "code":

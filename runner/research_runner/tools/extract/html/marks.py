@@ -21,15 +21,18 @@ _NUMBERS = r"\d{1,3}[a-z]?(?: ?[-–,;] ?\d{1,3}){0,20}"
 NOTE_LABEL = re.compile(rf"[\[(]?(?:(?i:note|nb|fn) ?|n )?(?:{_NUMBERS}|[a-z]|[ivx]{{2,4}})[\])]?,?")
 _CONTENT = "([^\ufdd0-\ufdd4]*)"
 _SCRIPT = re.compile(f"([{RAISED}{LOWERED}{NOTE}{LINKED}]){_CONTENT}{END}")
-_NOTE = re.compile(f"{NOTE}{_CONTENT}{END}")
+NOTE_MARK = re.compile(f"{NOTE}{_CONTENT}{END}")
+# Editors cut one exponent into several elements.
+_CUT_SCRIPT = re.compile(f"([{RAISED}{LOWERED}])[-−–+.\\d]{{1,9}}{END}(?:\\1[.\\d]{{1,9}}{END}){{1,9}}")
 _ONE_LINK = f"[{NOTE}{LINKED}][^\ufdd0-\ufdd4]*{END}"
 _BRACKETED = re.compile(rf"\[({_ONE_LINK}(?: ?[-–,;] ?{_ONE_LINK}){{0,20}})\]")
 _RUN_OF_NOTES = re.compile(f" ?{NOTE}[^\ufdd0-\ufdd4]*{END}(?:[-–,; ]{{0,2}}{NOTE}[^\ufdd0-\ufdd4]*{END})*")
 _TYPED = re.compile(rf"\[({_NUMBERS})\]")
 _OPENS_A_NOTE = re.compile(rf"^(?:[{RAISED}{NOTE}]\[?(\w{{1,3}})[\])]?{END}|\[(\d{{1,3}})\] )", re.MULTILINE)
+_SPACED_POWER = re.compile(f"(?<![\\d.,])10 (?={RAISED}[-−–]?\\d)")
 _FRACTION = re.compile(f"{RAISED}(\\d+){END} ?[/⁄∕] ?{LOWERED}(\\d+){END}")
 _STRUCK = re.compile(f"{STRUCK}([^{STRUCK}{UNSTRUCK}]*){UNSTRUCK}")
-_READS_THE_SAME = re.compile(r"st|nd|rd|th|TM|SM|[^\w+−–-]+|[ºª]")
+_READS_THE_SAME = re.compile(r"st|nd|rd|th|TM|SM|me|lle|[^\w+−–-]+|[ºª]")
 _ORDINAL = re.compile("er|re|e|ème|nde?|o|a")
 _PRICE = re.compile(r"[$€£¥₹] ?\d[\d,.]*\Z")
 _UNIT_OR_FUNCTION = re.compile(r"(?i:met(?:er|re)s?|inch(?:es)?|miles?|feet|foot|yards?|sinh|cosh|tanh)\Z")
@@ -64,16 +67,21 @@ class Marks:
     def resolve_code(self, text: str) -> str:
         text = _STRUCK.sub(_struck, re.sub(f"{UNSTRUCK}( ?){STRUCK}", r"\1", text))
         text = _BRACKETED.sub(lambda links: links[1].replace(LINKED, NOTE), text)
+        text = _CUT_SCRIPT.sub(lambda run: run[1] + PLACEHOLDER.sub("", run[0]) + END, text)
+        text = _SPACED_POWER.sub("10", text)
         text = _SCRIPT.sub(self._script, _FRACTION.sub(r" \1/\2", text))
         return without_placeholders(_RUN_OF_NOTES.sub(self._signs_of, text))
 
     def _typed(self, mark: re.Match[str]) -> str:
-        """Without markup, [2] could be an index or a list, so it must follow a stop or have its note."""
+        """Without markup, [2] could be an index or a list, so it must be placed as a citation is."""
         before = mark.string[max(0, mark.start() - 3) : mark.start()]
+        after = mark.string[mark.end() : mark.end() + 2]
         if before[-1:] in (RAISED, NOTE):
             return mark[0]
         follows_a_stop = re.search(r'(?:\w[.;”]|\w[.,][”"]|[a-z],)\Z', before)
-        is_mark = follows_a_stop or re.split(r"\D", mark[1])[0] in self._notes
+        ends_a_clause = re.search(r"[a-z]{2} \Z", before) and re.match(r"[.,;](?!\S)", after)
+        is_mark = follows_a_stop or (ends_a_clause and mark[1] != "0" and "," not in mark[1])
+        is_mark = is_mark or re.split(r"\D", mark[1])[0] in self._notes
         return f"{NOTE}{mark[1]}{END}" if is_mark else mark[0]
 
     def _script(self, script: re.Match[str]) -> str:
@@ -110,7 +118,7 @@ class Marks:
         return "," in content or (content in self._notes and not is_a_base)
 
     def _signs_of(self, run: re.Match[str]) -> str:
-        labels = [label for mark in _NOTE.findall(run[0]) for label in re.findall(r"\d+|\b[a-z]\b", mark)]
+        labels = [label for mark in NOTE_MARK.findall(run[0]) for label in re.findall(r"\d+|\b[a-z]\b", mark)]
         for label in labels:
             if len(self._signs) < len(_SIGNS):
                 self._signs.setdefault(label, _SIGNS[len(self._signs)])

@@ -1,5 +1,7 @@
 """Cut HTML into paragraphs, headings, list items, table rows and code, without building a tree."""
 
+import re
+
 from lxml import etree
 
 from research_runner.tools.extract.html import marks
@@ -71,8 +73,8 @@ class _Cutter:
             self._page.metadata.note(element, attributes)
         if tag == "title" and self._open["svg"]:
             element.unseen = self._element.unseen  # it names a picture
-        elif tag == "button" and not self._open["h"] and not opens_a_panel(attributes):
-            element.unseen = True  # "Copy" or "Share"
+        elif tag == "button" and not (self._open["h"] or self._is_in_a_data_cell()):
+            element.unseen |= not opens_a_panel(attributes)  # "Copy" or "Share"
         elif tag == "script":
             self._script_type = attributes.get("type", "").lower()
         if not element.unseen:
@@ -87,7 +89,7 @@ class _Cutter:
                 self._source.append(text)
             return
         if not text.isascii():
-            text = marks.PLACEHOLDER.sub("", text)
+            text = marks.PLACEHOLDER.sub("", text).replace("\N{SOFT HYPHEN}", "")
         self._line.add(text if self._open["pre"] else text.replace("\n", " "))
         self._tabs.add(self._element, text)
         size = len(text.strip())
@@ -124,7 +126,9 @@ class _Cutter:
         if attributes and (name := self._tabs.enter(element, attributes)):
             self._page.blocks.append(Block("text", name, element))
         if attributes and (tag.endswith("time") or "published" in element.names):
-            self._time = self._time or get("datetime") or get("title") or ""
+            is_a_change = re.search("updated|modified", element.names) and "published" not in element.names
+            if not (self._time or is_a_change):
+                self._time = get("datetime") or get("title") or ""
         match tag:
             case "a" if href := get("href"):
                 self._links.append(href)

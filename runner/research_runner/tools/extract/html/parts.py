@@ -11,7 +11,6 @@ from research_runner.tools.extract.html.page import Block
 # Inside several parts, a block belongs to the one that is furthest from being content.
 _RANK: dict[Part, int] = {"": 0, "aside": 1, "byline": 2, "comment": 3, "hidden": 4, "furniture": 5}
 _NOTICE = re.compile("cookie|consent|gdpr")
-_NEVER_WRAPS = ("nav", "footer", "dialog")
 
 
 def held_by(blocks: Iterable[Block]) -> Counter[Element]:
@@ -29,12 +28,20 @@ def held_by(blocks: Iterable[Block]) -> Counter[Element]:
     return held
 
 
+def _may_wrap(element: Element, headlines: list[Element]) -> bool:
+    """A menu, a footer or a dialog holds the content only where its end tag is missing."""
+    if element.tag not in ("nav", "footer", "dialog") or any(map(element.holds, headlines)):
+        return True
+    return element.tag == "nav" and element.linked < element.size / 5
+
+
 class Parts:
     """Names mislead: a page's wrapper may be called "sidebar-layout". What holds the content is no part."""
 
     def __init__(self, blocks: list[Block], found: Found) -> None:
         self._known: dict[Element, Element | None] = {}
         self._wrappers: set[Element] = set()
+        # Until the wrappers are known, `of` goes by names alone.
         plain = {block.text for block in blocks if not self.of(block)}
         originals = [block for block in blocks if not self.of(block) or block.text not in plain]
         article = held_by(block for block in originals if block in found)
@@ -45,6 +52,7 @@ class Parts:
         hidden = sum(b.prose for b in originals if b in found and self.of(b) == "hidden")
         if hidden < in_article * 0.7:
             wrappers = {element for element in wrappers if element.part != "hidden"}
+        # Where names alone would leave next to nothing, whatever holds most of the text is a wrapper.
         if sum(map(len, plain)) < max(200, in_page / 5):
             wrappers |= {element for element, size in whole.items() if size > in_page / 2}
         # A notice about cookies may well be longer than the page under it.
@@ -54,7 +62,7 @@ class Parts:
             wrappers = {
                 it for it in wrappers if not _NOTICE.search(it.names) or any(map(it.holds, headlines))
             }
-        self._wrappers = {it for it in wrappers if it.tag not in _NEVER_WRAPS}
+        self._wrappers = {element for element in wrappers if _may_wrap(element, headlines)}
         self._known = {}
 
     def of(self, block: Block) -> Part:

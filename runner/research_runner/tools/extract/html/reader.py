@@ -1,12 +1,12 @@
 """An HTML page's content as Markdown, with its title, date and links."""
 
 from datetime import UTC, datetime
-from html import escape, unescape
 from itertools import chain
 
 from research_runner.tools.errors import FetchError
 from research_runner.tools.extract.html import article, dates
 from research_runner.tools.extract.html.content import choose
+from research_runner.tools.extract.html.embedded import with_embedded_article
 from research_runner.tools.extract.html.genre import genre_of
 from research_runner.tools.extract.html.markdown import markdown
 from research_runner.tools.extract.html.marks import without_placeholders
@@ -34,7 +34,7 @@ def read_html(html: str, url: str, *, frugal: bool, whole: bool = False) -> Extr
         content = [block for block in page.blocks if not block.element.is_hidden]
     else:
         content = choose(page, found, parts, genre)
-        content = _embedded_article(page, content) or content
+        content = with_embedded_article(page, content)
         if target := redirect_of(page, content, url, base):
             return Extracted("", redirect=target)
         if reason := wall_reason(page, content):
@@ -48,18 +48,6 @@ def read_html(html: str, url: str, *, frugal: bool, whole: bool = False) -> Extr
         truncated=page.truncated,
         published=published.isoformat() if published else "",
     )
-
-
-def _embedded_article(page: Page, content: list[Block]) -> list[Block]:
-    """The article in the page's JSON-LD, if a script was to show most of it."""
-    bodies = (thing.get("articleBody") for thing in page.metadata.things)
-    body = max((body for body in bodies if isinstance(body, str)), key=len, default="")
-    size = sum(len(block.text) for block in content)
-    if len(body) <= 2 * size:
-        return []
-    body = unescape(body) if "</" not in body else body
-    blocks = parse(body if "</" in body else "<p>" + escape(body).replace("\n", "<p>")).blocks
-    return blocks if sum(len(block.text) for block in blocks) > 2 * size else []
 
 
 def _first_heading(page: Page, content: list[Block]) -> str:

@@ -3,12 +3,13 @@
 import re
 
 from research_runner.tools.extract.html.page import Block, Page
-from research_runner.tools.extract.html.walls import other_statements
+from research_runner.tools.extract.html.walls import other_statements, states_a_figure
 from research_runner.tools.urls import canonical
 
 _REFRESH = re.compile(r"\s*([\d.]{0,9})\s*[;,\s]\s*(?:url\s*=\s*)?['\"]?([^'\"]+)", re.IGNORECASE)
 _LOCATION = re.compile(
-    r"\blocation(?:(?:\.href)?\s{0,9}=|\.(?:replace|assign)\s{0,9}\()\s{0,9}"
+    r"(?:\b(?:window|document|top|self|parent)\.|(?<![\w.])(?<!var )(?<!let )(?<!const ))"
+    r"location(?:(?:\.href)?\s{0,9}=|\.(?:replace|assign)\s{0,9}\()\s{0,9}"
     r"(?:(['\"`])(?P<url>[^'\"`\s]{1,2000})\1(?!\s{0,9}\+(?!\s{0,9}(?:window\.)?location\.))"
     r"|(?P<name>\w{1,40})\b(?![.(]))"
 )
@@ -19,10 +20,14 @@ _SAYS_SO = re.compile(
     re.IGNORECASE,
 )
 _POINTS_AT_THE_LINK = re.compile(
-    r"not (?:\w+ ){0,2}redirect|redirecting|(?:be|being) redirected|(?:page|document|object) (?:has )?moved"
+    r"not (?:\w+ ){0,2}redirect|redirect(?:ing| notice)|if nothing happens"
+    r"|(?:be|being) redirected|(?:page|document|object) (?:has )?moved"
     r"|nicht (?:\w+ ){0,2}weitergeleitet|pas (?:\w+ )?redirigé",
     re.IGNORECASE,
 )
+# A script that only sets the location has no condition, no long timer, and no function but a timer's.
+_TIMER = re.compile(r"(?:setTimeout\s{0,9}\(|onload\s{0,9}=)\s{0,9}(?:function|\(\)\s{0,9}=>)")
+_WAITS = re.compile(r"\b(?:if|function|catch|case)\b|=>|&&|/\*|(?<!\S)//|\s\?|[,*]\s{0,9}\d{5}|\d\s{0,9}\*")
 _LONGEST_STUB = 500
 _LONGEST_DELAY = 30  # seconds; a page that waits longer is there to be read
 
@@ -33,8 +38,9 @@ def redirect_of(page: Page, content: list[Block], url: str, base: str) -> str:
     if size > _LONGEST_STUB:
         return ""
     text = " ".join(block.text[:_LONGEST_STUB] for block in content)
+    has_figure = states_a_figure(content)
     says_so = _SAYS_SO.search(f"{page.metadata.title} {text}") is not None
-    is_blank = size < 100 and not other_statements(content)
+    is_blank = size < 100 and not (has_figure or other_statements(content))
     targets = []
     if refresh := _REFRESH.match(page.metadata.refresh[:2100]):
         delay = int(refresh[1].partition(".")[0] or 0)
@@ -42,21 +48,25 @@ def redirect_of(page: Page, content: list[Block], url: str, base: str) -> str:
             delay == 0 and not page.metadata.refresh_is_fallback
         ):
             targets.append(refresh[2].strip())
-    if (says_so and other_statements(content) < 100) or (is_blank and size < 30):
-        targets += _scripted(page.metadata.scripts, is_announced=says_so)
+    if not has_figure:
+        # An application's shell is blank too, and its code sets the location when something happens.
+        is_announced = says_so and other_statements(content) < 100
+        targets += _scripted([it for it in page.metadata.scripts if is_announced or _runs_at_once(it)])
     links = {link for block in content for link in block.links}
-    if len(links) == 1 and size < 200 and _POINTS_AT_THE_LINK.search(text) and not other_statements(content):
+    is_brief = size < 200 and not has_figure and other_statements(content) < 40
+    if len(links) == 1 and is_brief and _POINTS_AT_THE_LINK.search(text):
         targets += links
     addresses = (canonical(target, base) for target in targets)
     return next((address for address in addresses if address and address != canonical(url)), "")
 
 
-def _scripted(scripts: list[str], *, is_announced: bool) -> list[str]:
+def _runs_at_once(script: str) -> bool:
+    return len(script) <= _LONGEST_STUB and not _WAITS.search(_TIMER.sub("", script))
+
+
+def _scripted(scripts: list[str]) -> list[str]:
     targets = []
     for script in scripts:
-        # An application's shell is blank too, and its code sets the location when something happens.
-        if not is_announced and (len(script) > 500 or re.search(r"\bif\b|click|catch", script)):
-            continue
         for location in _LOCATION.finditer(script):
             value = location["name"] and re.search(
                 rf"\b{location['name']}\s*=\s*['\"]([^'\"\s]+)['\"]\s*[;\n]", script

@@ -7,6 +7,7 @@ Look = Literal["sup", "sub", "struck", ""]
 
 _RAISED = re.compile(r"(?:vertical-align|font-variant-position)\s{0,9}:\s{0,9}(super|sub)\b", re.IGNORECASE)
 _SHIFTED = re.compile(r"(?<![-\w])(top|bottom) ?: ?(-?)0?\.[2-7]\d{0,9}em")
+_LIFTED = re.compile(r"vertical-align ?: ?(-?)(?:[3-9](?:\.\d{1,9})?p[xt]|0?\.[3-7]\d{0,9}em|[3-7]\d%)")
 _STRUCK = re.compile(r"text-decoration(?:-line)?\s{0,9}:[^;]{0,40}line-through", re.IGNORECASE)
 _INVISIBLE = re.compile(r"display\s{0,9}:\s{0,9}none|visibility\s{0,9}:\s{0,9}hidden", re.IGNORECASE)
 _ONE_CLASS = re.compile(r"[a-z]{0,10}\.([\w-]{1,80})")
@@ -53,10 +54,9 @@ def is_invisible(style: str) -> bool:
 def _declared(declarations: str) -> Look:
     if raised := _RAISED.search(declarations):
         return "sup" if raised[1].lower() == "super" else "sub"
-    if (
-        "relative" in declarations
-        and "font-size" in declarations
-        and (shifted := _SHIFTED.search(declarations))
-    ):
-        return "sup" if (shifted[1] == "top") == bool(shifted[2]) else "sub"
+    if "font-size" in declarations:  # text that is moved but no smaller is only being aligned
+        if lifted := _LIFTED.search(declarations):
+            return "sub" if lifted[1] else "sup"
+        if "relative" in declarations and (shifted := _SHIFTED.search(declarations)):
+            return "sup" if (shifted[1] == "top") == bool(shifted[2]) else "sub"
     return "struck" if _STRUCK.search(declarations) else ""

@@ -61,7 +61,8 @@ class Table:
         for cell in cells:
             texts[cell.columns.start] = cell.text
         self._width = self._width or len(texts)
-        texts += [""] * (min(self._width, _SPANNED_COLUMNS) - len(texts)) * repeats
+        if repeats:
+            texts += [""] * (min(self._width, _SPANNED_COLUMNS) - len(texts))
         row = Block("row", f"| {' | '.join(texts)} |", self.element)
         row.links = tuple(link for block in inside for link in block.links)
         row.linked = sum(block.linked for block in inside)
@@ -78,7 +79,7 @@ class Table:
             held = [
                 block
                 for block in blocks[cell.first_block : end]
-                if block.element.is_hidden <= self.element.is_hidden
+                if self.element.is_hidden or not block.element.is_hidden
             ]
             is_prose = len(held) > 2 and not self._has_header
             size = sum(len(block.text) for block in held)

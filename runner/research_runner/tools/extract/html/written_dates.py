@@ -36,6 +36,7 @@ _FORMS = [
         rf"{_YEAR}(?P<month>\d\d)(?P<day>\d\d)(?=t\d|\d{{6}}\b|$)",
         rf"{_DAY}[ -](?:of |de )?{_NAME},?[ -](?:de )?{_YEAR}(?!\d)",
         rf"\b{_NAME} {_DAY},? (?:\d\d:\d\d:\d\d (?:[a-z]{{3,4}} )?)?{_YEAR}(?!\d)",
+        rf"^{_YEAR} {_NAME} {_DAY}(?!\d)",
         rf"(?P<day>\d\d?)\. ?(?P<month>\d\d?)\. ?{_YEAR}(?!\d)",
         rf"(?P<one>\d\d?)[-/](?P<other>\d\d?)[-/]{_YEAR}(?!\d)",
     )
