@@ -20,6 +20,8 @@ _TEXT = re.compile(r"text/.*|application/(.*\+)?(x-)?(xml|yaml|toml|markdown|jav
 _OFFICE_TYPE = re.compile(r"officedocument|ms-?(word|excel|powerpoint)")
 _OFFICE_NAME = re.compile(r"(do[ct]|xl[st]|p(p[ts]|ot))[xmb]?")
 _OFFICE_PART = re.compile(rb"\[Content_Types\]|_rels[/\\]|docProps[/\\]|customXml[/\\]|\0(word|xl|ppt)[/\\]")
+# A server's warnings may come first. Then the first object tells a PDF from a text that quotes its header.
+_PDF = re.compile(rb"\A\s*%PDF-|%PDF-\d\.\d\s+%[\x80-\xff]{4}(?s:.*)\d 0 obj")
 _CSV_TYPE = re.compile(r".*/(x-)?(csv|tsv|(comma|tab)-separated-values)")
 _HTML_DOCUMENT = re.compile(rb"\s*(<\?xml[^>]*>\s*)?<(!doctype html|html\b)", re.I)
 _HTML_START = re.compile(rb"\s*(<\?xml[^>]*>\s*)?<(!--|(head|body|meta|title|div|h1|p|table)\b)", re.I)
@@ -28,7 +30,7 @@ _STRAY_BYTES = 3  # exports from databases leave a NUL in text now and then
 _BY_EXTENSION: dict[str, Kind] = {
     **dict.fromkeys(("html", "htm", "xhtml"), "html"),
     **dict.fromkeys(("csv", "tsv", "tab"), "csv"),
-    **dict.fromkeys(("md", "markdown", "mdx"), "text"),
+    **dict.fromkeys(("md", "markdown", "mdx", "txt"), "text"),
     "json": "json",
 }
 
@@ -75,7 +77,7 @@ def kind_of(content_type: str, head: bytes, name: str = "") -> Kind:
         head = head.decode("utf-16", "ignore").encode()
     if declared in ("text/html", "application/xhtml+xml"):
         # PHP calls everything HTML unless told otherwise.
-        return "csv" if _BY_EXTENSION.get(extension) == "csv" and b"<" not in head else "html"
+        return "html" if b"<" in head else _BY_EXTENSION.get(extension, "html")
     if "json" in declared:
         return "json"
     if _TEXT.fullmatch(declared) and not _CSV_TYPE.fullmatch(declared):
@@ -88,7 +90,7 @@ def unreadable(what: str, advice: str) -> FetchError:
 
 
 def _by_signature(head: bytes, is_office: bool) -> Kind | None:
-    if head.lstrip().startswith(b"%PDF-"):
+    if _PDF.search(head):
         return "pdf"
     if head.startswith(COMPOUND_FILE):
         return "office"
@@ -104,7 +106,7 @@ def _by_signature(head: bytes, is_office: bool) -> Kind | None:
 
 def _by_content(head: bytes, declared: str, extension: str, is_office: bool) -> Kind:
     named = "csv" if _CSV_TYPE.fullmatch(declared) else _BY_EXTENSION.get(extension)
-    # A "PDF" is often a login page in truth, and an ".xls" a table in HTML. Markdown may start with a tag.
+    # A "PDF" is often a login page in truth, and an ".xls" a table in HTML. Text may start with a tag.
     if _HTML_DOCUMENT.match(head) or (named != "text" and _HTML_START.match(head)):
         return "html"
     is_binary = len(_BINARY.findall(head)) > _STRAY_BYTES

@@ -15,6 +15,8 @@ from research_runner.tools.limits import Limits
 # Of two that fit equally well the earlier wins, since commas also occur inside numbers.
 _DELIMITERS = "\t;|,"
 _DECLARED = re.compile(r'"?sep=([^\n"])"?[,;\t]*\n', re.IGNORECASE)
+# Where the comma is the decimal sign, a spreadsheet saves a single column with no quotes or separators.
+_DECIMAL_COLUMN = re.compile(r"[^,;|\t\n]++(?:\n++-?\d[\d.]*+(?:,\d++)?+)++\n*+")
 _SAMPLE_CHARACTERS = 64_000
 _SAMPLE_ROWS = 100
 _NAME = re.compile(r"(?:[^\W_][\w ()%/.$€£-]{0,40})?")
@@ -23,6 +25,8 @@ _NAME = re.compile(r"(?:[^\W_][\w ()%/.$€£-]{0,40})?")
 def read_csv(text: str, limits: Limits) -> Extracted:
     if declared := _DECLARED.match(text):
         text = text[declared.end() :]
+    elif _DECIMAL_COLUMN.fullmatch(text):
+        return Extracted(text)
     # csv.Sniffer is misled by title rows and by decimal commas.
     delimiter = declared[1] if declared else max(_DELIMITERS, key=lambda it: _fit(text, it))
     output, rows = Output(limits), []

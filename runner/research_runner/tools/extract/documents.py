@@ -19,6 +19,7 @@ from research_runner.tools.urls import canonical
 
 # A page that was saved as one file is mostly its pictures.
 _EMBEDDED = re.compile(rb";base64,[A-Za-z0-9+/=]{1000,}+")
+_COLOUR_CODE = re.compile(r"\x1b\[[\d;]{0,40}m")  # in a saved log
 _LONGEST_ROW = 10_000
 
 
@@ -63,7 +64,8 @@ def _read_text(job: Job, data: bytes, limits: Limits) -> Extracted:
     if job.kind == "html" and len(data) > limits.text_bytes:
         data = _EMBEDDED.sub(b",", data)
     is_cut = job.truncated or len(data) > limits.text_bytes
-    text = clean(decode(data[: limits.text_bytes], job.content_type))
+    text = decode(data[: limits.text_bytes], job.content_type, job.url, is_html=job.kind == "html")
+    text = clean(_COLOUR_CODE.sub("", text))
     if job.kind == "html":
         document = read_html(text, job.url, frugal=job.frugal, whole=job.url.startswith("file:"))
     elif job.kind == "json":

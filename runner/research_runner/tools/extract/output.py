@@ -2,22 +2,11 @@
 
 import time
 from collections.abc import Iterable
-from datetime import date, timedelta
 
+from research_runner.tools.extract.file_dates import plausible_date
 from research_runner.tools.extract.messages import MOST_CANDIDATE_LINKS, Extracted
 from research_runner.tools.extract.text import links_in
 from research_runner.tools.limits import Limits
-
-# Every file that a library makes from its template carries the template's date.
-_TEMPLATE_DATES = {
-    "2000-01-01",  # ReportLab
-    "2006-08-16",  # PowerPoint
-    "2006-09-16",  # Excel
-    "2013-01-27",  # python-pptx
-    "2013-12-23",  # python-docx
-    "2015-06-05",  # Excel
-}
-_EARLIEST = date(1990, 1, 1)  # before it lie the zeros of various clocks
 
 
 class Output:
@@ -69,13 +58,4 @@ class Output:
     def result(self, title: str = "", dated: str = "") -> Extracted:
         text = "".join(self._parts)
         links = [*self.links[:MOST_CANDIDATE_LINKS], *links_in(text)]
-        return Extracted(text, title, links, self.truncated, _trusted(dated), self.places)
-
-
-def _trusted(dated: str) -> str:
-    try:
-        day = date.fromisoformat(dated)
-    except ValueError:
-        return ""
-    is_possible = _EARLIEST <= day <= date.today() + timedelta(days=1)  # it is tomorrow somewhere
-    return day.isoformat() if is_possible and day.isoformat() not in _TEMPLATE_DATES else ""
+        return Extracted(text, title, links, self.truncated, plausible_date(dated), self.places)

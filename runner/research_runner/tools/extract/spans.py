@@ -45,9 +45,17 @@ def script(text: str, level: Level, base: str = "") -> str:
 
 
 def _levelled(spans: Iterable[Span]) -> str:
+    runs = [
+        Span("".join(it.text for it in alike), level) for level, alike in groupby(spans, lambda it: it.level)
+    ]
+    for at in range(len(runs) - 2):
+        above, slash, below = runs[at : at + 3]
+        is_fraction = (above.level, below.level) == ("raised", "lowered") and slash.text in ("/", "⁄")
+        if is_fraction and above.text.isdecimal():
+            runs[at], runs[at + 2] = Span(above.text), Span(below.text)
     parts: list[str] = []
-    for level, alike in groupby(spans, lambda it: it.level):
-        text = script("".join(it.text for it in alike), level, parts[-1] if parts else "")
+    for run in runs:
+        text = script(run.text, run.level, parts[-1] if parts else "")
         if parts and parts[-1][-1].isdigit() and text[0].isdecimal():
             parts.append(" ")
         parts.append(text)

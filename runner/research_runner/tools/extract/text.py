@@ -6,22 +6,31 @@ from itertools import chain, islice
 
 from w3lib.encoding import html_to_unicode
 
+from research_runner.tools.extract.file_dates import plausible_date
 from research_runner.tools.extract.messages import MOST_CANDIDATE_LINKS, Extracted
 
 _MARKDOWN_LINK = re.compile(r"\]\(<?((?:[^\s()<>]|\([^\s()]{0,200}\)){1,2000})")
 _BARE_URL = re.compile(r"""https?://(?:[^\s()<>"`\\\]]|\([^\s()]{0,200}\)){1,2000}""")
 _HEADING = re.compile(r"^# +(.+)", re.MULTILINE)
+_FRONT_MATTER_DATE = re.compile(
+    r"""(---|\+\+\+)\n(?:(?!\1).*\n)*?date *[:=] *["']?(?P<day>\d{4}-\d\d-\d\d)"""
+)
 _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
 
 
-def decode(data: bytes, content_type: str) -> str:
+def decode(data: bytes, content_type: str, url: str, *, is_html: bool) -> str:
     """As a browser does: by the BOM, else the header, else the markup's own declaration, else a guess."""
-    return html_to_unicode(content_type, data)[1]
+    if not is_html and not data.startswith(b"<?xml"):
+        # Other text only quotes its tags, so the charset is chosen without them.
+        content_type = f"charset={html_to_unicode(content_type, data.replace(b'<', b' '), url=url)[0]}"
+    return html_to_unicode(content_type, data, url=url)[1]
 
 
 def read_text(text: str) -> Extracted:
     heading = _HEADING.search(text[:2000])
-    return Extracted(text, title=heading[1] if heading else "", links=links_in(text))
+    dated = _FRONT_MATTER_DATE.match(text[:2000])
+    published = plausible_date(dated["day"]) if dated else ""
+    return Extracted(text, heading[1] if heading else "", links_in(text), published=published)
 
 
 def read_json(text: str) -> Extracted:

@@ -40,6 +40,10 @@ def test_decimal_commas_do_not_split_cells():
     assert rows(read("Port;Tons\nEast;1,5\nWest;2,5\n", "a.csv"))[1] == ["East", "1,5"]
 
 
+def test_a_single_column_keeps_its_decimal_commas():
+    assert read("Tons\r\n1,5\r\n20\r\n2,25\r\n", "a.csv").text == "Tons\n1,5\n20\n2,25"
+
+
 def test_numbers_on_two_lines_of_a_cell_stay_two_numbers():
     assert rows(read('Port,Tons\nEast,"12\n345"\n', "a.csv"))[1] == ["East", "12; 345"]
 

@@ -4,6 +4,8 @@ import re
 import pytest
 
 from research_runner.tools.errors import FetchError
+from research_runner.tools.extract.pdf.formulas import with_roots
+from research_runner.tools.extract.pdf.phrases import phrases_of
 from research_runner.tools.extract.pdf.scripts import in_reading_order
 from research_runner.tools.extract.pdf.words import Word
 from tests.support.file_reading import by_place, read, rows
@@ -70,9 +72,49 @@ def test_raised_and_lowered_text_keeps_its_meaning(before, rise, small, after, t
     assert text_of(f"BT /F 10 Tf 50 700 Td ({before}) Tj {shifted} ({after}) Tj ET") == text
 
 
-def test_raised_text_that_is_drawn_last_finds_its_place():
-    lines = at(50, 600, "Is 10", font="C") + at(90, 600, "litres", font="C") + at(50, 586, "More")
-    assert text_of(lines + at(80, 604, "6", size=7, font="C")) == "Is 10^6 litres\nMore"
+@pytest.mark.parametrize("x", range(50, 62))
+def test_raised_text_that_is_drawn_last_finds_its_place(x):
+    lines = at(x + 0.5, 600, "Is 10", font="C") + at(x + 40, 600, "litres", font="C") + at(x, 586, "More")
+    assert text_of(lines + at(x + 29.5, 604, "6", size=7, font="C")) == "Is 10^6 litres\nMore"
+
+
+def test_a_tick_that_is_drawn_after_its_line_finds_its_gap():
+    line = "BT /C 10 Tf 50 600 Td [(Fuel) -1700 (water) -1700 (ice)] TJ ET "
+    assert text_of(line + at(78, 600, "4", font="Z") + at(125, 600, "8", font="Z")) == "Fuel ✔ water ✘ ice"
+
+
+def test_an_exponent_of_an_exponent_does_not_join_it():
+    assert text_of("BT /F 10 Tf 50 600 Td (2) Tj /F 7 Tf 4 Ts (2) Tj /F 5 Tf 7 Ts (10) Tj ET") == "2^(2^10)"
+
+
+def test_letters_that_are_set_wide_are_still_words():
+    line = "BT /C 10 Tf 50 600 Td " + " ".join(f"({it}) Tj 9.5 0 Td" for it in "REPORT 2024") + " ET"
+    assert text_of(line) == "REPORT 2024"
+
+
+@pytest.mark.parametrize(
+    ("beside", "text"),
+    [(at(50, 600, "r =", font="C"), "r = (a+1)/365"), ("", "a+1\n365")],
+    ids=["in a formula", "a sum"],
+)
+def test_a_bar_makes_a_fraction_only_within_a_line(beside, text):
+    parts = at(72, 607, "a+1", font="C") + "0.4 w 72 602.5 m 90 602.5 l S " + at(72, 593, "365", font="C")
+    assert text_of(beside + parts) == text
+
+
+def test_a_root_stands_on_its_line_with_its_index():
+    words = [Word("√", 10, 18, 8, 10), Word("3", 12, 15, 4, 5), Word("27", 18, 28, 0, 10)]
+    assert [it.text for it in phrases_of(with_roots(words))] == ["³√27"]
+
+
+@pytest.mark.parametrize(("drawn", "typed"), [("a \u0338= b", "a ≠ b"), ("25◦C", "25°C")])
+def test_signs_that_tex_builds_from_parts_are_the_typed_signs(drawn, typed):
+    assert phrases_of([Word(drawn, 0, 30, 0, 10)])[0].text == typed
+
+
+def test_a_fraction_with_a_slash_is_no_exponent():
+    parts = "(1) Tj /F 7 Tf 4 Ts (1) Tj /F 10 Tf 0 Ts (/) Tj /F 7 Tf -2 Ts (2) Tj"
+    assert text_of(f"BT /F 10 Tf 50 600 Td {parts} ET") == "1 1/2"
 
 
 def test_a_stacked_fraction_is_a_fraction():
@@ -131,6 +173,34 @@ def test_each_value_stays_under_its_header(options):
     assert rows(read(drawn_pdf(drawing))) == TABLE
 
 
+@pytest.mark.parametrize(("align", "header_align"), [(0, 0.5), (1, 0.5), (1, 0)])
+def test_values_that_touch_no_header_find_theirs(align, header_align):
+    table = [["Port", "A", "B", "C"], ["East", "", "7", ""], ["West", "", "25", ""], ["Ayr", "", "", "9"]]
+    assert rows(read(drawn_pdf(grid(table, align=align, header_align=header_align)))) == table
+    single = [table[0], ["East", "1", "", "25"]]
+    assert rows(read(drawn_pdf(grid(single, align=1, header_align=header_align)))) == single
+
+
+@pytest.mark.parametrize(("width", "height"), [(42, 12), (110, 45)], ids=["tight", "padded"])
+def test_a_table_is_found_however_it_is_spaced(width, height):
+    table = [["Port", "In 2021", "In 2022"], ["East", "", "7"], ["West", "25", ""]]
+    cells = (
+        at(50 + width * x, 700 - height * y, it) for y, row in enumerate(table) for x, it in enumerate(row)
+    )
+    assert rows(read(drawn_pdf("".join(cells)))) == table
+
+
+def test_rows_with_only_a_label_do_not_end_a_table():
+    table = [TABLE[0], *([it, "", "", ""] for it in ("Ayr", "Oban", "Leith")), *TABLE[1:3]]
+    assert rows(read(drawn_pdf(grid(table)))) == table
+
+
+def test_a_currency_sign_belongs_to_the_amount_after_it():
+    cells = ((50, "Fees"), (160, "$"), (200, "120"), (221, "$"), (270, "95"))
+    drawing = "".join(at(x, y, it, font="C") for y in (700, 686) for x, it in cells)
+    assert rows(read(drawn_pdf(drawing))) == [["Fees", "$ 120", "$ 95"]] * 2
+
+
 def test_the_lines_of_a_cell_stay_together():
     wrapped = at(50, 686, "East", font="C") + at(50, 675, "quay", font="C") + at(270, 686, "25", font="C")
     found = rows(read(drawn_pdf(grid([["Port", "In", "Out"]]) + wrapped + grid([["West", "7"]], top=660))))
@@ -180,6 +250,13 @@ def test_headers_and_page_numbers_break_no_sentence():
 def test_headings_that_count_with_the_pages_are_no_header():
     text = text_of(*(at(50, 760, f"Article {n}") + at(50, 600, "Text.") for n in (1, 2, 3)))
     assert " ".join(text.split()) == "Article 1 Text. Article 2 Text. Article 3 Text."
+
+
+@pytest.mark.parametrize(
+    ("numbers", "text"), [((412, 97), "Ships 412 Ships 97"), ((211, 212), "Ships Ships")]
+)
+def test_a_number_in_the_margin_goes_only_if_it_counts_the_pages(numbers, text):
+    assert text_of(*(at(50, 600, "Ships") + at(50, 40, str(it)) for it in numbers)).split() == text.split()
 
 
 def test_lines_that_differ_in_their_figures_are_no_footer():
@@ -239,6 +316,10 @@ def test_right_to_left_text_is_put_in_reading_order(drawn, typed):
 def test_a_scan_is_a_scan_whatever_is_stamped_on_it(stamp):
     with pytest.raises(FetchError, match=r"scan.*OCR"):
         read(drawn_pdf(SCAN + stamp, SCAN + stamp))
+
+
+def test_a_short_statement_on_a_picture_is_read():
+    assert text_of(SCAN + at(50, 600, "Revenue rose 12%")) == "Revenue rose 12%"
 
 
 def test_a_partly_scanned_pdf_is_read_in_part():

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from itertools import pairwise
 from statistics import median
 
 from research_runner.tools.extract.pdf.rows import Cell, Row
@@ -42,21 +43,33 @@ def columns_of(rows: list[Row]) -> list[Column]:
         touched = [it for it in columns if it.left < cell.right and cell.left < it.right]
         if not touched:
             columns.append(own)
-        elif len(touched) == 1 and at not in touched[0].cells:
-            touched[0].absorb(own)
+        elif (len(touched) == 1 or at > 0) and _share_no_row([own, *touched]):
+            for other in (own, *touched[1:]):
+                touched[0].absorb(other)
+            columns = [it for it in columns if all(it is not other for other in touched[1:])]
         elif (at > 1 and len(rows[at].cells) > 1) or any(at in it.cells for it in touched):
             misfits += 1
         if len(columns) > _MOST_COLUMNS:
             return []
     columns.sort(key=lambda it: it.left)
     aligned = sum(_aligned(it, rows[0].first.size) for it in columns)
+    # In a sparse table, many a header and value has nothing to line up with.
+    alone = sum(len(it.cells) == 1 for it in columns)
     _join_headers(columns)
     misfits += sum(len(it.cells) == 1 and min(it.cells) > 1 for it in columns)
     is_shared = sum(len(it.cells) > 1 for it in columns) > 1
     texts = [cell.lines[0].text for it in columns[1:] for cell in it.cells.values()]
     has_values = any(is_value(it) or it in _TICKS for it in texts)
-    lines_up = aligned >= (0.3 if has_values else 0.7) * len(cells) and misfits <= 0.1 * len(cells)
-    return columns if is_shared and lines_up else []
+    lines_up = aligned >= (0.3 * (len(cells) - alone) if has_values else 0.7 * len(cells))
+    below = [cell.lines[0].text for it in columns[1:] for at, cell in it.cells.items() if at]
+    lines_up |= len(rows) == 2 and all(map(is_value, below))  # a single row has nothing to line up with
+    return columns if is_shared and lines_up and misfits <= 0.1 * len(cells) else []
+
+
+def _share_no_row(columns: list[Column]) -> bool:
+    *others, fullest = sorted((it.cells for it in columns), key=len)
+    numbers = [at for it in others for at in it]
+    return len(set(numbers)) == len(numbers) and not any(at in fullest for at in numbers)
 
 
 def _aligned(column: Column, size: float) -> int:
@@ -70,7 +83,8 @@ def _aligned(column: Column, size: float) -> int:
 
 
 def _join_headers(columns: list[Column]) -> None:
-    """A header that is set left need not touch the numbers that are set right beneath it."""
+    """A header need not touch the cells beneath it, as when it is set left and they are set right."""
+    is_set_left = _is_set_left(columns)
     at = 1
     while at < len(columns):
         column = columns[at]
@@ -79,8 +93,18 @@ def _join_headers(columns: list[Column]) -> None:
         if 0 in column.cells or not free:
             at += 1
             continue
-        # A header with nothing beneath it is the likelier owner, and then the one on the left.
-        min(free, key=lambda it: it.cells.keys() != {0}).absorb(columns.pop(at))
+        # A header with nothing beneath it is the likelier owner, and then the one toward the cell's middle.
+        owners = free[::-1] if is_set_left else free
+        min(owners, key=lambda it: it.cells.keys() != {0}).absorb(columns.pop(at))
+
+
+def _is_set_left(columns: list[Column]) -> bool:
+    """Whether, under the headers, more cells of unlike widths start together than end together."""
+    balance = 0
+    for column in columns[1:]:
+        cells = (cell for at, cell in column.cells.items() if at)
+        balance += sum((abs(a.left - b.left) < 1) - (abs(a.right - b.right) < 1) for a, b in pairwise(cells))
+    return balance > 0
 
 
 def is_list(columns: list[Column]) -> bool:

@@ -95,6 +95,8 @@ class Margins:
             counts_pages = any(_counts(_text(line), _text(it), distance) for distance, it in level)
             if page.depth(line[0]) > _MARGIN and not (counts_pages and (is_number or len(line) > 1)):
                 continue
+            if is_number and _is_figure(line, page, others):
+                continue
             if is_number:
                 said = ""
             elif not has_body:
@@ -134,6 +136,13 @@ def _counts(text: str, other: str, distance: int) -> bool:
         for line in (text, other)
     )
     return any(int(later) - int(earlier) == distance for earlier in ours for later in theirs)
+
+
+def _is_figure(line: list[Phrase], page: Page, others: list[tuple[int, list[Phrase]]]) -> bool:
+    """A bare number that is not the page's, and does not go up with the pages, may be a total."""
+    text = _text(line)
+    counts_pages = any(_counts(text, _text(it), distance) for distance, it in others)
+    return text.isdecimal() and int(text) != page.number and not counts_pages
 
 
 def _heads_a_table(line: list[Phrase], page: Page) -> bool:

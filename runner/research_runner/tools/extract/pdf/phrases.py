@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from research_runner.tools.extract.pdf.footnotes import sign_footnotes
 from research_runner.tools.extract.pdf.words import LINE_END_HYPHEN, Word
-from research_runner.tools.extract.spans import Level, Span, inline
+from research_runner.tools.extract.spans import Level, Span, inline, script
 from research_runner.tools.extract.tables import is_value
 
 _WIDE_GAP = 0.8  # like all distances here, in font sizes
@@ -20,6 +20,9 @@ _TEX_LIGATURES = dict(
     zip("\x0b\x0c\x0e\x1b\x1c\x1d\x1e\x1f", ["ff", "fi", "ffi", "ff", "fi", "fl", "ffi", "ffl"], strict=True)
 )
 _TEX_LIGATURE = re.compile(r"[\x0b\x0c\x0e\x1b-\x1f](?:(?=[a-z]{2})|(?<=[a-z]{2}.))")
+# TeX makes ≠ of a stroke and then =, and a degree sign of a raised ring.
+_NEGATED = re.compile("\u0338 ?([=<>≤≥≡≈∼∈⊂⊆])")
+_DEGREE = re.compile(r"(?<=\d)◦|◦(?=[CF]\b)")
 _SURROGATES = re.compile("[\ud800-\udbff][\udc00-\udfff]")
 
 
@@ -45,8 +48,11 @@ class _Run:
     def __init__(self, word: Word) -> None:
         self.base = word
         """The last word that stands on the line."""
+        self.last = word
         self.left, self.right = word.left, word.right
         self.spans = [Span(word.text, "", word.struck)]
+        self.space = _WIDE_GAP
+        """The width of its last space between two words."""
 
     def takes(self, word: Word) -> bool:
         base = self.base
@@ -54,8 +60,13 @@ class _Run:
         gap = (word.left - self.right) / size
         if len(self.spans) == 1 and base.text in _CURRENCIES and not word.text[0].isalpha():
             widest = 10.0  # accounts set the sign at the left of its cell
+        elif word.text in _CURRENCIES and self.spans[0].text[0] in _CURRENCIES and is_value(base.text):
+            return False  # this amount has its sign, so that one starts the next cell
         elif gap > _NARROW_GAP and is_value(base.text) and is_value(word.text):
             widest = _WIDE_GAP if _THOUSANDS.fullmatch(f"{base.text} {word.text}") else _NARROW_GAP
+        elif base.text[-1].isalnum() and word.text[0].isalnum() and self.last is base:
+            # The spaces of a line are alike, however far it was stretched.
+            widest = min(max(_NARROW_GAP, 1.8 * self.space), _WIDE_GAP)
         else:
             widest = _WIDE_GAP
         return (
@@ -94,9 +105,16 @@ class _Run:
                 is_apart |= is_changed and self.spans[-1].text[-1].isdigit() and word.text[0].isdigit()
             self.base = word
         if is_apart:
+            is_between_words = self.spans[-1].text[-1].isalpha() and word.text[0].isalnum()
+            self.space = gap / word.size if is_between_words else _WIDE_GAP
             last = self.spans[-1]
             self.spans.append(Span(" ", level if level == last.level else "", word.struck and last.struck))
-        self.spans.append(Span(word.text, level, word.struck))
+        is_nested = level and level == self.spans[-1].level and word.size < _SMALLER * self.last.size
+        text = (
+            script(word.text, _level(word, self.last, is_apart), self.last.text) if is_nested else word.text
+        )
+        self.spans.append(Span(text, level, word.struck))
+        self.last = word
         self.right = max(self.right, word.right)
 
     def _ends_in_numerator(self) -> bool:
@@ -140,6 +158,8 @@ def _typed(text: str) -> str:
     if text.isascii():
         return text
     text = _SURROGATES.sub(lambda it: it[0].encode("utf-16", "surrogatepass").decode("utf-16"), text)
+    text = _NEGATED.sub(lambda it: unicodedata.normalize("NFC", f"{it[1]}\u0338"), text)
+    text = _DEGREE.sub("°", text)
     text = _LIGATURE.sub(lambda it: unicodedata.normalize("NFKC", it[0]), text)
     # Inside a line, a soft hyphen that was drawn is a hyphen.
     return re.sub("[\xad\ufffe]$", LINE_END_HYPHEN, text).replace("\xad", "-")

@@ -15,11 +15,12 @@ from research_runner.tools.errors import FetchError
 from research_runner.tools.extract.messages import Extracted
 from research_runner.tools.extract.output import Output
 from research_runner.tools.extract.pdf.drawn import Drawn, divide, drawn_on, strike, with_entries
+from research_runner.tools.extract.pdf.formulas import with_fractions, with_roots
 from research_runner.tools.extract.pdf.layout import Layout
 from research_runner.tools.extract.pdf.margins import Margins, Page
-from research_runner.tools.extract.pdf.phrases import phrases_of
+from research_runner.tools.extract.pdf.phrases import Phrase, phrases_of
 from research_runner.tools.extract.pdf.scripts import in_reading_order, with_accents
-from research_runner.tools.extract.pdf.strays import with_scripts_in_place
+from research_runner.tools.extract.pdf.strays import with_gaps_filled, with_scripts_in_place
 from research_runner.tools.extract.pdf.words import RIGHT_TO_LEFT, Word, Words
 from research_runner.tools.limits import Limits
 
@@ -32,6 +33,9 @@ _CAUSES = {
 }
 _NO_LETTER = re.compile("[\x00\x01\x03-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
 _LONGEST_STAMP = 60  # characters
+_STAMP = re.compile(
+    r"scan|escane|numéris|digiti[sz]ed|download|received|filed|\bcopy|\bfax|\bpage\b|©", re.IGNORECASE
+)
 _DATE = re.compile(r"(?:D:)?(\d{4})-?(\d\d)-?(\d\d)")
 _NO_TITLE = re.compile(
     r"untitled\b.*|\(?anonymous\)?|.*\.(?:docx?|xlsx?|pptx?|dvi|indd|qxd|pdf)", re.IGNORECASE
@@ -42,12 +46,12 @@ def read_pdf(data: bytes, limits: Limits) -> Extracted:
     output, margins = Output(limits), Margins()
     layout = Layout(output)
     unread: Counter[str] = Counter()
-    # The text of a scanned page is only its stamp. But it may be a cover's title, so it is kept.
+    # The few words on a picture are kept: they may be no stamp, but a cover's title or a slide's text.
     has_text = False
     with closing(_open(data)) as pdf:
         for page, body in margins.removed(_pages(pdf, output, unread)):
             layout.write_page(f"page {page.number}", body)
-            has_text |= not page.is_scan and bool(body or margins.texts)
+            has_text |= any(map(_is_statement, body)) if page.is_scan else bool(body or margins.texts)
         layout.write_notes()
         if not has_text:
             cause = unread.most_common(1)[0][0] if unread else "blank"
@@ -112,10 +116,22 @@ def _words(found: Words, drawn: Drawn) -> list[Word]:
     for line in found.lines():
         words += in_reading_order(line) if any(RIGHT_TO_LEFT.match(it.text) for it in line) else line
     words = [it for it in words if it.text.strip() and math.isfinite(it.left + it.right)]
-    words = with_scripts_in_place(with_accents(words))
+    words = with_accents(words)
     strike(words, drawn.rules)
+    words = with_fractions(with_roots(words), drawn.rules)
+    words = with_scripts_in_place(with_gaps_filled(words))
     divide(words, drawn.borders)
     return with_entries(words, drawn.entries)
+
+
+def _is_statement(phrase: Phrase) -> bool:
+    """Words in lower case, unlike "RECEIVED 3 MAY" or "Exhibit A", that do not speak of the copy itself."""
+    words = phrase.text.split()
+    return (
+        len(words) > 2
+        and any(it.isalpha() and it.islower() for it in words)
+        and not _STAMP.search(phrase.text)
+    )
 
 
 def _is_scan(page: Page, drawn: Drawn) -> bool:

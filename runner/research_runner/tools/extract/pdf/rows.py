@@ -8,7 +8,9 @@ from research_runner.tools.extract.tables import is_value
 
 _WRAP = 1.6  # the most, in font sizes, from one line of a cell to the next
 _ROW_GAP = 3.5
+_PADDED_ROW_GAP = 5.5  # for a row of values, which can hardly start a table of its own
 _MOST_LINES = 12
+_MOST_BARE_ROWS = 5  # rows with only a label, one after the other
 
 
 @dataclass(slots=True)
@@ -128,10 +130,11 @@ def blocks(rows: list[Row]) -> Iterator[list[Row]]:
     while start < len(rows):
         end = at = start + 1
         last = rows[start]
-        while len(last.cells) > 1 and at < len(rows) and at - end < 3:
+        while len(last.cells) > 1 and at < len(rows) and at - end <= _MOST_BARE_ROWS:
             row = rows[at]
             gap = (rows[at - 1].bottom - row.top) / row.first.size
-            if not -1 < gap < _ROW_GAP or row.first.turns != last.first.turns:
+            widest = _ROW_GAP if len(row.cells) < 2 or not row.has_values else _PADDED_ROW_GAP
+            if not -1 < gap < widest or row.first.turns != last.first.turns:
                 break
             if at - start > 1 and _is_new_header(rows[at - 2 : at + 1], rows[max(start + 1, at - 5) : at]):
                 break

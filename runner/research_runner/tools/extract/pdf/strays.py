@@ -1,10 +1,35 @@
-"""Some programs draw a page's raised text last. Each such piece moves behind the word that it touches."""
+"""Some programs draw raised text, or signs from another font, late. These move to where they are seen."""
 
 from itertools import product
 
 from research_runner.tools.extract.pdf.words import Word
 
 _TILE = 12  # words are looked up by where they end, in squares of this many points
+_LONGEST_LINE = 150  # in words
+
+
+def with_gaps_filled(words: list[Word]) -> list[Word]:
+    """A word that lies in a gap of the line that is being drawn goes into that gap."""
+    ordered: list[Word] = []
+    for index, word in enumerate(words):
+        at, slack = len(ordered), 0.1 * word.size
+        if ordered and ordered[-1] is not words[index - 1]:  # the space before it was that of a moved word
+            word.follows_space = abs(word.left - ordered[-1].right) > slack
+        first = max(at - _LONGEST_LINE, 0)
+        while at > first and word.right - slack < ordered[at - 1].left and _is_level(ordered[at - 1], word):
+            at -= 1
+        before = ordered[at - 1] if at else None
+        if at < len(ordered) and before and _is_level(before, word) and before.right - slack < word.left:
+            word.follows_space = word.left - before.right > slack
+            ordered[at].follows_space = ordered[at].left - word.right > slack
+            ordered.insert(at, word)
+        else:
+            ordered.append(word)
+    return ordered
+
+
+def _is_level(word: Word, other: Word) -> bool:
+    return word.turns == other.turns and abs(word.baseline - other.baseline) < 0.1 * word.size
 
 
 def with_scripts_in_place(words: list[Word]) -> list[Word]:
@@ -20,7 +45,9 @@ def with_scripts_in_place(words: list[Word]) -> list[Word]:
     scripts: dict[int, Word] = {}
     for stray in strays:
         x, y = int(stray.left // _TILE), int(stray.baseline // _TILE)
-        for word in (it for tile in product((x - 1, x), (y - 1, y, y + 1)) for it in ends.get(tile, ())[:20]):
+        for word in (
+            it for tile in product((x - 1, x, x + 1), (y - 1, y, y + 1)) for it in ends.get(tile, ())[:20]
+        ):
             is_smaller = stray.size < 0.9 * word.size and abs(stray.left - word.right) < 0.2 * word.size
             if is_smaller and _is_beside(word, stray) and id(word) not in scripts:
                 scripts[id(word)] = stray

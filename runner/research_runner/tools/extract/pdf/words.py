@@ -9,6 +9,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, NamedTuple
 
 from pypdfium2 import raw
@@ -28,6 +29,7 @@ RIGHT_TO_LEFT = re.compile("[\u0590-\u065f\u066a-\u06ef\u06fa-\u08ff\ufb1d-\ufdf
 
 _LINE = re.compile(f"[^\n{LINE_END_HYPHEN}]+{LINE_END_HYPHEN}?")
 _WORD = re.compile(r"[^ \r\t\xa0]+")
+_SPACED_OUT = re.compile(r"(?=.*?(?:[^\W\d] ){3}[^\W\d])(?:\S ++)++\S?\s*+")
 _ACCENT = re.compile(f"[{re.escape(''.join(ACCENTS))}]")
 _MOST_CHARACTERS = 200_000  # on one page; a dense one has 10,000
 
@@ -88,7 +90,21 @@ class Words:
                     pieces[0].follows_space = not is_made_up
                 words += pieces
                 end = match.end()
-            yield words
+            yield self._closed_up(words, line.start()) if _SPACED_OUT.fullmatch(line[0]) else words
+
+    def _closed_up(self, letters: list[Word], start: int) -> list[Word]:
+        """PDFium makes up a space after each letter of a heading whose letters are set wide."""
+        words = letters[:1]
+        for letter, match in zip(
+            letters[1:], islice(_WORD.finditer(self.text, start), 1, None), strict=False
+        ):
+            is_near = 0 <= letter.left - words[-1].right < 0.45 * letter.size
+            is_alike = (letter.baseline, letter.size) == (words[-1].baseline, words[-1].size)
+            if is_near and is_alike and raw.FPDFText_IsGenerated(self._page, match.start() - 1):
+                words[-1].text, words[-1].right = words[-1].text + letter.text, letter.right
+            else:
+                words.append(letter)
+        return words
 
     def _pieces(self, start: int, end: int) -> list[Word]:
         if _ACCENT.search(self.text, start, end):
