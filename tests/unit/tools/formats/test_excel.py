@@ -97,6 +97,11 @@ def test_one_invalid_number_does_not_cost_the_workbook():
     assert rows(read(edited(workbook({"Data": VALUES}), b">3.5<", b">NaN<")))[1] == ["East", "12", "NaN"]
 
 
+def test_one_missing_string_does_not_cost_the_workbook():
+    file = edited(workbook({"Data": VALUES}), b't="n"><v>3.5<', b't="s"><v>999<')
+    assert rows(read(file))[1] == ["East", "12", "(damaged cell)"]
+
+
 def test_the_zero_that_a_library_writes_for_a_formula_is_no_result():
     file = io.BytesIO()
     with xlsxwriter.Workbook(file, {"in_memory": True}) as book:

@@ -85,6 +85,8 @@ class Cells:
             element.set("t", "str")  # openpyxl would flatten its raised and struck text
         try:
             cell = self._parser.parse_cell(element)
+        except IndexError:  # it refers to a string that the workbook lacks
+            return "(damaged cell)"
         except ValueError:  # some exporters write NaN, or text, where a number belongs
             return str(element.findtext(f"{X}v") or "").strip()
         value, style = cell["value"], cell["style_id"] or 0

@@ -33,6 +33,8 @@ def with_roots(words: list[Word]) -> list[Word]:
 
 def with_fractions(words: list[Word], rules: list[Box]) -> list[Word]:
     """A fraction is drawn as its numerator and then its denominator, with a bar between them."""
+    if not rules:
+        return words
     bars = sorted(rules, key=lambda it: it[1])
     heights = [it[1] for it in bars]
     joined: list[Word] = []

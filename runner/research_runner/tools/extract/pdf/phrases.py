@@ -62,7 +62,9 @@ class _Run:
             widest = 10.0  # accounts set the sign at the left of its cell
         elif word.text in _CURRENCIES and self.spans[0].text[0] in _CURRENCIES and is_value(base.text):
             return False  # this amount has its sign, so that one starts the next cell
-        elif gap > _NARROW_GAP and is_value(base.text) and is_value(word.text):
+        elif gap < _NARROW_GAP:
+            widest = _NARROW_GAP
+        elif is_value(base.text) and is_value(word.text):
             widest = _WIDE_GAP if _THOUSANDS.fullmatch(f"{base.text} {word.text}") else _NARROW_GAP
         elif base.text[-1].isalnum() and word.text[0].isalnum() and self.last is base:
             # The spaces of a line are alike, however far it was stretched.

@@ -15,6 +15,9 @@ def with_gaps_filled(words: list[Word]) -> list[Word]:
         at, slack = len(ordered), 0.1 * word.size
         if ordered and ordered[-1] is not words[index - 1]:  # the space before it was that of a moved word
             word.follows_space = abs(word.left - ordered[-1].right) > slack
+        if not ordered or word.right - slack >= ordered[-1].left:
+            ordered.append(word)
+            continue
         first = max(at - _LONGEST_LINE, 0)
         while at > first and word.right - slack < ordered[at - 1].left and _is_level(ordered[at - 1], word):
             at -= 1
