@@ -39,6 +39,10 @@ class Document:
         before = bisect_right(self.places, offset, key=itemgetter(0))
         return self.places[before - 1][1] or None if before else None
 
+    def location_of(self, start: int, end: int) -> str | None:
+        first, last = self.place_at(start), self.place_at(max(start, end - 1))
+        return f"{first} to {last}" if first and last and first != last else first or last
+
     @classmethod
     def new(
         cls,

@@ -1,14 +1,18 @@
 """What a run was asked to do. It stays the same once research has begun."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from hashlib import sha256
+from pathlib import PureWindowsPath
 
 from research_core.api.launch import Attachment
 from research_core.api.task import WEB, Brief, PlanEdit, Sources
+from research_core.prose.scripts import fold
+from research_runner.journal.entries import File
+from research_runner.journal.fold import Knowledge
 from research_runner.journal.library import Library
 from research_runner.tools.urls import DomainRules, canonical
 
@@ -61,10 +65,16 @@ class Assignment:
         is_web = _URL.match(address) and not is_private
         return self.domains.allows(address) if is_web else not self.domains.excludes(address)
 
-    def excludes_page(self, url: str, leads_to: Mapping[str, list[str]]) -> bool:
+    def excludes_saved(self, url: str, known: Knowledge) -> bool:
         """Whether excludeUrls names a saved document, by any of the addresses that led to it."""
-        addresses = (asked for asked, led_to in leads_to.items() if led_to == [url])
+        addresses = (asked for asked, led_to in known.leads_to.items() if led_to == [url])
         return bool(self.sources.exclude_urls) and any(map(self.domains.excludes_url, addresses))
+
+    def excludes_file(self, file: File) -> bool:
+        """Whether excludeUrls has its name or title, in any case and after any path."""
+        typed = (it.strip() for it in self.sources.exclude_urls if "://" not in it)
+        names = {fold(PureWindowsPath(it).name) for it in typed}  # which splits at either kind of slash
+        return not names.isdisjoint([fold(file.name), fold(file.title)])
 
     def urls(self, *, in_prompt: bool) -> list[str]:
         urls = list(self.sources.urls)

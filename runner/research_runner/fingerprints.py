@@ -13,9 +13,10 @@ _EDGE = 4  # lines
 _LONGEST_CREDIT = 160
 _DATE = r"(?:\d{1,2}\w{0,2} )?(?:\w{3,9}\.? )?(?:\d{1,2}\w{0,2},? )?\d{4}(?:-\d\d-\d\d)?"
 _CREDIT = re.compile(
-    rf"""\W* (?: by\ (?-i:[A-Z][\w.'-]+)(?:,?\ (?:and\ )?(?-i:[A-Z][\w.'-]*)){{1,6}} (?:\W+(?-x:{_DATE}))? $
+    rf"""\W* (?: by\ (?!\w+day\b)(?-i:[A-Z][\w.'-]+)(?:,?\ (?:and\ )?(?-i:[A-Z][\w.'-]*)){{1,6}}
+          (?:\W+(?-x:{_DATE}))? $
         | (?:posted|published|updated)(?:\ on|:)?\ (?-x:{_DATE}) \W* $
-        | (?:source|via|author): | all\ rights\ reserved | copyright\ (?:©|\(c\)|\d{{4}})
+        | (?:source|via|author):\ [^\W\d] | all\ rights\ reserved | copyright\ (?:©|\(c\)|\d{{4}})
         | (?:this\ \w+\ (?:was\ |is\ |has\ been\ )?)?
           (?: (?:first|originally)\ (?:published|posted|appeared)
             | re(?:published|printed|posted) | syndicated | cross-?posted )
@@ -23,13 +24,14 @@ _CREDIT = re.compile(
     ) | ©""",
     re.IGNORECASE | re.VERBOSE,
 )
-_MARKUP = re.compile(r"^(?:#{1,6}|[-*+>•]) +")
+_MARKUP = re.compile(r"^(?:#{1,6} +|[-*•] +(?=[^\W\d]))")  # before a number, a dash may be its sign
 _TYPOGRAPHY = str.maketrans("‘’“”–—\N{MINUS SIGN}", "''\"\"---", "\N{SOFT HYPHEN}\N{ZERO WIDTH SPACE}")
 
 
-def fingerprint(text: str) -> str:
+def fingerprint(text: str, *, ignore_credits: bool = False) -> str:
+    """Only the web republishes. In a user's own sources, an author or a date may be the very difference."""
     lines = [line.strip() for line in text.splitlines() if line.strip()]
-    edges = {*range(_EDGE), *range(len(lines) - _EDGE, len(lines))}
+    edges = {*range(_EDGE), *range(len(lines) - _EDGE, len(lines))} if ignore_credits else ()
     body = [line for at, line in enumerate(lines) if not (at in edges and _is_credit(line))]
     body = body if sum(map(len, body)) >= _LEAST_BODY else lines
     digest = sha256()

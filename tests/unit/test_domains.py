@@ -114,8 +114,17 @@ def test_an_excluded_url_covers_that_page_and_no_other(typed):
         assert rules.allows(f"https://example.org{other}")
 
 
-@pytest.mark.parametrize("typed", ["Q3 plan.docx", "file:Q3%20plan.docx", "file:Q3 plan.docx"])
-def test_a_file_is_excluded_by_its_name_or_its_address(typed):
+@pytest.mark.parametrize("typed", ["file:Q3%20plan.docx", "file:Q3 plan.docx"])
+def test_a_file_is_excluded_by_its_address(typed):
     rules = DomainRules(exclude_urls=[typed])
     assert rules.excludes("file:Q3%20plan.docx")
-    assert not rules.excludes("file:Q4%20plan.docx")
+    assert not rules.excludes("file:Q3%20plan.docx#2")
+
+
+def test_a_fragment_tells_apart_the_pages_of_a_server_that_uses_it_so():
+    rules = DomainRules(exclude_urls=["https://wiki.test/#/pooling", "https://wiki.test/old"])
+    assert [rules.excludes(f"https://wiki.test/{it}") for it in ("#/pooling", "#/other", "old#2")] == [
+        True,
+        False,
+        True,
+    ]

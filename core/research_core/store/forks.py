@@ -120,12 +120,19 @@ async def fork(
 
 
 async def _copy_later_files(conn: Conn, values: dict[str, Any]) -> None:
-    """An upload is deleted once its text is saved, so a fork from before that step needs the text too."""
+    """An upload is deleted once its text is saved, so a fork from before that step needs the text too.
+
+    The entries join the fork's last step, with slots that no runner uses and keys that sort last.
+    """
     await conn.execute(
         """
         INSERT INTO research.transcript (thread_id, step, slot, key, version, kind, summary, body)
-        SELECT %(thread)s, %(step)s, n - 1000000, 'attach/' || n, version, kind, summary, body
-        FROM (SELECT *, row_number() OVER (ORDER BY step, slot) AS n FROM research.transcript
+        SELECT %(thread)s, %(step)s, n - 1000000, 'attach/' || lpad(n::text, 30, '0'),
+               version, kind, summary, body
+        FROM (SELECT *, row_number() OVER (ORDER BY step, slot) + (
+                  SELECT count(*) FROM research.transcript WHERE thread_id = %(thread)s AND step = %(step)s
+              ) AS n
+              FROM research.transcript
               WHERE thread_id = %(source)s AND step > %(step)s AND kind = 'file') AS later
         """,
         values,

@@ -88,11 +88,13 @@ async def _list_tools(server: str, journal: Journal, tools: Toolbox) -> None:
 def _excluded(task: Assignment, known: Knowledge, files: Sequence[File]) -> list[str]:
     """The saved documents that the task's rules forbid, and files' texts that are out of date."""
     current = [file.url for file in files if file.url]
+    named = {file.url for file in files if task.excludes_file(file)}
     return [
         url
         for url in dict.fromkeys([*known.titles, *current])
         if not task.allows(url, is_private=url in known.library.private)
-        or task.excludes_page(url, known.leads_to)
+        or task.excludes_saved(url, known)
+        or url in named
         or (is_file(url) and url not in current)
     ]
 

@@ -49,6 +49,8 @@ def no_evidence(known: Knowledge, problems: Problems) -> RunFailed:
         why = "Every search was empty: reword the prompt, or loosen its sources."
     elif stop:
         why = ""
+    elif not turn and known.excluded:
+        why = "The task's rules exclude all of its sources."
     elif not turn:
         why = "The task has no source: sources.use names none, and it has no documents."
     elif turn.text and not turn.calls:

@@ -12,7 +12,6 @@ from research_core.store.thread.report import Report
 from research_core.text import one_line
 from research_runner.agent import problems
 from research_runner.agent.check import CheckedDraft, Checks
-from research_runner.agent.locating import locate
 from research_runner.agent.writing import asked_length, length
 from research_runner.agent.writing.notices import notices
 from research_runner.assignment import Assignment
@@ -36,13 +35,9 @@ async def publish(
 ) -> Stage:
     known, final = journal.known, await checks.final()
     reason, message = _outcome(task, known, final, has_judge=has_judge)
-    sources, claims = [], final.claims
-    for saved in known.sources.values():
-        document = await journal.document(saved.url)
-        sources.append(_source(saved.id, document))
-        claims = locate(claims, saved.id, document)
+    sources = [_source(saved.id, await journal.document(saved.url)) for saved in known.sources.values()]
     gaps = list(notices(task, known, final, has_judge=has_judge))
-    markdown, evidence = publishing.publish(final.draft, claims, sources, notices=gaps)
+    markdown, evidence = publishing.publish(final.draft, final.claims, sources, notices=gaps)
     report = Report(
         markdown=markdown,
         evidence=trimming.stored_form(evidence),

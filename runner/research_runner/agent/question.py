@@ -25,7 +25,10 @@ def asked(task: Assignment, known: Knowledge, *, part: str | None = None) -> str
 def own_sources(task: Assignment, known: Knowledge) -> list[str]:
     """What a model should know is there, or missing, before it reads any of it."""
     files = [f"the file {one_line(title, 80)}" for title in known.files.values()]
-    unread = [file for file in known.library.files.values() if file.origin in task.origins and file.why]
+    own = [file for file in known.library.files.values() if file.origin in task.origins]
+    copies = [file for file in own if file.url in known.files and not file.title.startswith(file.name)]
+    files += [f"the file {one_line(it.name, 80)}, a copy of {one_line(it.title, 80)}" for it in copies]
+    unread = [file for file in own if file.why]
     files += [
         f"the file {one_line(it.name, 80)} was not read whole: {one_line(it.why, 160)}" for it in unread
     ]

@@ -38,11 +38,11 @@ async def check(cases: Sequence[Case], documents: Documents, context: CheckConte
 def evidence_of(case: Case, verdict: Verdict) -> Claim:
     main = max(case.readings, key=lambda reading: len(reading.in_passages), default=None)
     more = [
-        Passage(source=reading.source, text=text)
-        for reading in case.readings
-        for text in (reading.elsewhere if reading is main else reading.best)
+        it for reading in case.readings for it in (reading.elsewhere if reading is main else reading.best)
     ]
-    passage = Passage(source=main.source, text=main.passage) if main and main.passage else None
+    passage = None
+    if main and main.passage:
+        passage = Passage(source=main.source, text=main.passage, location=main.location)
     focus = main.focus if main else ""
     if highlight := verdict.highlight:
         passage, focus = highlight.passage, highlight.focus
@@ -50,7 +50,7 @@ def evidence_of(case: Case, verdict: Verdict) -> Claim:
         others = (it for it in case.readings if it.source not in pointed_to)
         more = [
             *highlight.elsewhere,
-            *(Passage(source=it.source, text=text) for it in others for text in it.best),
+            *(piece for it in others for piece in it.best),
         ]
     return Claim(
         id=case.claim.id,
@@ -62,6 +62,7 @@ def evidence_of(case: Case, verdict: Verdict) -> Claim:
         basis=verdict.basis,
         passage=passage.text if passage else "",
         passage_source=passage.source if passage else None,
+        location=passage.location if passage else None,
         focus=focus or None,
         more_passages=more or None,
         columns=case.claim.columns,

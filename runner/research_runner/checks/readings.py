@@ -1,17 +1,22 @@
 """Gather what the checkers need: for each claim, what each of its sources has that bears on it."""
 
 import asyncio
+import re
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 
+from research_core.api.evidence import Passage
 from research_core.document import Document
 from research_core.prose.sentences import Span, trim
 from research_core.report.reader.claims import DraftClaim
 from research_runner.checks import facts
-from research_runner.passages import Index, languages
+from research_runner.passages import Index, languages, terms
 
 PASSAGE_LIMIT = 1500
+_MOST_OCCURRENCES = 50
 
 Documents = Callable[[int], Awaitable[Document | None]]
 """Loads a source by its number; None if it was never fetched. A document can be large: keep none."""
@@ -26,14 +31,16 @@ class Reading:
     """The claim's terms that are anywhere in it."""
     in_passages: set[str]
     cross_language: bool
-    best: list[str]
+    best: list[Passage]
     """The pieces that bear most on the claim."""
     best_spans: list[Span]
     passage: str
     """The one stretch that does."""
     passage_span: Span
     focus: str
-    elsewhere: list[str]
+    location: str | None
+    """That of the focus."""
+    elsewhere: list[Passage]
     """What of `best` lies outside `passage`."""
 
 
@@ -84,35 +91,64 @@ def _language(text: str, overall: languages.Language) -> languages.Language:
     return languages.Language(own.scripts, names)
 
 
+def passage_at(source: int, document: Document, span: Span) -> Passage:
+    return Passage(source=source, text=document.text[slice(*span)], location=document.location_of(*span))
+
+
 def _read(source: int, document: Document | None, cases: list[Case]) -> None:
     if document is None:
         return
     text = document.text
-    wanted = {term for case in cases for term in case.facts.terms}
-    year = document.published_at.year if document.published_at else ""  # a claim may say how old it is
-    index, title = Index(text, wanted), Index(f"{document.title}\n{year}", wanted)
+    index = Index(text, {term for case in cases for term in case.facts.terms})
     language = languages.detect(text)
     for case in cases:
-        terms = case.facts.terms
-        best = index.select(terms, limit=PASSAGE_LIMIT)
-        window, focus = index.window(terms, limit=PASSAGE_LIMIT) or (best[0] if best else (0, 0), (0, 0))
+        wanted = case.facts.terms
+        about = Index(_about(document, case.claim.text), wanted).found(wanted)
+        best = index.select(wanted, limit=PASSAGE_LIMIT)
+        window, focus = index.window(wanted, limit=PASSAGE_LIMIT) or (best[0] if best else (0, 0), (0, 0))
+        if (meant := _occurrence_meant(document, focus, case.claim)) != focus:
+            window = focus = meant
+        outside = (span for span in _outside(text, best, window) if index.found(wanted, [span]))
         reading = Reading(
             source=source,
-            on_page=index.found(terms) | title.found(terms),
-            in_passages=index.found(terms, best) | title.found(terms),
+            on_page=index.found(wanted) | about,
+            in_passages=index.found(wanted, best) | about,
             cross_language=case.language.differs_from(language),
-            best=[text[start:end] for start, end in best],
+            best=[passage_at(source, document, span) for span in best],
             best_spans=best,
             passage=text[slice(*window)],
             passage_span=window,
             focus=text[slice(*focus)],
-            elsewhere=[
-                text[start:end]
-                for start, end in _outside(text, best, window)
-                if index.found(terms, [(start, end)])
-            ],
+            location=document.location_of(*(focus if focus[1] else window)),
+            elsewhere=[passage_at(source, document, span) for span in outside],
         )
         case.readings.append(reading)
+
+
+def _about(document: Document, claim: str) -> str:
+    """What a claim may say of a source beside its text: its title, its date, and where in it to look."""
+    published, lowered = document.published_at, claim.lower()
+    dated = [f"{published} {published:%B}"] if published and str(published.year) in claim else []
+    return "\n".join(
+        [document.title, *dated, *(name for _, name in document.places if name.lower() in lowered)]
+    )
+
+
+def _occurrence_meant(document: Document, focus: Span, claim: DraftClaim) -> Span:
+    """Sheets and slides repeat their lines. The claim means the one under the heading that it names."""
+    text, line = document.text, document.text[slice(*focus)]
+    if not (document.places and line):
+        return focus
+    named, starts = terms(f"{claim.context} {claim.text}"), [start for start, _ in document.places]
+
+    def fit(start: int) -> int:
+        place = starts[max(bisect_right(starts, start) - 1, 0)]
+        heading = text[place : place + 200].strip().partition("\n")[0]
+        return len(named & terms(f"{document.place_at(start)} {heading}"))
+
+    others = (found.start() for found in islice(re.finditer(re.escape(line), text), _MOST_OCCURRENCES))
+    start = max([focus[0], *others], key=fit)
+    return start, start + len(line)
 
 
 def _outside(text: str, spans: Iterable[Span], window: Span) -> Iterator[Span]:

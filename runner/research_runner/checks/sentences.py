@@ -9,7 +9,7 @@ from research_core.document import Document
 from research_core.prose.sentences import Span, trim
 from research_runner.checks.checker import Highlight
 from research_runner.checks.facts import letters
-from research_runner.checks.readings import PASSAGE_LIMIT, Documents
+from research_runner.checks.readings import PASSAGE_LIMIT, Documents, passage_at
 from research_runner.passages.sections import merged
 from research_runner.passages.units import Units
 from research_runner.prompts import quoting
@@ -71,9 +71,10 @@ async def highlight(places: Sequence[Place], documents: Documents) -> Highlight 
         if main is None:
             chosen = next(it for it in stretches if it[0] <= own[0][0] < it[1])
             start, end = _surroundings(text, chosen)
-            main, focus = Passage(source=source, text=text[start:end]), text[slice(*chosen)]
+            main = Passage(source=source, text=text[start:end], location=document.location_of(*chosen))
+            focus = text[slice(*chosen)]
             stretches = [it for it in stretches if it[0] < start or it[1] > end]
-        elsewhere += [Passage(source=source, text=text[start:end]) for start, end in stretches]
+        elsewhere += [passage_at(source, document, span) for span in stretches]
     return Highlight(main, focus, elsewhere) if main else None
 
 

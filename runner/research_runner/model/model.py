@@ -243,7 +243,7 @@ class Model:
             Reason.CONTEXT_TOO_SMALL,
             f"The smallest request that holds the question takes about {needed} tokens, which the model's "
             "context cannot hold with a reply. Shorten the prompt, or raise the server's context and "
-            f"the profile's {self.path}.contextTokens.",
+            f"the profile's {self.path}.contextTokens. Each tool in the profile's mcp takes room too.",
         )
 
     async def _wait(self, purpose: Purpose, busy: Busy, waits: int, failing_since: float) -> None:

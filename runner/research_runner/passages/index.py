@@ -5,7 +5,9 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
 from heapq import heappop, heappush, nlargest
+from itertools import chain
 
 from research_core.prose.scripts import fold
 from research_core.prose.sentences import Span
@@ -21,6 +23,8 @@ _CANDIDATES = 200
 _NEAR = 1500
 _SHORTEST = 20
 _MOST_MISFITS = 200
+_LARGE = 100_000  # characters
+_REMEMBERED_CELLS = 20_000
 
 
 def select(text: str, query: str, *, limit: int, skip: Collection[Span] = ()) -> list[Span]:
@@ -47,13 +51,21 @@ class Index:
         self._postings: dict[str, array[int]] = defaultdict(lambda: array("i"))
         wanted = frozenset(wanted)
         offers = Offers(wanted) if any(term.startswith("#") for term in wanted) else None
+
+        def found_in(piece: str) -> frozenset[str]:
+            if offers and (plain := offers.of_plain_number(piece.strip())):
+                return wanted.intersection(plain)
+            folded = fold(piece)
+            return wanted.intersection(
+                chain((it for it, _ in words(folded)), offers.of(piece, folded) if offers else ())
+            )
+
+        # A large table's cells repeat, so each is read once.
+        in_cell, is_large = lru_cache(_REMEMBERED_CELLS)(found_in), len(text) > _LARGE
         for unit, (start, end) in enumerate(zip(self.units.starts, self.units.ends, strict=True)):
             piece = text[start:end]
-            folded = fold(piece)
-            found = {term for term, _ in words(folded)}
-            if offers:
-                found.update(offers.of(piece, folded))
-            for term in found & wanted:
+            is_row = is_large and piece.startswith("|")
+            for term in set[str]().union(*map(in_cell, piece.split("|"))) if is_row else found_in(piece):
                 self._postings[term].append(unit)
 
     def found(self, wanted: Iterable[str], within: Iterable[Span] | None = None) -> set[str]:

@@ -14,6 +14,7 @@ _DIGIT = re.compile(r"\d")
 _WORD = re.compile(r"[^\W\d_]+")
 _SHORT_YEAR = re.compile(r"(?:(?<![\d/])\d\d?/\d\d?/|(?<!\S)')(\d\d)(?![\d/'])")  # 8/24/16, or '16
 _STRUCK = re.compile(r"(?<!~)~~(?![\s~])[^~\n]{1,500}(?<!\s)~~(?!~)")
+_UNAMBIGUOUS = re.compile(r"(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,2})?")  # 3.800 may be 3,800
 _PLAIN = re.compile(r"\d{1,30}(?:\.\d{1,30})?")
 
 
@@ -32,6 +33,13 @@ class Offers:
         if _DIGIT.search(folded):
             yield from self._in_digits(text, folded)
         yield from self._in_words(folded)
+
+    def of_plain_number(self, text: str) -> list[str]:
+        """The same as `of`, and much faster, for a text such as 4310 or 12.75. Nothing for any other."""
+        if not _UNAMBIGUOUS.fullmatch(text) or YEAR.fullmatch(text):
+            return []
+        value = f"#{text.rstrip('0').rstrip('.')}" if "." in text else f"#{text}"
+        return [value, *self._ranges.holding(float(text)), *([text_term(text)] if "." in text else [])]
 
     def _in_digits(self, text: str, folded: str) -> Iterator[str]:
         identifiers = Identifiers(text, folded)

@@ -12,9 +12,10 @@ from research_core.prose.scripts import fold
 from research_core.prose.sentences import Span
 from research_runner.passages.headings import headings
 from research_runner.passages.index import select, terms
-from research_runner.passages.words import words
+from research_runner.passages.words import term_counts
 
 _PARAGRAPH = re.compile(r"(?<=[^\n]{80}[^\n:])\n(?=\n)")
+_TABLE_HEADER = re.compile(r"^\|.*\n\|[-:| ]+$", re.MULTILINE)
 _MOST_HEADINGS = 2000  # past these, a page is cut by length alone
 _LEAST_LIMIT = 2400  # characters; less is better spent on sentences
 _PARTS = 6  # of a section that is too long, this many make up the limit
@@ -34,6 +35,8 @@ class Section:
     title: str
     headings: tuple[Span, ...]
     """Its own heading and those that it stands under, outermost first."""
+    header: Span | None = None
+    """That of the table in whose midst it starts."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +61,7 @@ def choose(text: str, query: str, *, limit: int, focus: str = "", skip: Collecti
     spans: set[Span] = set()
     for section in wanted:
         needed = {(section.start, section.end), *(it for it in section.headings if it[0] < section.start)}
+        needed.update([section.header] if section.header else [])
         if sum(end - start for start, end in merged(spans | needed)) <= limit:
             spans |= needed
     chosen = merged(spans)
@@ -91,10 +95,14 @@ def _parts(text: str, section: Section, limit: int) -> Iterator[Section]:
     start, end = section.start, section.end
     fits = end - start + sum(stop - at for at, stop in section.headings) <= limit
     size = end - start if fits else max(limit // _PARTS, _LEAST_PART)
+    headers = [] if fits else [it.span() for it in _TABLE_HEADER.finditer(text, start, end)]
     while start < end:
         cut = end if end - start <= size else _cut(text, start + size // 3, start + size)
         if text[start:cut].strip():
-            yield Section(start, cut, section.title, section.headings)
+            above = bisect_left(headers, (start, 0))
+            header = headers[above - 1] if above and text.startswith("|", start) else None
+            is_small = header is not None and header[1] - header[0] <= limit // 4
+            yield Section(start, cut, section.title, section.headings, header if is_small else None)
         start = cut
 
 
@@ -141,10 +149,12 @@ def _ranked(
     """By BM25, and in page order among equals. A focus is a list of wishes, so each should get a section."""
     wanted, counts = terms(query), []
     names = list(dict.fromkeys(_IDENTIFIER.findall(fold(query))))[:_MOST_IDENTIFIERS] if is_focus else []
+    whole = [term[1:] for term in wanted if re.fullmatch(r"#\d+", term)]
+    numbers = re.compile(rf"(?<!\d)(?:{'|'.join(whole)})(?!\d)") if whole else None
     for section in sections:
         folded = fold(f"{section.title}\n" * _HEADING_WEIGHT + text[section.start : section.end])
-        found = [term for term, _ in words(folded)] + [f"#{n}" for n in re.findall(r"\d+", folded)]
-        counts.append(Counter(term for term in found if term in wanted))
+        counts.append(Counter({term: times for term, times in term_counts(folded).items() if term in wanted}))
+        counts[-1].update(f"#{digits}" for digits in (numbers.findall(folded) if numbers else ()))
         for name in filter(folded.__contains__, names):
             # A line that starts with an option or a setting mostly defines it.
             is_defined = re.search(rf"^[\W_]{{0,4}}{re.escape(name)}(?![\w-])", folded, re.MULTILINE)

@@ -1,6 +1,7 @@
 """Turn text in any script into terms that can be compared."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -9,6 +10,7 @@ from research_runner.passages.english import BASE_FORMS
 from research_runner.passages.languages import FUNCTION_WORDS
 
 _RUN = re.compile(f"([{PAIRED}]+)|([{TRIPLED}]+)|([{HIRAGANA}]+)|([^\\W\\d_{PAIRED}{TRIPLED}{HIRAGANA}]+)")
+_ANY_RUN = re.compile(_RUN.pattern.replace("(", "(?:"))
 _ENDING = re.compile("(?<=...)(?:ies|ied|ings?|ed|es|ly|(?<!s)s|e|y)$")
 _STEM_LENGTH = 6
 
@@ -36,6 +38,15 @@ def words(folded: str) -> Iterator[tuple[str, str]]:
             run, size = (paired, 2) if paired else (tripled or hiragana, 3)
             for at in range(max(1, len(run) - size + 1)):
                 yield run[at : at + size], run[at : at + size]
+
+
+def term_counts(folded: str) -> Counter[str]:
+    """Faster than counting `words`, where words repeat."""
+    counts = Counter[str]()
+    for run, times in Counter(_ANY_RUN.findall(folded)).items():
+        for term, _ in words(run):
+            counts[term] += times
+    return counts
 
 
 def is_function_word(word: str) -> bool:

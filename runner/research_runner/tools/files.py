@@ -7,12 +7,12 @@ from research_core.document import FILE_SCHEME
 from research_core.prose.scripts import fold
 from research_runner.journal.entries import Hit
 from research_runner.model.messages import Parameter, ToolSpec
-from research_runner.passages import select, terms
+from research_runner.passages import sections, select, terms
 from research_runner.prompts import research as prompts
 from research_runner.tools.tool import Arguments, Hits, Outcome, Refusal, Tool, ToolContext
 
 _MOST_HITS = 8
-_PASSAGE, _SNIPPET = 1500, 200  # characters
+_PASSAGE, _SNIPPET = 4000, 200  # characters
 
 
 class SearchFiles(Tool):
@@ -41,9 +41,9 @@ class SearchFiles(Tool):
 
 def _best_passage(title: str, text: str, query: str) -> tuple[int, str]:
     """How many of the query's terms it has, and its best part."""
-    for limit in (_PASSAGE, _SNIPPET):
-        passage, text = text, "\n".join(text[start:end] for start, end in select(text, query, limit=limit))
-    return len(terms(query) & terms(f"{title}\n{passage}")), text
+    passage = "\n".join(text[start:end] for start, end in sections.choose(text, query, limit=_PASSAGE).spans)
+    snippet = "\n".join(passage[start:end] for start, end in select(passage, query, limit=_SNIPPET))
+    return len(terms(query) & terms(f"{title}\n{passage}")), snippet
 
 
 class ReadFile(Tool):
@@ -52,7 +52,9 @@ class ReadFile(Tool):
         "Read more of one of the asker's own files, or of another saved page.",
         {
             "url": Parameter("The file's name or URL", longest=2000),
-            "focus": Parameter("Optional: headings or words to look for", required=False, longest=300),
+            "focus": Parameter(
+                "Optional: headings, words or a page, such as page 3", required=False, longest=300
+            ),
         },
     )
     role = "read"

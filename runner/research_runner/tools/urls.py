@@ -5,11 +5,10 @@ import string
 import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import unquote, urlsplit
 
 from ada_url import URL
 
-from research_core.document import FILE_SCHEME
 from research_core.domains import names_in
 
 MAX_URL_LENGTH = 2000
@@ -78,10 +77,17 @@ class DomainRules:
         return not self.include or _covers(self.include, host)
 
     def excludes(self, address: str) -> bool:
-        return self.excludes_url(address) or _covers(self.exclude, host_of(address) or "")
+        is_on_a_site = bool(self.exclude) and _covers(self.exclude, host_of(address) or "")
+        return is_on_a_site or self.excludes_url(address)
 
     def excludes_url(self, address: str) -> bool:
-        return bool(self.exclude_urls) and _page(address) in self.exclude_urls
+        """Many wikis tell their pages apart by the fragment, so it counts where both sides have one."""
+        if not self.exclude_urls:
+            return False
+        page = _page(address)
+        whole = "".join(page.partition("#")[:2])
+        is_whole = page == whole and page.endswith("#")
+        return any(it in (page, whole) or (is_whole and it.startswith(whole)) for it in self.exclude_urls)
 
 
 def _domain(name: str) -> str:
@@ -97,16 +103,15 @@ def _covers(domains: Sequence[str], host: str) -> bool:
 def _page(address: str) -> str:
     """The same for the addresses that people take for one page. Any scheme will do."""
     if (url := canonical(address)) is None:
-        return unicodedata.normalize("NFC", unquote(address.partition("#")[0]))
-    parts = urlsplit(url)
+        return unicodedata.normalize("NFC", unquote(address))
+    parts, fragment = urlsplit(url), unquote(address.partition("#")[2])
     query = sorted(pair for pair in parts.query.split("&") if pair and not _TRACKING.match(pair))
-    return f"{parts.netloc.removeprefix('www.')}{parts.path.rstrip('/')}?{'&'.join(query)}"
+    page = f"{parts.netloc.removeprefix('www.')}{parts.path.rstrip('/')}?{'&'.join(query)}"
+    return f"{page}#{fragment}"
 
 
 def _pages_meant(typed: str) -> set[str]:
-    """With no scheme it may be a page or a file's name, and a full stop after it may be the sentence's."""
+    """It may lack its scheme, and a full stop after it may be the sentence's."""
     text = typed.strip().strip("<>\"'“”")
-    spellings = {text, text.rstrip(".,;")}
-    if not re.match(r"[a-zA-Z]+://|file:", text):
-        spellings = {f"https://{it}" for it in spellings} | {FILE_SCHEME + quote(text)}
-    return set(map(_page, spellings))
+    scheme = "" if re.match(r"[a-zA-Z]+://|file:", text) else "https://"
+    return {_page(scheme + spelling) for spelling in (text, text.rstrip(".,;"))}

@@ -37,10 +37,13 @@ def test_a_run_cites_its_files_and_is_resumed_for_as_long_as_they_are_the_same(a
 def test_a_rewind_to_before_the_files_were_read_still_has_their_text(attached):
     report = attached.run_here().report
     source, first = attached.rows("thread_id, checkpoint_id", "checkpoints", "ORDER BY checkpoint_id")[0]
-    attached.name, attached.attached = "rewound", []
-    threads.fork(attached, source, first)
-    listed = attached.run_here().report.partition("## Sources")[2]
-    assert listed == report.partition("## Sources")[2]
+    listed = report.partition("## Sources")[2]
+    (more := attached.folder / "more.md").write_text("The supplier charges a yearly fee of 48,000 euros.")
+    for attached.name, attached.attached in (("rewound", [more]), ("rewound-again", [])):
+        threads.fork(attached, source, first)
+        done = attached.run_here()
+        source = done.status["threadId"]
+        assert done.report.partition("## Sources")[2] == f"{listed}- [2] more.md\n"
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
 """Research on the user's own files."""
 
+import re
+
 import pytest
 
 from research_core.api.evidence import Evidence
@@ -8,7 +10,7 @@ from research_core.api.task import MAX_FILES, MAX_FILES_BYTES
 from research_core.report.writers.html import render_report
 from tests.support import files
 from tests.support.model import Reply
-from tests.support.scripts import writes
+from tests.support.scripts import judges, writes
 
 NOTICE = "Either party may end the contract with 90 days of written notice."
 FEE = "The supplier charges a yearly fee of 48,000 euros for the service."
@@ -228,14 +230,16 @@ def test_namesakes_stay_apart_and_copies_are_one_source(agent, attach):
     attach("terms.md", FEE)
     attach("copy.txt", NOTICE + "\r\n")
     assert titles(agent.succeeds()) == ["terms.md", "terms.md (2)"]
-    assert unread(agent) == {}
+    assert "the file copy.txt, a copy of terms.md" in agent.model.calls[0].text
 
 
-def test_a_file_can_be_excluded_by_its_name(agent, attach):
+@pytest.mark.parametrize("typed", ["the fee.md", "C:\\Docs\\The Fee.md", "copy.txt", "file:the%20fee.md"])
+def test_a_file_can_be_excluded_by_its_name_or_that_of_its_copy(agent, attach, typed):
     attach("terms.md", NOTICE)
     attach("the fee.md", FEE)
+    attach("copy.txt", FEE)
     agent.succeeds()
-    agent.fork(sources=agent.spec["sources"] | {"excludeUrls": ["the fee.md"]})
+    agent.fork(sources=agent.spec["sources"] | {"excludeUrls": [typed]})
     done = agent.succeeds()
     assert (titles(done), "48,000" in done.report) == (["terms.md"], False)
 
@@ -244,3 +248,72 @@ def test_a_table_of_short_cells_is_not_taken_for_a_prompt_that_the_server_cut(ag
     attach("terms.md", NOTICE)
     attach("grid.csv", "a,b,c,d,e,f\n" + "".join(f"{n},,10,,,20\n" for n in range(3000)))
     assert "truncated the prompt" not in agent.succeeds().log
+
+
+@pytest.mark.parametrize("has_judge", [True, False])
+def test_of_a_line_that_repeats_a_citation_names_the_place_that_is_meant(agent, attach, has_judge):
+    rows = [["Depot", "Vans"], ["Lyon", 73]]
+    attach("fleet.xlsx", files.workbook({"North": rows, "South": rows, "West": rows}))
+    writes(agent, "# Vans\n\nIn the South, Lyon has 73 vans [1].")
+    judges(
+        agent, lambda call, _: {"supported": True, "evidence": re.findall(r"<(s\d+)>. Lyon", call.text)[1:2]}
+    )
+    agent.profile["citations"] = {"judge": has_judge}
+    assert agent.succeeds().evidence["claims"][0]["location"] == "sheet South"
+
+
+def test_a_researcher_can_ask_for_a_page_and_a_claim_can_name_it(agent, attach):
+    attach("terms.pdf", files.pdf([FEE, "This page is left nearly blank.", NOTICE]))
+    agent.profile["citations"] = {"judge": False}
+    writes(agent, f"# Terms\n\n{NOTICE[:-1]}, on page 3 [1].")
+    write, read = agent.model.before, Reply.calls(("read_file", {"url": "terms.pdf", "focus": "Page 3"}))
+    agent.model.before = lambda call: read if len(agent.model.calls) == 1 else write(call)
+    assert agent.succeeds().verdicts == ["matched"]
+    shown = agent.model.calls[1].body["messages"][-1]["content"]
+    assert (NOTICE in shown, FEE in shown) == (True, False)
+
+
+def test_rows_far_down_a_sheet_come_with_their_header_and_are_checked(agent, attach):
+    rows = "".join(f"{'Zanzibar' if n == 4000 else 'Town'},{10_000 + n},{n}.50\n" for n in range(5000))
+    attach("fleet.csv", f"Depot,Vans,Cost\n{rows}")
+    agent.spec["prompt"] = "What does Zanzibar have?"
+    writes(
+        agent, "# Vans\n\nZanzibar has 14,000 vans at a cost of 4,000.5 [1]. Zanzibar has 77,123 vans [1]."
+    )
+    assert agent.succeeds().verdicts == ["supported", "unsupported"]
+    assert re.search(r"(?s)\| Depot \| Vans.*\| Zanzibar", agent.model.calls[0].text)
+
+
+def test_a_file_that_takes_over_anothers_text_is_cited_under_its_own_name(agent, kept):
+    (kept / "new.md").write_text(FEE)
+    agent.succeeds()
+    (kept / "last.md").write_text(FEE)
+    (kept / "new.md").write_text(NOTICE)
+    agent.fork(prompt="And now?")
+    saved = {it["title"]: agent.storage.saved_text(it["url"]) for it in agent.succeeds().evidence["sources"]}
+    assert saved == {"last.md": FEE, "new.md": NOTICE}
+
+
+def test_a_kept_configmap_that_was_emptied_is_cited_no_more(agent, kept):
+    (kept / "fee.md").write_text(FEE)
+    agent.succeeds()
+    (kept / "fee.md").unlink()
+    agent.fork(prompt="And now?")
+    assert (agent.run().reason, list(unread(agent))) == ("NoEvidence", ["kept"])
+
+
+def test_a_kill_among_the_files_changes_no_source_number(agent, attach, monkeypatch):
+    for n in range(4):
+        attach(f"{n}.txt", f"Depot {n} opened its doors on a rainy day in the spring.")
+    append = agent.storage.append
+
+    async def die_after_the_third(row, documents):
+        await append(row, documents)
+        if row.body.get("name") == "2.txt":
+            raise InterruptedError
+
+    monkeypatch.setattr(agent.storage, "append", die_after_the_third)
+    with pytest.raises(InterruptedError):
+        agent.run()
+    del agent.attachments[:3]  # the operator does not mount what is saved
+    assert titles(agent.succeeds()) == [f"{n}.txt" for n in range(4)]

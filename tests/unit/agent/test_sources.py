@@ -163,3 +163,11 @@ def test_a_sources_date_reaches_the_researcher_the_writer_the_evidence_and_the_l
     assert done.evidence["sources"][0].get("publishedAt") == expected
     for text in (answers(agent)[-1], writing.text, done.report):
         assert re.findall(r"\(dated (.*?)\)", text) == [expected] * bool(expected)
+
+
+def test_a_result_of_an_earlier_search_is_no_longer_offered_once_it_is_excluded(agent):
+    agent.succeeds()
+    url = agent.entries("search")[0]["hits"][-1]["url"]
+    agent.fork(sources={"excludeUrls": [url]})
+    agent.succeeds()
+    assert not any(url in call.text for call in agent.model.calls)

@@ -9,6 +9,7 @@ from research_core.report.reader.claims import DraftClaim
 from research_runner.checks import facts
 from research_runner.checks.numbers import missing
 from research_runner.passages import Index
+from research_runner.passages.offers import Offers
 from tests.support.reports import check, document, parse
 
 
@@ -250,3 +251,10 @@ def test_a_page_of_one_repeated_piece_is_read_quickly(piece):
     started = time.process_time()
     lacking("about 3,800 ms in version 3.1", piece * (100_000 // len(piece)))
     assert time.process_time() - started < 3
+
+
+@settings(derandomize=True, max_examples=300, deadline=None, database=None)
+@given(st.from_regex(r"[0-9]{1,5}(\.[0-9]{1,3})?", fullmatch=True))
+def test_the_quick_reading_of_a_cell_agrees_with_the_full_one(cell):
+    offers = Offers(facts.of("about 100, over 2,500 and nearly 7.5").terms)
+    assert set(offers.of_plain_number(cell)) in (set(), set(offers.of(cell, cell)))

@@ -21,7 +21,7 @@ PAGE = f"# Zorb\n\n{BODY}"
     ],
 )
 def test_a_copy_in_another_layout_or_with_a_credit_is_the_same_text(copy):
-    assert fingerprint(copy) == fingerprint(PAGE)
+    assert fingerprint(copy, ignore_credits=True) == fingerprint(PAGE, ignore_credits=True)
 
 
 @pytest.mark.parametrize(
@@ -34,8 +34,15 @@ def test_a_copy_in_another_layout_or_with_a_credit_is_the_same_text(copy):
         f"# Zarb\n\n{BODY}",
         f"{PAGE}\n\nBy default the quay is shut",
         f"{PAGE}\n\nUpdated: the quay is shut since 2020",
+        f"{PAGE}\n\nBy Monday, March 3, 2025",
+        f"{PAGE}\n\nSource: 10.0.0.7",
         f"{PAGE}\n\nCopyright lasts for 70 years.",
     ],
 )
 def test_a_version_that_says_anything_else_is_another_text(other):
-    assert fingerprint(other) != fingerprint(PAGE)
+    assert fingerprint(other, ignore_credits=True) != fingerprint(PAGE, ignore_credits=True)
+
+
+def test_signs_count_and_so_do_credits_in_the_users_own_sources():
+    texts = ["5 %", "+ 5 %", "- 5 %", "> 5 %", PAGE, f"{PAGE}\n\nAuthor: Ann Lee"]
+    assert len(set(map(fingerprint, texts))) == len(texts)

@@ -43,7 +43,8 @@ class Answers:
         def quoted(text: str) -> str:
             return quoting.page(label, excerpt.url, excerpt.title, text, published=shown.published)
 
-        text = prompts.with_references(shown.text, other_sections=excerpt.other_sections, links=excerpt.links)
+        links = [link for link in excerpt.links if link not in self.withheld]
+        text = prompts.with_references(shown.text, other_sections=excerpt.other_sections, links=links)
         whole = quoted(text) + (f"\n{prompts.MORE_ON_PAGE}" if excerpt.more else "")
         whole += f"\n{prompts.IN_PART}" if excerpt.truncated else ""
         whole += f"\n{prompts.COPY.format(label=label)}" if excerpt.is_copy else ""

@@ -1,5 +1,6 @@
 """What a researcher is shown of a document. The journal holds the spans, and the text is kept here."""
 
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import date
@@ -50,7 +51,11 @@ def choose(
 ) -> Excerpt:
     """About `limit` tokens of it outside `skip`, with its most promising links that are not `opened`."""
     text, listed = document.text, limit // _TOKENS_A_REFERENCE
-    chosen = sections.choose(text, query, focus=focus, limit=characters(text, limit), skip=skip)
+    room = characters(text, limit)
+    if named := _places_named(document, focus, room):
+        chosen = sections.Selection(named, [])
+    else:
+        chosen = sections.choose(text, query, focus=focus, limit=room, skip=skip)
     wanted = terms(f"{query} {focus}")
     links = [link for link in document.links if link not in opened and len(link) <= 200]
     links.sort(key=lambda link: -len(wanted & terms(link)))
@@ -64,3 +69,14 @@ def choose(
         truncated=document.truncated,
         links=[] if skip else links[: min(listed, _MOST_LINKS)],
     )
+
+
+def _places_named(document: Document, focus: str, room: int) -> list[Span]:
+    """A file's text has no page numbers, so a focus such as "page 12" is looked up."""
+    names = {f"page {number}" for number in re.findall(r"\bpage (\d+)", focus.lower())}
+    ends, spans = [*(start for start, _ in document.places[1:]), len(document.text)], []
+    for (start, name), end in zip(document.places, ends, strict=False):
+        if name in names and room > 0:
+            spans.append((start, min(end, start + room)))
+            room -= end - start
+    return spans

@@ -9,8 +9,8 @@ from research_runner.fingerprints import fingerprint
 from research_runner.journal.entries import Read
 from research_runner.journal.journal import Journal
 
-# A tool's short answer, such as "Yes", means something else for each question.
-_LEAST_COPY = 200  # characters
+# A server's short answer, such as "Yes" or a ticket from a template, means something else under each title.
+_SHORT_ANSWER = 1000  # characters
 
 
 @dataclass(frozen=True)
@@ -49,8 +49,10 @@ class Saving:
             document = replace(document, url=f"{document.url.partition('#')[0]}#{document.sha256[:12]}")
             if self._is_saved(document.url):
                 return Identified(await self.journal.document(document.url))
-        mark = await asyncio.to_thread(fingerprint, document.text)
-        if (not from_server or len(document.text) >= _LEAST_COPY) and (twin := self._twin(mark)):
+        is_short = from_server and len(document.text) < _SHORT_ANSWER
+        text = f"{document.title}\n{document.text}" if is_short else document.text
+        mark = await asyncio.to_thread(fingerprint, text, ignore_credits=not from_server)
+        if twin := self._twin(mark):
             return Identified(await self.journal.document(twin), is_copy=True)
         dates = self.journal.known.library.dates
         published = document.published_at or dates.get(document.url) or dates.get(subject)
@@ -66,6 +68,6 @@ class Saving:
         )
         twin = next(fresh, known.library.by_fingerprint.get(mark))
         # A page that excludeUrls names stays out under any address. A domain rule is about the site alone.
-        if twin in known.excluded and not self.task.excludes_page(twin, known.leads_to):
+        if twin in known.excluded and not self.task.excludes_saved(twin, known):
             return None
         return twin

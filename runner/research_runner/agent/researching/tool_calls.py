@@ -102,6 +102,8 @@ class ToolCalls:
         if _is_repeated(job):
             return job.refused(prompts.REPEATED_CALL)
         job, subject = replace(job, server=tool.server), tool.subject(arguments)
+        if tool.server and not self.saving.allows(subject, from_server=True):
+            return job.refused(prompts.EXCLUDED)
         folded = subject.casefold()
         if tool.role == "search" and folded in job.researcher.tried and folded in known.answered:
             return job.refused(prompts.REPEATED_SEARCH)

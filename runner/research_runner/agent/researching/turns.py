@@ -57,13 +57,14 @@ class Turns:
 
     async def _turn(self, researcher: Researcher) -> Record[Turn]:
         task, known, model, specs = self.task, self.journal.known, self.model, self.tools.specs()
-        await self.excerpts.load(
-            [*known.first_reads, *(it for e in researcher.exchanges for it in e.excerpts)]
-        )
+        read = [*known.first_reads, *(it for e in researcher.exchanges for it in e.excerpts)]
+        await self.excerpts.load(read)
+        # Pages link to what the task excludes, and an earlier task's searches may have listed it.
+        excluded = set(filter(task.domains.excludes, known.offered.union(*(it.links for it in read))))
 
         async def build(room: int, withheld: Collection[str]) -> TurnRequest:
             allowance = replace(allowance_of(researcher, known, self.meter, model), room=room)
-            answers = Answers(researcher, self.excerpts, withheld)
+            answers = Answers(researcher, self.excerpts, {*withheld, *excluded})
             asked = question.asked(task, known, part=researcher.question)
             history = History(known, answers, asked, task.today, specs, allowance)
             request = history.request(self._offered(researcher), server=server_id(model.settings))
