@@ -317,3 +317,17 @@ def test_a_kill_among_the_files_changes_no_source_number(agent, attach, monkeypa
         agent.run()
     del agent.attachments[:3]  # the operator does not mount what is saved
     assert titles(agent.succeeds()) == [f"{n}.txt" for n in range(4)]
+
+
+@pytest.mark.parametrize(
+    ("text", "charset"),
+    [
+        ("A rack of 2 m² costs £1,450 a month – net.", "cp1252"),
+        ("Стоимость аренды стойки составляет 1450 рублей.", "cp1251"),
+        ("ラックの月額料金は1450円です。", "cp932"),
+    ],
+)
+def test_a_file_that_windows_saved_in_its_own_charset_has_the_same_text(agent, attach, text, charset):
+    attach("fee.txt", text.encode(charset))
+    agent.run()
+    assert agent.storage.saved_text("file:fee.txt") == text
