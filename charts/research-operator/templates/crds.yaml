@@ -180,7 +180,6 @@ spec:
                     maxItems: 100
                     type: array
                   excludeUrls:
-                    default: []
                     description: Pages that are never read or cited, those that an earlier task saved included.
                     items:
                       maxLength: 2000
@@ -952,7 +951,6 @@ spec:
                             maxItems: 100
                             type: array
                           excludeUrls:
-                            default: []
                             description: Pages that are never read or cited, those that an earlier task saved included.
                             items:
                               maxLength: 2000

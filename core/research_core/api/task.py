@@ -74,7 +74,10 @@ class Sources(Model):
     exclude_domains: list[Domain] = Field(default=[], max_length=100)
     """Domains that are never read, with their subdomains."""
     # TaskSpec enforces the bound. A stored brief may be past it, since these add up through `from`.
-    exclude_urls: list[Address] = Field(default=[], json_schema_extra={"maxItems": MAX_EXCLUDED_URLS})
+    # With a plain default, the API server would add the field to the specs of older clients.
+    exclude_urls: list[Address] = Field(
+        default_factory=list, json_schema_extra={"maxItems": MAX_EXCLUDED_URLS}
+    )
     """Pages that are never read or cited, those that an earlier task saved included."""
     max_age: Literal["day", "week", "month", "year"] | None = None
     """Ask the search service for results no older than this."""

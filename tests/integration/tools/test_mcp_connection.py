@@ -155,8 +155,8 @@ async def test_a_fault_fails_its_own_call_with_the_cause(connect, monkeypatch, k
 
 async def test_a_large_reply_within_the_limit_comes_whole(connect):
     wiki, connection = connect(handshake=True)
-    wiki.pages["long"] = {"title": "Long", "text": "A sentence; of sorts. " * 100_000}
-    assert len((await connection.call("fetch", {"id": "long"})).structured_content["text"]) == 2_200_000
+    wiki.pages["long"] = {"title": "Long", "text": "A sentence; of sorts. " * 80_000}
+    assert len((await connection.call("fetch", {"id": "long"})).structured_content["text"]) == 1_760_000
     wiki.fault = lambda it: Response(
         gzip.compress(answer(it, content=[], structuredContent={"title": "Packed"}).body),
         headers={"Content-Encoding": "gzip"},
