@@ -248,3 +248,13 @@ def test_a_page_that_seems_blank_is_read_from_its_data_or_its_unclosed_menu(body
 def test_embedded_data_does_not_rescue_an_error_page():
     with pytest.raises(FetchError, match="not exist"):
         read(page(f"<h1>Page not found</h1>{NEXT_DATA}"))
+
+
+@pytest.mark.parametrize(
+    "contents",
+    ["<ul><li><a href='#a'>Tide tables</a></ul>", "<dl><dt><a href='port.html#a'>2.1. Tides</a></dl>"],
+)
+def test_a_manuals_table_of_contents_is_left_out(contents):
+    sections = "".join(f"<p>{line} Part {n}.</p>" for n in range(5) for line in LINES)
+    text = read(page(f"<div><h1>Port</h1>{contents}<h2 id=a>2.1. Tides</h2>{sections}</div>")).text
+    assert [line for line in text.splitlines() if "Tide" in line] == ["## 2.1. Tides"]

@@ -78,11 +78,12 @@ def _story(plain: list[Block], found: Found, layout: Layout, title: str) -> list
 def _reference(blocks: list[Block], found: Found, layout: Layout, parts: Parts) -> list[Block]:
     container, main = layout.container, layout.main
     is_small = sum(block.prose for block in blocks if not parts.of(block)) < _SMALL_PAGE
+    headings = {letters(block.text) for block in blocks if block.kind == "heading"}
 
     def is_content(block: Block) -> bool:
         if box := parts.box_of(block):  # a manual sets notes and examples in sidebars
             return box.part in ("aside", "byline") and container.holds(box) and box.linked < box.size / 3
-        if not is_small and _lists_contents(block):
+        if not is_small and _lists_contents(block, headings):
             return False
         if container.holds(block.element) or layout.is_continued_by(block, linked=1):
             return True
@@ -101,10 +102,12 @@ def _only_points_elsewhere(block: Block) -> bool:
     return block.kind in ("text", "item") and block.prose < 15 and block.linked > max(25, 3 * block.prose)
 
 
-def _lists_contents(block: Block) -> bool:
+def _lists_contents(block: Block, headings: set[str]) -> bool:
     """A line of a table of contents would match a search as well as its section does."""
-    is_local = bool(block.links) and all(link.startswith("#") for link in block.links)
-    return is_local and block.kind == "item" and block.prose < 3
+    if not block.links or block.prose >= 3 or block.kind not in ("item", "text"):
+        return False
+    is_local = block.kind == "item" and all(link.startswith("#") for link in block.links)
+    return is_local or letters(block.text) in headings
 
 
 def _is_caption(block: Block) -> bool:
