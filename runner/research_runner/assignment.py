@@ -17,6 +17,7 @@ from research_runner.journal.library import Library
 from research_runner.tools.urls import DomainRules, canonical
 
 _URL = re.compile(r"https?://[^\s<>\"。，、]+", re.IGNORECASE)
+_ON_A_SITE = re.compile(r"\w+://|[\w-]+(?:\.[\w-]+)+(?::\d+)?/")  # with a scheme or without
 
 
 @dataclass(frozen=True)
@@ -72,7 +73,7 @@ class Assignment:
 
     def excludes_file(self, file: File) -> bool:
         """Whether excludeUrls has its name or title, in any case and after any path."""
-        typed = (it.strip() for it in self.sources.exclude_urls if "://" not in it)
+        typed = (it.strip() for it in self.sources.exclude_urls if not _ON_A_SITE.match(it.strip()))
         names = {fold(PureWindowsPath(it).name) for it in typed}  # which splits at either kind of slash
         return not names.isdisjoint([fold(file.name), fold(file.title)])
 

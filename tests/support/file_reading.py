@@ -4,6 +4,7 @@ from research_runner.tools.extract.documents import read_document
 from research_runner.tools.extract.messages import Job
 from research_runner.tools.limits import Limits
 from research_runner.tools.media import kind_of
+from tests.support.files import drawn_pdf
 
 
 def read(data, name="", **limits):
@@ -23,3 +24,7 @@ def rows(document):
     """The cells of every table's rows."""
     lines = [it for it in document.text.split("\n") if it.startswith("| ") and not it.startswith("| ---")]
     return [line[2:-2].split(" | ") for line in lines]
+
+
+def pdf_text(*drawings, **options):
+    return read(drawn_pdf(*drawings, **options)).text

@@ -96,11 +96,11 @@ def document_missing(name: str) -> TaskState:
     return stalled(Reason.DOCUMENT_MISSING, message)
 
 
+_ATTACH_AGAIN = "Delete the task and attach the file again, or take it out of spec.sources.documents."
+
+
 def upload_missing(name: str) -> TaskState:
-    message = (
-        f"The upload {name} is missing, or a part of it: it was cut short, or deleted. "
-        "Delete the task and attach the file again, or take it out of spec.sources.documents."
-    )
+    message = f"The upload {name} is missing, or a part of it: it was cut short, or deleted. {_ATTACH_AGAIN}"
     return stalled(Reason.DOCUMENT_MISSING, message)
 
 
@@ -114,8 +114,7 @@ def document_not_labelled(name: str, namespace: str) -> TaskState:
 
 def upload_damaged(name: str) -> TaskState:
     message = (
-        f"The upload {name} gives no valid number of parts, or more than a task may have. "
-        "Delete the task and attach the file again, or take it out of spec.sources.documents."
+        f"The upload {name} gives no valid number of parts, or more than a task may have. {_ATTACH_AGAIN}"
     )
     return stalled(Reason.DOCUMENT_NOT_ALLOWED, message)
 

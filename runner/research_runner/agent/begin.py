@@ -32,18 +32,14 @@ async def begin(
     await asyncio.gather(*(_list_tools(server, journal, tools) for server in task.sources.servers))
     files = await attaching.read_all()
     excluded, uses_web = _excluded(task, known, files), task.uses_web(known.library)
-    saved = [
-        url
-        for url in dict.fromkeys([*known.titles, *(it.url for it in files)])
-        if url and url not in excluded
-    ]
+    saved = [url for url in _saved(known, files) if url not in excluded]
+    # To read first: the task's own files and URLs, and then what earlier tasks saved on the subject.
     urls = [it.url for origin in task.origins for it in files if it.origin == origin and it.url in saved]
     urls += [url for url in task.urls(in_prompt=False) if uses_web or url in known.leads_to]
     is_new = known.prompt != task.prompt
     if is_new or not known.has_begun:
-        urls += (await sources.by_relevance(journal, [it for it in saved if it not in urls], task.prompt))[
-            :_MOST_RECALLED
-        ]
+        earlier = await sources.by_relevance(journal, [url for url in saved if url not in urls], task.prompt)
+        urls += earlier[:_MOST_RECALLED]
     if is_new:
         question = Question(
             thread=task.thread_id,
@@ -85,13 +81,18 @@ async def _list_tools(server: str, journal: Journal, tools: Toolbox) -> None:
     await journal.once(f"tools/{server}", work)
 
 
+def _saved(known: Knowledge, files: Sequence[File]) -> list[str]:
+    """Every document's address, with those of the files that this very step has read."""
+    return list(dict.fromkeys([*known.titles, *(file.url for file in files if file.url)]))
+
+
 def _excluded(task: Assignment, known: Knowledge, files: Sequence[File]) -> list[str]:
     """The saved documents that the task's rules forbid, and files' texts that are out of date."""
-    current = [file.url for file in files if file.url]
+    current = {file.url for file in files}
     named = {file.url for file in files if task.excludes_file(file)}
     return [
         url
-        for url in dict.fromkeys([*known.titles, *current])
+        for url in _saved(known, files)
         if not task.allows(url, is_private=url in known.library.private)
         or task.excludes_saved(url, known)
         or url in named

@@ -68,9 +68,9 @@ class ReadFile(Tool):
         if typed in known.leads_to:
             return typed
         names = {fold(it.removeprefix(FILE_SCHEME).lstrip("/")) for it in (typed, unquote(typed))}
-        # Its own name keeps a miss apart from a page of the web that fetch_url may yet read.
+        # An unknown name gets the default subject, so that it is not taken for a URL that fetch_url reads.
         return next((url for url, it in known.files.items() if fold(it) in names), super().subject(arguments))
 
     async def call(self, arguments: Arguments) -> Outcome:
-        """The journal answers for all that is saved, so this is no such thing."""
+        """Whatever is saved is answered from the journal, so only a name that matches nothing gets here."""
         return Refusal(prompts.UNKNOWN_FILE)

@@ -3,8 +3,9 @@
 import re
 import string
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from urllib.parse import unquote, urlsplit
 
 from ada_url import URL
@@ -61,14 +62,12 @@ class DomainRules:
 
     include: Sequence[str] = ()
     exclude: Sequence[str] = ()
-    exclude_urls: Collection[str] = ()
+    exclude_urls: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         for field in ("include", "exclude"):
             domains = (_domain(name) for typed in getattr(self, field) for name in names_in(typed))
             object.__setattr__(self, field, tuple(dict.fromkeys(domains)))
-        pages = frozenset(page for typed in self.exclude_urls for page in _pages_meant(typed))
-        object.__setattr__(self, "exclude_urls", pages)
 
     def allows(self, url: str) -> bool:
         host = host_of(url)
@@ -82,12 +81,17 @@ class DomainRules:
 
     def excludes_url(self, address: str) -> bool:
         """Many wikis tell their pages apart by the fragment, so it counts where both sides have one."""
-        if not self.exclude_urls:
+        if not self._excluded_pages:
             return False
-        page = _page(address)
-        whole = "".join(page.partition("#")[:2])
-        is_whole = page == whole and page.endswith("#")
-        return any(it in (page, whole) or (is_whole and it.startswith(whole)) for it in self.exclude_urls)
+        page, fragment = _page(address)
+        return any(
+            page == excluded and (fragment == its_fragment or not fragment or not its_fragment)
+            for excluded, its_fragment in self._excluded_pages
+        )
+
+    @cached_property
+    def _excluded_pages(self) -> set[tuple[str, str]]:
+        return {_page(address) for typed in self.exclude_urls for address in _addresses_meant(typed)}
 
 
 def _domain(name: str) -> str:
@@ -100,18 +104,18 @@ def _covers(domains: Sequence[str], host: str) -> bool:
     return any(domain in (host, f"www.{host}") or host.endswith(f".{domain}") for domain in domains)
 
 
-def _page(address: str) -> str:
-    """The same for the addresses that people take for one page. Any scheme will do."""
+def _page(address: str) -> tuple[str, str]:
+    """A key that is the same for the addresses that people take for one page, and a URL's fragment."""
     if (url := canonical(address)) is None:
-        return unicodedata.normalize("NFC", unquote(address))
+        return unicodedata.normalize("NFC", unquote(address)), ""
     parts, fragment = urlsplit(url), unquote(address.partition("#")[2])
     query = sorted(pair for pair in parts.query.split("&") if pair and not _TRACKING.match(pair))
     page = f"{parts.netloc.removeprefix('www.')}{parts.path.rstrip('/')}?{'&'.join(query)}"
-    return f"{page}#{fragment}"
+    return page, fragment
 
 
-def _pages_meant(typed: str) -> set[str]:
+def _addresses_meant(typed: str) -> list[str]:
     """It may lack its scheme, and a full stop after it may be the sentence's."""
     text = typed.strip().strip("<>\"'“”")
     scheme = "" if re.match(r"[a-zA-Z]+://|file:", text) else "https://"
-    return {_page(scheme + spelling) for spelling in (text, text.rstrip(".,;"))}
+    return [scheme + text, scheme + text.rstrip(".,;")]

@@ -331,3 +331,9 @@ def test_a_file_that_windows_saved_in_its_own_charset_has_the_same_text(agent, a
     attach("fee.txt", text.encode(charset))
     agent.run()
     assert agent.storage.saved_text("file:fee.txt") == text
+
+
+def test_excluding_a_page_spares_a_file_of_the_same_name(agent, attach):
+    attach("terms.md", NOTICE)
+    agent.spec["sources"]["excludeUrls"] = ["example.org/terms.md", "https://example.org/terms.md"]
+    assert titles(agent.succeeds()) == ["terms.md"]
