@@ -15,16 +15,30 @@ from starlette.types import ASGIApp
 from research_core.kube.client import ApiError, Kube
 from research_core.kube.tasks import NotPublishedError
 from research_gateway import problems
-from research_gateway.api import openapi, routes
+from research_gateway.api import openapi, results, routes
 from research_gateway.guard import PROBES, Guard
 from research_gateway.negotiation import best_type
-from research_gateway.pages import actions, assets, errors, planning, sign_in, views
+from research_gateway.pages import (
+    actions,
+    asking,
+    assets,
+    downloads,
+    errors,
+    planning,
+    sign_in,
+    task_list,
+    views,
+)
 
 _ROUTERS = (
     routes.router,
+    results.router,
     openapi.router,
     sign_in.router,
+    task_list.router,
     views.router,
+    downloads.router,
+    asking.router,
     planning.router,
     actions.router,
     assets.router,

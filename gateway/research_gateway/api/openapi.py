@@ -9,7 +9,7 @@ from fastapi.openapi.utils import get_openapi
 from pydantic.json_schema import models_json_schema
 
 from research_core.api.base import Model
-from research_gateway.api import routes
+from research_gateway.api import results, routes
 from research_gateway.api.models import TaskChanges
 from research_gateway.problems import ProblemDetails
 
@@ -27,7 +27,7 @@ def document() -> dict[str, Any]:
         title="Research gateway",
         version=version("research-operator"),
         description="Start research tasks and collect their reports, with a Kubernetes bearer token.",
-        routes=routes.router.routes,
+        routes=[*routes.router.routes, *results.router.routes],
         separate_input_output_schemas=False,
     )
     # The routes name these two only by reference, so FastAPI has not seen them.

@@ -1,22 +1,16 @@
-"""What the forms and buttons do."""
+"""The buttons that change or delete a task."""
 
 from typing import Literal
 
 from fastapi import APIRouter, Depends, Request, Response
-from pydantic import ValidationError
 
-from research_core.api.task import TaskSpec
 from research_core.kube import plans
-from research_core.kube.client import TASKS, ApiError, Object
-from research_core.kube.tasks import Tasks, spec_from
-from research_gateway import problems
+from research_core.kube.client import TASKS, Object
 from research_gateway.access import TaskName
 from research_gateway.pages import cookies, forms
-from research_gateway.pages.rendering import page, see, tasks_url
-from research_gateway.pages.views import task_page
+from research_gateway.pages.rendering import see, tasks_url
 from research_gateway.pages.visitor import VisitorsTasks
 from research_gateway.problems import Problem
-from research_gateway.submission import submit_once
 
 _CHANGES: dict[str, Object] = {
     "approve": {"approval": "Approved"},
@@ -25,43 +19,6 @@ _CHANGES: dict[str, Object] = {
 }
 
 router = APIRouter(prefix="/namespaces/{namespace}/tasks", dependencies=[Depends(cookies.require_proof)])
-
-
-@router.post("")
-async def ask(request: Request, tasks: VisitorsTasks) -> Response:
-    values = await forms.values_of(request)
-    try:
-        return await _start(tasks, forms.spec_of(values), values)
-    except (ApiError, Problem) as error:
-        problem = problems.of(error)
-    errors = forms.errors_of(problem)
-    return page(
-        request, "new.html", status=problem.status, namespace=tasks.namespace, values=values, errors=errors
-    )
-
-
-@router.post("/{name}/follow-up")
-async def follow_up(request: Request, tasks: VisitorsTasks, name: TaskName) -> Response:
-    source, values = await tasks.get(name), await forms.values_of(request)
-    try:
-        return await _start(tasks, spec_from(source, prompt=values.get("prompt", "")), values)
-    except ValidationError as error:
-        problem = Problem.invalid(error.errors())
-    except (ApiError, Problem) as error:
-        problem = problems.of(error)
-    errors = {"prompt": forms.errors_of(problem).get("prompt", str(problem))}
-    return await task_page(request, tasks, source, status=problem.status, values=values, errors=errors)
-
-
-@router.post("/{name}/continue")
-async def go_on(request: Request, tasks: VisitorsTasks, name: TaskName) -> Response:
-    source = await tasks.get(name)
-    progress = source.status.progress
-    if progress and progress.checkpoint_id:
-        spec = spec_from(source)
-    else:  # it saved nothing to go on from
-        spec = source.spec.model_copy(update={"suspend": False})
-    return await _start(tasks, spec, await forms.values_of(request))
 
 
 @router.post("/{name}/delete")
@@ -82,8 +39,3 @@ async def steer(
         version = task.metadata.resource_version
     await tasks.patch(name, _CHANGES[change], version=version)
     return see(tasks_url(tasks.namespace, name))
-
-
-async def _start(tasks: Tasks, spec: TaskSpec, values: dict[str, str]) -> Response:
-    submitted = await submit_once(tasks, spec, forms.name_of(spec, values))
-    return see(tasks_url(tasks.namespace, submitted.name))

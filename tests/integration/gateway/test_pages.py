@@ -3,7 +3,7 @@
 import pytest
 from lxml import html
 
-from research_gateway.pages.views import ROWS_A_PAGE
+from research_gateway.pages.task_list import ROWS_A_PAGE
 from tests.integration.gateway.harness import EDIT, PASSAGE, REPORT, VIEW
 
 PROOF = "a" * 32

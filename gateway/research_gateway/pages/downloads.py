@@ -1,0 +1,26 @@
+"""A report as a file to save."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Response
+
+from research_core.report.formats import FORMATS
+from research_gateway import reports
+from research_gateway.access import TaskName
+from research_gateway.pages.visitor import VisitorsTasks
+
+_EXTENSIONS = [format.extension for format in FORMATS]
+Extension = Annotated[
+    str, Path(pattern=f"^({'|'.join(_EXTENSIONS)})$", json_schema_extra={"enum": _EXTENSIONS})
+]
+
+router = APIRouter(prefix="/namespaces/{namespace}")
+
+
+@router.get("/tasks/{name}/report.{extension}")
+async def download(tasks: VisitorsTasks, name: TaskName, extension: Extension) -> Response:
+    task = await tasks.get(name)
+    format = next(format for format in FORMATS if format.extension == extension)
+    content = await reports.export(tasks, task, await tasks.report(task), format)
+    headers = {"Content-Disposition": f'attachment; filename="{name}.{extension}"'}
+    return Response(content, media_type=format.media_type, headers=headers)

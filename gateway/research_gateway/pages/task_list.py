@@ -1,0 +1,68 @@
+"""The list of a namespace's tasks."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request, Response
+
+from research_core.api.status import Citations, Phase
+from research_core.kube.tasks import Tasks
+from research_core.text import one_line
+from research_gateway import access, listing, reports
+from research_gateway.pages import cookies
+from research_gateway.pages.rendering import page
+from research_gateway.pages.visitor import VisitorsTasks
+
+ROWS_A_PAGE = 50
+MOST_TASKS = 5000  # the API server sorts only by name, so finding the newest means reading them all
+
+router = APIRouter(prefix="/namespaces/{namespace}")
+
+
+@dataclass(frozen=True)
+class _Row:
+    name: str
+    question: str
+    phase: Phase | None
+    created: datetime
+    citations: Citations | None
+
+
+@router.get("/tasks")
+async def task_list(
+    request: Request, tasks: VisitorsTasks, q: str = "", number: Annotated[int, Query(alias="page", ge=1)] = 1
+) -> Response:
+    rows, complete = await _rows(tasks, q.casefold().split())
+    response = page(
+        request,
+        "tasks.html",
+        namespace=tasks.namespace,
+        rows=rows[(number - 1) * ROWS_A_PAGE : number * ROWS_A_PAGE],
+        total=len(rows),
+        unread_after=None if complete else MOST_TASKS,
+        q=q,
+        number=number,
+        more=len(rows) > number * ROWS_A_PAGE,
+        may_create=await access.may(tasks.kube, "create", tasks.namespace),
+    )
+    cookies.keep_namespace(request, response, tasks.namespace)
+    return response
+
+
+async def _rows(tasks: Tasks, words: list[str]) -> tuple[list[_Row], bool]:
+    """The tasks that have all the words, newest first, and whether every task was read."""
+    rows, after, size = [], "", 250
+    for _ in range(MOST_TASKS // size):
+        found = await listing.read_page(tasks, limit=size, after=after)
+        for task in found.items:
+            name, question, status = task.metadata.name, reports.question(task), task.status
+            text = f"{name} {question} {status.phase or Phase.PENDING}".casefold()
+            if all(word in text for word in words):
+                created = task.metadata.creation_timestamp or datetime.now(UTC)
+                rows.append(
+                    _Row(name, one_line(question[:1000], 200), status.phase, created, status.citations)
+                )
+        if not (after := found.next or ""):
+            break
+    return sorted(rows, key=lambda row: row.created, reverse=True), not after
