@@ -335,6 +335,9 @@ spec:
               message:
                 type: string
                 description: Why the task is in this phase, and what to do if it needs attention.
+              question:
+                type: string
+                description: The first 300 characters of the prompt, or of the one inherited through `from`.
               threadId:
                 type: string
                 description: 'The thread in Postgres: the task''s UID, or its earlier one if it was restored from

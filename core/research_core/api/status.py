@@ -184,6 +184,8 @@ class TaskStatus(Model):
     """Why the task is in this phase, as one word."""
     message: str | None = None
     """Why the task is in this phase, and what to do if it needs attention."""
+    question: str | None = None
+    """The first 300 characters of the prompt, or of the one inherited through `from`."""
     thread_id: str | None = None
     """The thread in Postgres: the task's UID, or its earlier one if it was restored from a backup."""
     attempts: int = 0
