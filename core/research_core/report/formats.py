@@ -26,4 +26,6 @@ class Format:
 FORMATS = [
     Format("markdown", "Markdown", "md", "text/markdown"),
     Format("html", "HTML", "html", "text/html"),
+    Format("docx", "Word", "docx", "application/vnd.openxmlformats-officedocument.wordprocessingml.document"),
+    Format("pdf", "PDF", "pdf", "application/pdf"),
 ]

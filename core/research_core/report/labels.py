@@ -3,6 +3,12 @@
 from research_core.api.evidence import Claim
 from research_core.text import one_line
 
+# Each must also be true of a report of release 0.1.0, which looked at no uncited sentence.
+MEANINGS = {
+    "supported": "A model judged that its sources back it.",
+    "matched": "It passed the rules in code. No model judged whether its sources mean the same.",
+    "unsupported": "The checks found no backing for it. It may still be true.",
+}
 _CHECKERS = {
     "judge": "the judge, a model",
     "source": "the rule on sources",

@@ -5,6 +5,7 @@ from functools import cached_property
 from hashlib import sha256
 
 from research_core.api.evidence import Evidence
+from research_core.prose import locales
 from research_core.report.reader.stored import read_stored
 from research_core.report.tree import Report
 
@@ -14,6 +15,8 @@ class Publication:
     title: str
     markdown: str
     evidence: Evidence
+    with_passages: bool = False
+    """Whether pages of paper end with each claim's passages."""
 
     @cached_property
     def tree(self) -> Report:
@@ -22,3 +25,11 @@ class Publication:
         if tree and tree.sha256 == sha256(self.markdown.encode(errors="replace")).hexdigest():
             return tree
         return read_stored(self.markdown, self.evidence)
+
+    @cached_property
+    def locale(self) -> locales.Locale:
+        """That of the text which cites. The notices and the list of sources around it are in English."""
+        sections = [section for section in self.tree.sections if not section.lists_sources]
+        blocks = list(Report(sections=sections).blocks())
+        citing = [block for block in blocks if any(it.kind == "citation" for it in block.all_inlines())]
+        return locales.of_most(block.prose() for block in citing or blocks)

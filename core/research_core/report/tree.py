@@ -61,6 +61,16 @@ class Block(Model):
     language: str = Field(default="", exclude_if=not_)
     align: Alignment | None = None
 
+    def all_inlines(self) -> Iterator[Inline]:
+        yield from self.inlines
+        for child in self.children:
+            yield from child.all_inlines()
+
+    def prose(self) -> str:
+        """Its words and its children's, without code, math or addresses."""
+        own = "".join(it.text if it.kind == "text" else " " for it in self.inlines)
+        return " ".join(filter(None, [own, *(child.prose() for child in self.children)]))
+
 
 class Section(Model):
     """A heading and what follows it up to the next. Text before the first heading is a section too."""

@@ -10,10 +10,11 @@ from itertools import islice
 
 from research_core.api.evidence import Passage
 from research_core.document import Document
+from research_core.prose import languages
 from research_core.prose.sentences import Span, trim
 from research_core.report.reader.claims import DraftClaim
 from research_runner.checks import facts
-from research_runner.passages import Index, languages, terms
+from research_runner.passages import Index, terms
 
 PASSAGE_LIMIT = 1500
 _MOST_OCCURRENCES = 50

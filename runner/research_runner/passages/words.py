@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 
+from research_core.prose.languages import FUNCTION_WORDS
 from research_core.prose.scripts import HIRAGANA, PAIRED, TRIPLED, fold
 from research_runner.passages.english import BASE_FORMS
-from research_runner.passages.languages import FUNCTION_WORDS
 
 _RUN = re.compile(f"([{PAIRED}]+)|([{TRIPLED}]+)|([{HIRAGANA}]+)|([^\\W\\d_{PAIRED}{TRIPLED}{HIRAGANA}]+)")
 _ANY_RUN = re.compile(_RUN.pattern.replace("(", "(?:"))

@@ -1,8 +1,6 @@
 """A report as HTML: its text, a summary of the verdicts, and the cards that its citations open."""
 
 from base64 import b64encode
-from collections import defaultdict
-from dataclasses import dataclass
 from datetime import datetime
 from hashlib import sha256
 from importlib.resources import files
@@ -10,36 +8,17 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from research_core.api.evidence import Claim, Evidence, Passage, Source
+from research_core.api.evidence import Evidence
 from research_core.document import is_file
-from research_core.report.labels import checker_of
+from research_core.report.labels import MEANINGS, checker_of
 from research_core.report.publication import Publication
-from research_core.report.writers.html_body import Body, is_web_url
+from research_core.report.quoting import is_web_url, quoted
+from research_core.report.writers.html_body import Body
 from research_core.text import clean, one_line
 
 _TEMPLATES = files("research_core.report") / "templates"
 STYLESHEET = "\n".join((_TEMPLATES / name).read_text("utf-8") for name in ("base.css", "report.css"))
 _STYLE_HASH = b64encode(sha256(STYLESHEET.encode()).digest()).decode()
-# A claim repeats its sources' titles and URLs, so hostile evidence could multiply them without these.
-_MOST_SOURCES_A_CLAIM, _LONGEST_URL = 30, 2100
-
-# Each must also be true of a report of release 0.1.0, which looked at no uncited sentence.
-_MEANINGS = {
-    "supported": "A model judged that its sources back it.",
-    "matched": "It passed the rules in code. No model judged whether its sources mean the same.",
-    "unsupported": "The checks found no backing for it. It may still be true.",
-}
-
-
-@dataclass(frozen=True)
-class _Quoted:
-    """What one source has for a claim."""
-
-    id: int | None
-    source: Source | None
-    passage: str
-    location: str | None
-    more: list[Passage]
 
 
 def _cleaned(value: object) -> object:
@@ -60,7 +39,7 @@ _ENVIRONMENT = Environment(
 )
 _ENVIRONMENT.filters.update(time=_time, one_line=one_line, checker=checker_of)
 _ENVIRONMENT.tests["file"] = is_file
-_ENVIRONMENT.tests["web_url"] = lambda url: len(url) <= _LONGEST_URL and is_web_url(url)
+_ENVIRONMENT.tests["web_url"] = is_web_url
 
 
 def export(publication: Publication) -> str:
@@ -95,29 +74,8 @@ def _article(body: Body, evidence: Evidence) -> Markup:
         counts=evidence.counts().model_dump(),
         all_cite=all(claim.sources for claim in evidence.claims),
         flags_uncited=any(claim.checked_by and not claim.sources for claim in evidence.claims),
-        meanings=_MEANINGS,
-        quoted={number: _quoted(claim, sources) for number, claim in claims.items()},
+        meanings=MEANINGS,
+        quoted={number: quoted(claim, sources) for number, claim in claims.items()},
         unplaced=[number for number in claims if number not in body.placed],
     )
     return Markup(html)
-
-
-def _quoted(claim: Claim, sources: dict[int, Source]) -> list[_Quoted]:
-    """The claim's passages by source, the main one first."""
-    main = claim.passage_source
-    if main is None and len(claim.sources) == 1:
-        main = claim.sources[0]
-    more: dict[int | None, list[Passage]] = defaultdict(list)
-    for passage in claim.more_passages or []:
-        more[passage.source].append(passage)
-    ids = list(dict.fromkeys([*([main] if claim.passage else []), *claim.sources]))[:_MOST_SOURCES_A_CLAIM]
-    return [
-        _Quoted(
-            at,
-            None if at is None else sources.get(at),
-            claim.passage if at == main else "",
-            None if at is None else claim.location_in(at),
-            more[at],
-        )
-        for at in ids
-    ]

@@ -1,24 +1,19 @@
 """A report's tree as HTML, with each citation a button that opens its claim."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 
 from markupsafe import Markup, escape
 
 from research_core.api.evidence import Claim
+from research_core.report.quoting import is_web_url
 from research_core.report.tree import Block, Inline, Report
 from research_core.text import clean
 
-_WEB_URL = re.compile(r"https?://[^\s/\\]\S*", re.IGNORECASE)
 _BUTTON = Markup('<button type="button" class="{}" popovertarget="{}" aria-label="{}">{}</button>')
 _SCROLLING = Markup('<div class="scroll" role="group" aria-label="Table" tabindex="0">{}</div>\n')
 _STYLE_TAGS = {"emphasis": "em", "strong": "strong", "strike": "s"}
 _BLOCK_TAGS = {"quote": "blockquote", "bullets": "ul", "numbers": "ol"}
-
-
-def is_web_url(url: str) -> bool:
-    return _WEB_URL.fullmatch(url) is not None
 
 
 def _element(tag: str, content: str, attributes: Mapping[str, object] | None = None) -> Markup:

@@ -82,11 +82,15 @@ def _scripts(text: str) -> frozenset[str]:
 
 
 def _names(text: str) -> frozenset[str]:
+    hits = function_words_in(text)
+    best = max(hits.values(), default=0)
+    return frozenset(name for name, count in hits.items() if count * 3 >= best * 2)
+
+
+def function_words_in(text: str) -> Counter[str]:
+    """How many the text has of each language's. It is empty if they are too few to tell by."""
     # Capitals inside a sentence are names: "Los Angeles" is no sign of Spanish.
     found = _WORD.findall(text)
     counts = Counter(word.lower() for at, word in enumerate(found) if at == 0 or word.islower())
-    hits = {name: sum(counts[word] for word in words) for name, words in FUNCTION_WORDS.items()}
-    best = max(hits.values())
-    if best < max(2, len(found) // 25):
-        return frozenset()
-    return frozenset(name for name, count in hits.items() if count * 3 >= best * 2)
+    hits = Counter({name: sum(counts[word] for word in words) for name, words in FUNCTION_WORDS.items()})
+    return hits if max(hits.values()) >= max(2, len(found) // 25) else Counter()

@@ -1,0 +1,128 @@
+"""The language tag and direction to declare for a text, on which fonts, hyphens and screen readers depend."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from research_core.prose import languages
+from research_core.prose.scripts import length_in_words
+
+_RIGHT_TO_LEFT = {"ARABIC", "HEBREW", "SYRIAC", "THAANA", "NKO"}
+_ONLY_LANGUAGE = {
+    "KANA": "ja",
+    "HANGUL": "ko",
+    "HEBREW": "he",
+    "GREEK": "el",
+    "THAI": "th",
+    "LAO": "lo",
+    "KHMER": "km",
+    "MYANMAR": "my",
+    "BENGALI": "bn",
+    "GUJARATI": "gu",
+    "GURMUKHI": "pa",
+    "KANNADA": "kn",
+    "MALAYALAM": "ml",
+    "SINHALA": "si",
+    "TAMIL": "ta",
+    "TELUGU": "te",
+    "ARMENIAN": "hy",
+    "GEORGIAN": "ka",
+    "ETHIOPIC": "am",
+    "THAANA": "dv",
+}
+# Of languages that share a script or their function words, what is common in one and rare in the others.
+# The first is taken where there is no sign.
+_SIGNS = {
+    "ARABIC": {"ar": "[ةيكىإ]", "fa": "[یکپچژگ]", "ur": "[یکپچژگٹڈڑںےہھ]"},
+    "CYRILLIC": {"ru": "[ыэё]", "uk": "[іїєґ]", "bg": "ъ", "sr": "[ђјљњћџ]", "kk": "[әғқңөұүыі]"},
+    "DEVANAGARI": {"hi": "है|और", "mr": "आहे|आणि|ळ", "ne": "छ।|छन्|हरू"},
+    "scandinavian": {"sv": "[äö]", "da": r"\b(?:af|at|efter)\b|øj", "nb": r"\b(?:av|å|etter)\b|øy"},
+}
+_LONGEST = 3000  # characters; more tell no more
+_NOT_PROSE = re.compile(r"https?://\S+")
+
+
+@dataclass(frozen=True)
+class Locale:
+    tag: str = ""
+    """As in BCP 47, such as `ar` or `zh-Hant`. Empty if the text does not tell."""
+    script: str = field(default="LATIN", compare=False)
+    """As Unicode's names of its letters begin."""
+    direction: Literal["ltr", "rtl"] = "ltr"
+
+    def of_own_text(self, text: str) -> "Locale":
+        """For a heading, paragraph or cell of a report in this locale.
+
+        One word in the report's script keeps it there, however many Latin names it has, and whichever comes
+        first. A line of names alone has no tag.
+        """
+        own = of(text)
+        has_our_script = self.script != "LATIN" and _has_letters_of(text[:_LONGEST], self.script)
+        # A sentence is too short to tell two languages of a script apart, unless the other is English.
+        is_alike = own is None or (own.script == self.script and own.tag != "en")
+        return self if own is None or is_alike or has_our_script else own
+
+    def of_quotation(self, text: str) -> "Locale":
+        """For a source's title or passage, which may be in any language."""
+        own = of(text)
+        # A Japanese title often has no kana to tell it from Chinese.
+        if own is None or (own.script, self.script) == ("CJK", "KANA"):
+            return self
+        return own
+
+
+ENGLISH = Locale("en")
+
+
+def of(text: str) -> Locale | None:
+    """None for a text without letters."""
+    text = _NOT_PROSE.sub(" ", text[:_LONGEST])
+    script = _script(text)
+    return None if script is None else _in_script(script, text)
+
+
+def of_most(paragraphs: Iterable[str]) -> Locale:
+    """That of most of the words. Each paragraph votes as a whole, so quotations and names are outvoted."""
+    texts: dict[str, list[str]] = {}
+    votes: Counter[str] = Counter()
+    for paragraph in (_NOT_PROSE.sub(" ", it[:_LONGEST]) for it in paragraphs):
+        if script := _script(paragraph):
+            texts.setdefault(script, []).append(paragraph)
+            is_only_names = script == "LATIN" and not languages.function_words_in(paragraph)
+            votes[script] += 1 if is_only_names else 1 + length_in_words(paragraph)
+    if not votes:
+        return Locale()
+    script = votes.most_common(1)[0][0]
+    return _in_script(script, " ".join(texts[script])[: 10 * _LONGEST])
+
+
+def _script(text: str) -> str | None:
+    # Korean and Japanese both borrow Chinese characters.
+    return min(languages.detect(text).scripts, key=lambda it: (it == "CJK", it), default=None)
+
+
+def _in_script(script: str, text: str) -> Locale:
+    return Locale(_tag(script, text), script, "rtl" if script in _RIGHT_TO_LEFT else "ltr")
+
+
+def _tag(script: str, text: str) -> str:
+    if script == "CJK":
+        simplified, traditional = (len(text.encode(it, "ignore")) for it in ("gb2312", "big5"))
+        return "zh-Hant" if traditional > simplified else "zh"
+    group = script
+    if script == "LATIN":
+        group = next((name for name, _ in languages.function_words_in(text).most_common(1)), "")
+        if group not in _SIGNS:
+            return group
+    signs = _SIGNS.get(group)
+    if signs is None:
+        return _ONLY_LANGUAGE.get(script, "")
+    return max(signs, key=lambda tag: len(re.findall(signs[tag], text)))
+
+
+def _has_letters_of(text: str, script: str) -> bool:
+    names = ("HIRAGANA", "KATAKANA", "CJK") if script == "KANA" else (script,)
+    return any(char.isalpha() and unicodedata.name(char, "").startswith(names) for char in set(text))
