@@ -9,6 +9,10 @@ from playwright.sync_api import Browser, Page, Route, expect, sync_playwright
 from tests.support import tools
 
 PATIENCE_MS = 90_000
+SCREENS = {
+    "desktop": {},
+    "phone": {"viewport": {"width": 360, "height": 640}, "is_mobile": True, "has_touch": True},
+}
 _FLAGS = [
     "--disable-gpu",
     "--disable-quic",

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.integration.gateway.harness import EDIT, Gateway, StandInOperator, Team
-from tests.support.browser import chromium
+from tests.integration.gateway.harness import EDIT, Gateway, StandInOperator, Team, sign_in
+from tests.support.browser import SCREENS, chromium, watched_page
 from tests.support.installation import install_crds
 
 
@@ -39,3 +39,16 @@ def editor(gateway, team):
 def browser():
     with chromium() as launched:
         yield launched
+
+
+@pytest.fixture(params=SCREENS)
+def screen(request):
+    """Options for `watched_page`."""
+    return SCREENS[request.param]
+
+
+@pytest.fixture
+def page(browser, gateway, team, screen):
+    with watched_page(browser, gateway.url, **screen) as opened:
+        sign_in(opened, team.token(*EDIT))
+        yield opened
