@@ -8,6 +8,10 @@ if TYPE_CHECKING:
     from research_core.report.publication import Publication
 
 
+class ExportError(Exception):
+    """The report cannot be written in this format. The message says why, and what to do."""
+
+
 @dataclass(frozen=True)
 class Format:
     name: str
@@ -15,6 +19,8 @@ class Format:
     title: str
     extension: str
     media_type: str
+    has_appendix: bool = False
+    """Whether it holds the passages only on request."""
 
     def export(self, publication: "Publication") -> str | bytes:
         # Imported when used, so that no format's libraries slow the plugin's start.
@@ -26,6 +32,12 @@ class Format:
 FORMATS = [
     Format("markdown", "Markdown", "md", "text/markdown"),
     Format("html", "HTML", "html", "text/html"),
-    Format("docx", "Word", "docx", "application/vnd.openxmlformats-officedocument.wordprocessingml.document"),
-    Format("pdf", "PDF", "pdf", "application/pdf"),
+    Format(
+        "docx",
+        "Word",
+        "docx",
+        "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+        has_appendix=True,
+    ),
+    Format("pdf", "PDF", "pdf", "application/pdf", has_appendix=True),
 ]
