@@ -32,4 +32,7 @@ class Publication:
         sections = [section for section in self.tree.sections if not section.lists_sources]
         blocks = list(Report(sections=sections).blocks())
         citing = [block for block in blocks if any(it.kind == "citation" for it in block.all_inlines())]
-        return locales.of_most(block.prose() for block in citing or blocks)
+        found = locales.of_most(block.prose() for block in citing or blocks)
+        # A few terse claims may not tell their language, where the question and the other sentences do.
+        wider = found if found.tag else locales.of_most([self.title, *(block.prose() for block in blocks)])
+        return wider if wider.script == found.script else found
