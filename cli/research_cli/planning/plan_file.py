@@ -43,7 +43,7 @@ def write(task: ResearchTask) -> str:
     plan, assumptions = EditablePlan.of(task), task.status.assumptions or []
     return _TEMPLATE.format(
         name=task.metadata.name,
-        question=one_line(task.spec.prompt or "", 200),
+        question=one_line(task.question, 200),
         assumptions=_bullets(assumptions, "#   - ", "#\n# It assumes (give guidance to correct this):\n"),
         questions=_bullets(plan.questions, "- "),
         outline=_bullets(plan.outline, "- "),

@@ -76,7 +76,7 @@ class LiveView:
             _totals(state),
             Group(*filter(None, notes)) if any(notes) else None,
         ]
-        question = line(state.task.spec.prompt or _origin(state), "italic")
+        question = line(state.task.question, "italic")
         question.no_wrap, question.overflow = True, "ellipsis"
         return Group(
             self._headline(state),
@@ -110,11 +110,6 @@ def _plan(state: WatchedTask, *, wrap: bool) -> Group | None:
         rows.append(("Outline", Text(" · ").join(map(line, status.outline))))
     details = _list(rows, wrap=wrap)
     return Group(questions, *(("", details) if details else ())) if questions else None
-
-
-def _origin(state: WatchedTask) -> str:
-    origin = state.task.spec.from_
-    return f"Going on from {origin.task}" if origin else ""
 
 
 def _list(rows: list[tuple[str, Text]], *, wrap: bool) -> Table | None:

@@ -11,6 +11,7 @@ Stage = Literal["plan", "approval", "research", "review", "write", "check", "rev
 PLANNING_STAGES: tuple[Stage, ...] = ("plan", "approval")
 PLAN_ACCEPTED = "PlanAccepted"
 """A condition that is present only as False: an edit of the plan, outline, words or sources was not used."""
+QUESTION_LENGTH = 300
 RECONCILED = "Reconciled"
 """A condition that is present only as False: the operator's last try to act on the task failed."""
 

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, ConfigDict, Field, model_validator
 from research_core.api.base import Model
 from research_core.api.budget import Budget
 from research_core.api.names import PROBE_ANNOTATION
-from research_core.api.status import TaskStatus
+from research_core.api.status import QUESTION_LENGTH, TaskStatus
 from research_core.text import clean
 
 MAX_PROMPT = 16_000
@@ -194,6 +194,14 @@ class ResearchTask(Model):
     """What to research."""
     status: TaskStatus = Field(default_factory=TaskStatus)
     """How the run is going. Only the operator writes it."""
+
+    @property
+    def question(self) -> str:
+        """What to call it: its prompt, or the beginning of the one that it inherits."""
+        inherited, origin = self.status.question or "", self.spec.from_
+        if len(inherited) == QUESTION_LENGTH:
+            inherited += "…"
+        return self.spec.prompt or inherited or f"More research from {origin and origin.task}"
 
     @property
     def is_probe(self) -> bool:

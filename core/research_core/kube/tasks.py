@@ -7,15 +7,19 @@ import re
 import secrets
 import unicodedata
 from collections.abc import AsyncGenerator, Callable, Mapping
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from research_core.api.base import API_VERSION, Model
 from research_core.api.budget import Budget
 from research_core.api.evidence import Evidence
 from research_core.api.published import Step
+from research_core.api.status import QUESTION_LENGTH
 from research_core.api.task import Origin, ResearchTask, Sources, TaskSpec
 from research_core.kube import artifacts
 from research_core.kube.client import CONFIG_MAPS, TASKS, ApiError, Kube, Object
+
+if TYPE_CHECKING:
+    from research_core.report.publication import Publication
 
 M = TypeVar("M", bound=Model)
 
@@ -36,6 +40,18 @@ def parse(model: type[M], body: object) -> M:
 
 def finished(task: ResearchTask) -> bool:
     return task.status.phase is not None and task.status.phase.finished
+
+
+def is_origin(earlier: ResearchTask, task: ResearchTask) -> bool:
+    """`earlier` has the name in the task's `from`, but it may be a namesake that was made later."""
+    made, copied = earlier.metadata.creation_timestamp, task.status.start_time
+    return not (made and copied and made > copied)
+
+
+def asking_as(origin: ResearchTask, task: ResearchTask) -> ResearchTask:
+    """The task, with the `status.question` that it inherits."""
+    status = task.status.model_copy(update={"question": origin.question[:QUESTION_LENGTH]})
+    return task.model_copy(update={"status": status})
 
 
 def name_for(text: str) -> str:
@@ -116,21 +132,33 @@ class Tasks:
         body = manifest(spec, name, labels=labels, annotations=annotations)
         return parse(ResearchTask, await self.kube.create(TASKS, self.namespace, body, dry_run=dry_run))
 
-    async def inheritance(self, task: ResearchTask) -> Sources:
-        """The `use` and `documents` that a task hands on, as far as the tasks before it still exist."""
-        found: Object = {}
+    async def lineage(self, task: ResearchTask) -> AsyncGenerator[ResearchTask]:
+        """The task, the one that it was made `from`, and so on, as far as they still exist."""
         visited: set[str] = set()
         while task.metadata.name not in visited:
             visited.add(task.metadata.name)
-            sources = task.spec.sources or Sources()
-            found = sources.model_dump(include={"use", "documents"}, exclude_none=True) | found
+            yield task
             origin = task.spec.from_
             if body := origin and await self.kube.get(TASKS, self.namespace, origin.task):
                 earlier = parse(ResearchTask, body)
-                made, copied = earlier.metadata.creation_timestamp, task.status.start_time
-                if not (made and copied and made > copied):  # else it is a later namesake
-                    task = earlier
+                task = earlier if is_origin(earlier, task) else task
+
+    async def inheritance(self, task: ResearchTask) -> Sources:
+        """The `use` and `documents` that a task hands on, as far as the tasks before it still exist."""
+        found: Object = {}
+        async for it in self.lineage(task):
+            sources = it.spec.sources or Sources()
+            found = sources.model_dump(include={"use", "documents"}, exclude_none=True) | found
         return Sources.model_validate(found)
+
+    async def with_question(self, task: ResearchTask) -> ResearchTask:
+        """For showing a task whose status lacks its question: a brand-new one, or one of release 0.1.0."""
+        with contextlib.suppress(ApiError):  # a caller may have the right to read only this task
+            async with contextlib.aclosing(self.lineage(task)) as lineage:
+                async for it in lineage:
+                    if it.spec.prompt or it.status.question:
+                        return task if it is task else asking_as(it, task)
+        return task
 
     async def patch(self, name: str, spec: Object, *, version: str = "") -> ResearchTask:
         """Merge `spec`, in its wire form, into the task's. None removes a field.
@@ -211,6 +239,16 @@ class Tasks:
             return await self.evidence(task)
         except NotPublishedError:
             return Evidence()
+
+    async def publication(
+        self, task: ResearchTask, markdown: str, *, with_passages: bool = False
+    ) -> "Publication":
+        """`markdown` is the task's report."""
+        # Imported when used, since it brings a Markdown parser that most commands do without.
+        from research_core.report.publication import Publication
+
+        question = (await self.with_question(task)).question
+        return Publication(question, markdown, await self.evidence_if_any(task), with_passages)
 
     async def history(self, task: ResearchTask | str) -> list[Step]:
         """The published steps, oldest first."""

@@ -7,11 +7,19 @@ from typing import Any, Literal
 from research_core import domains
 from research_core.api.base import API_VERSION
 from research_core.api.reasons import Reason
-from research_core.api.status import PLAN_ACCEPTED, RECONCILED, Condition, HistoryRef, Phase, TaskStatus
+from research_core.api.status import (
+    PLAN_ACCEPTED,
+    QUESTION_LENGTH,
+    RECONCILED,
+    Condition,
+    HistoryRef,
+    Phase,
+    TaskStatus,
+)
 from research_core.api.task import Metadata
 from research_core.kube.client import TASKS, ApiError
 from research_core.logs import redact
-from research_core.text import one_line
+from research_core.text import clean, one_line
 from research_operator.context import Context
 from research_operator.task import edits, notifications, profiles
 from research_operator.task.observed import Observed
@@ -29,6 +37,7 @@ def build(seen: Observed, plan: Decision, history: HistoryRef | None, now: datet
     changes: dict[str, Any] = {
         # A restored task's old thread must stay on record until it is copied.
         "thread_id": old.thread_id if seen.was_restored and not thread else seen.task.metadata.uid,
+        "question": _question(seen),
         "checks": seen.checks,
         "warnings": _warnings(seen),
         "attempts": seen.attempts,
@@ -53,6 +62,11 @@ def build(seen: Observed, plan: Decision, history: HistoryRef | None, now: datet
         changes["notifications"] = notifications.announce(seen.task, state.phase, now)
     refused = _refused_edits(seen)
     return in_state(old.model_copy(update=changes), state, seen.task.metadata.generation, now, refused)
+
+
+def _question(seen: Observed) -> str | None:
+    prompt = seen.task.spec.prompt or (seen.thread and seen.thread.brief.get("prompt"))
+    return clean(prompt)[:QUESTION_LENGTH] if prompt else seen.task.status.question
 
 
 def _warnings(seen: Observed) -> list[str] | None:

@@ -49,17 +49,21 @@ def test_a_follow_up_reuses_the_pages_and_keeps_only_the_rules_for_sources(insta
     installation.wait(source, "Succeeded")
     installation.web.calls.clear()
     name = installation.create(from_={"task": source}, prompt="What is the default timeout?")
-    installation.wait(name, "Succeeded", progress={"pages": 2})
+    installation.wait(name, "Succeeded", progress={"pages": 2}, question="What is the default timeout?")
     assert not installation.web.calls
     assert brief(installation, name) == {"prompt": "What is the default timeout?", "sources": sources}
 
 
-def test_a_failed_task_can_be_retried(installation):
+def test_a_failed_task_can_be_retried_and_the_retry_has_its_question(installation):
     installation.model.before = lambda call: Reply.error(401, "bad key")
-    source = installation.create()
-    installation.wait(source, "Failed", reason="ModelRefused", attempts=1)
+    prompt = "How does PostgreSQL end idle sessions? " + "é" * 300
+    source = installation.create(prompt=prompt)
+    installation.wait(source, "Failed", reason="ModelRefused", attempts=1, question=prompt[:300])
     installation.model.before = None
-    installation.wait(installation.create(from_={"task": source}), "Succeeded")
+    retry = installation.create(from_={"task": source})
+    installation.wait(retry, "Succeeded", question=prompt[:300])
+    installation.delete(source)
+    installation.wait(installation.create(from_={"task": retry}, suspend=True), question=prompt[:300])
 
 
 def test_a_source_that_failed_before_it_had_a_thread_gives_its_brief(installation, runners):
