@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from pathlib import Path
 from typing import Any, TextIO
 
 import click
@@ -22,13 +23,16 @@ def write(text: str) -> None:
     sys.stdout.flush()
 
 
-def write_file(content: str | bytes) -> None:
-    if isinstance(content, str):
+def write_file(content: str | bytes, path: Path | None = None) -> None:
+    if path:
+        path.write_bytes(clean(content).encode() if isinstance(content, str) else content)
+    elif isinstance(content, str):
         write(content)
     elif sys.stdout.isatty():
-        raise click.UsageError("This format is not text: redirect it to a file.")
+        raise click.UsageError("This format is not text: give --file, or redirect it.")
     else:
         sys.stdout.buffer.write(content)
+        sys.stdout.buffer.flush()  # now, while a full disk can still be reported
 
 
 def remark(text: str) -> None:

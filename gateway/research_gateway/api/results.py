@@ -1,6 +1,8 @@
 """The routes for what a task has published. A docstring here is its operation's description in OpenAPI."""
 
-from fastapi import Request, Response
+from typing import Annotated
+
+from fastapi import Query, Request, Response
 
 from research_core.api.evidence import Evidence
 from research_core.api.published import Step
@@ -11,7 +13,19 @@ from research_gateway.api.routing import CallersTasks, fails, task_router
 from research_gateway.negotiation import best_type
 from research_gateway.problems import Problem
 
-_REPORT_TYPES = {format.media_type: format for format in FORMATS}
+_BY_TYPE = {format.media_type: format for format in FORMATS}
+_BY_NAME = {format.name: format for format in FORMATS}
+_FormatName = Annotated[
+    str,
+    Query(
+        alias="format",
+        description="In place of `Accept`.",
+        pattern=f"^({'|'.join(_BY_NAME)})$",
+        json_schema_extra={"enum": [*_BY_NAME]},
+        default_factory=str,
+    ),
+]
+_Passages = Annotated[bool, Query(description="End a Word file, a PDF or a printed page with the passages.")]
 
 router = task_router()
 
@@ -20,17 +34,20 @@ router = task_router()
     "/{name}/report",
     response_class=Response,
     responses=fails(406, 409)
-    | {200: {"content": {media_type: {"schema": {"type": "string"}} for media_type in _REPORT_TYPES}}},
+    | {200: {"content": {media_type: {"schema": {"type": "string"}} for media_type in _BY_TYPE}}},
 )
-async def get_report(request: Request, tasks: CallersTasks, name: TaskName) -> Response:
-    """The report as Markdown, or by `Accept` as one HTML page whose citations open."""
+async def get_report(
+    request: Request, tasks: CallersTasks, name: TaskName, named: _FormatName, passages: _Passages = False
+) -> Response:
+    """The report as Markdown or, by `Accept`, as one HTML page whose citations open, a Word file or a PDF."""
     task = await tasks.get(name)
     markdown = await tasks.report(task)
-    media_type = best_type(request.headers.get("Accept"), list(_REPORT_TYPES))
-    if media_type is None:
-        raise Problem.naming([("Accept", f"must allow {' or '.join(_REPORT_TYPES)}")], 406)
-    content = await reports.export(tasks, task, markdown, _REPORT_TYPES[media_type])
-    return Response(content, media_type=media_type, headers={"Vary": "Accept"})
+    format = _BY_NAME.get(named) or _BY_TYPE.get(best_type(request.headers.get("Accept"), [*_BY_TYPE]) or "")
+    if format is None:
+        raise Problem.naming([("Accept", f"must allow {' or '.join(_BY_TYPE)}")], 406)
+    content = await reports.export(tasks, task, markdown, format, with_passages=passages)
+    headers = reports.as_attachment(name, format) if isinstance(content, bytes) else {}
+    return Response(content, media_type=format.media_type, headers=headers | {"Vary": "Accept"})
 
 
 @router.get("/{name}/evidence", responses=fails(409), response_model_exclude_none=True)

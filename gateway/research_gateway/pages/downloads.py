@@ -18,9 +18,10 @@ router = APIRouter(prefix="/namespaces/{namespace}")
 
 
 @router.get("/tasks/{name}/report.{extension}")
-async def download(tasks: VisitorsTasks, name: TaskName, extension: Extension) -> Response:
+async def download(
+    tasks: VisitorsTasks, name: TaskName, extension: Extension, passages: bool = False
+) -> Response:
     task = await tasks.get(name)
     format = next(format for format in FORMATS if format.extension == extension)
-    content = await reports.export(tasks, task, await tasks.report(task), format)
-    headers = {"Content-Disposition": f'attachment; filename="{name}.{extension}"'}
-    return Response(content, media_type=format.media_type, headers=headers)
+    content = await reports.export(tasks, task, await tasks.report(task), format, with_passages=passages)
+    return Response(content, media_type=format.media_type, headers=reports.as_attachment(name, format))

@@ -211,7 +211,7 @@ def test_the_report_is_markdown_or_html_by_accept(editor, team, operator):
     page = get("text/markdown;q=0.2, text/html")
     assert (page.headers["Content-Type"], page.headers["Vary"]) == ("text/html; charset=utf-8", "Accept")
     assert PASSAGE in page.text
-    assert fields(get("application/pdf"), 406) == ["Accept"]
+    assert fields(get("image/png"), 406) == ["Accept"]
 
 
 def test_a_report_too_large_to_store_plain_comes_back_whole(editor, team, operator):
