@@ -28,7 +28,7 @@ router = APIRouter(prefix="/namespaces/{namespace}/tasks/{name}")
 @router.get("/plan")
 async def plan_page(request: Request, tasks: VisitorsTasks, name: TaskName) -> Response:
     task = await tasks.get(name)
-    return _page(request, task) if plans.on_offer(task) else see(tasks_url(tasks.namespace, name))
+    return form_page(request, task) if plans.on_offer(task) else see(tasks_url(tasks.namespace, name))
 
 
 @router.post("/plan", dependencies=_PROVEN)
@@ -79,7 +79,9 @@ async def _submit(
         problem = problems.of(error)
     else:
         return see(tasks_url(tasks.namespace, name))
-    return _page(request, task, values, problem)
+    if problem.status == 401:  # the error handler carries the text through the sign-in
+        raise problem
+    return form_page(request, task, values, problem)
 
 
 def _require_the_plan_seen(task: ResearchTask, values: Values) -> None:
@@ -89,7 +91,7 @@ def _require_the_plan_seen(task: ResearchTask, values: Values) -> None:
         raise Problem(409, "someone else has changed the plan; send your text again to replace theirs")
 
 
-def _page(
+def form_page(
     request: Request, task: ResearchTask, typed: Values | None = None, problem: Problem | None = None
 ) -> Response:
     shown = EditablePlan.of(task)
