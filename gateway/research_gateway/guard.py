@@ -1,6 +1,7 @@
 """What happens around every request: the size check, the security headers and the log line."""
 
 import logging
+import re
 import time
 from base64 import b64encode
 from collections.abc import Awaitable, Callable
@@ -19,6 +20,8 @@ log = logging.getLogger(__name__)
 
 MAX_BODY_BYTES = 512 * 1024  # the longest prompt fits, with every character escaped
 PROBES = ("/healthz", "/readyz")
+_TAKES_FILES = re.compile("(/v1)?/namespaces/[^/]+/tasks")
+_LIFTED = "research.limit_lifted"
 
 # The hash admits the one inline stylesheet: that of a report served as a whole page.
 _POLICY = (
@@ -33,6 +36,18 @@ _HEADERS = {
     "Referrer-Policy": "same-origin",  # no-referrer would blank the Origin of our own forms
     "Cross-Origin-Resource-Policy": "same-origin",
 }
+
+
+def may_carry_files(request: Request) -> bool:
+    """Whether this is a multipart body for one of the two routes that start a task."""
+    media_type = request.headers.get("Content-Type", "").partition(";")[0].strip().lower()
+    is_the_route = request.method == "POST" and _TAKES_FILES.fullmatch(request.scope["path"]) is not None
+    return is_the_route and media_type == "multipart/form-data"
+
+
+def lift_limit(request: Request) -> None:
+    """For a reader that sets its own limits on what it keeps."""
+    request.scope[_LIFTED] = True
 
 
 class Guard:
@@ -61,11 +76,11 @@ class Guard:
             nonlocal received
             message = await receive()
             received += len(message.get("body", b""))
-            if received > MAX_BODY_BYTES:  # a chunked body declares no length
+            if received > MAX_BODY_BYTES and _LIFTED not in scope:  # a chunked body declares no length
                 raise HTTPException(413, str(too_large))
             return message
 
-        if int(request.headers.get("Content-Length", 0)) > MAX_BODY_BYTES:
+        if int(request.headers.get("Content-Length", 0)) > MAX_BODY_BYTES and not may_carry_files(request):
             await (await self._failed(request, too_large))(scope, receive, send_guarded)
         else:
             await self._app(scope, receive_bounded, send_guarded)

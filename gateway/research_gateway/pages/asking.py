@@ -1,5 +1,7 @@
 """The forms that start a task: a new question, a follow-up, and another try."""
 
+from collections.abc import Mapping
+
 from fastapi import APIRouter, Depends, Request, Response
 from pydantic import ValidationError
 
@@ -22,7 +24,20 @@ router = APIRouter(prefix="/namespaces/{namespace}")
 
 @router.get("/new")
 async def new_task(request: Request, tasks: VisitorsTasks) -> Response:
-    return page(request, "new.html", namespace=tasks.namespace, values={}, errors={})
+    return await form_page(request, tasks, {})
+
+
+async def form_page(
+    request: Request,
+    tasks: Tasks,
+    values: Mapping[str, str],
+    errors: Mapping[str, str] | None = None,
+    status: int = 200,
+    notice: str = "",
+) -> Response:
+    """The form for a new task, filled in with `values` as `forms.values_of` gives them."""
+    context = {"values": values, "errors": errors or {}, "notice": notice}
+    return page(request, "new.html", status=status, namespace=tasks.namespace, **context)
 
 
 @router.post("/tasks", dependencies=_PROVEN)
@@ -32,10 +47,9 @@ async def ask(request: Request, tasks: VisitorsTasks) -> Response:
         return await _start(tasks, forms.spec_of(values), values)
     except (ApiError, Problem) as error:
         problem = problems.of(error)
-    errors = forms.errors_of(problem)
-    return page(
-        request, "new.html", status=problem.status, namespace=tasks.namespace, values=values, errors=errors
-    )
+    if problem.status == 401:
+        raise problem
+    return await form_page(request, tasks, values, forms.errors_of(problem), problem.status)
 
 
 @router.post("/tasks/{name}/follow-up", dependencies=_PROVEN)

@@ -7,6 +7,7 @@ from urllib.parse import quote, unquote, urlsplit
 from fastapi import Request, Response
 
 from research_gateway.access import NAMESPACE_PATTERN
+from research_gateway.pages import forms
 from research_gateway.problems import Problem
 
 _TOKEN = "research_token"
@@ -60,7 +61,7 @@ async def require_proof(request: Request) -> None:
     """For every form: signing in too, and also when a proxy supplies the token from its own cookie."""
     if not _from_this_origin(request):
         raise Problem(403, "this form was sent from another site, or a proxy changed the Host header")
-    sent = (await request.form(max_files=0)).get("csrf")
+    sent = (await forms.values_of(request)).get("csrf")
     if not isinstance(sent, str) or not secrets.compare_digest(ascii(sent), ascii(proof(request))):
         raise Problem(403, "this form has expired, or cookies are off; go back, reload and try again")
 

@@ -12,9 +12,11 @@ from research_core import domains
 from research_core.api.task import TaskSpec
 from research_core.kube.tasks import name_for
 from research_core.text import clean
+from research_gateway import guard, multipart
 from research_gateway.problems import Problem
 from research_gateway.submission import fingerprint
 
+USE = "sources.use"
 # An input's name is its field's path in the spec.
 _PLAIN = ("depth", "approval", "profile", "sources.maxAge", "budget.cost", "budget.time")
 _NUMBERS = ("words", "budget.steps", "budget.tokens")
@@ -23,8 +25,15 @@ _FIELDS = ("prompt", "outline", *_PLAIN, *_NUMBERS, *_WORDS)
 
 
 async def values_of(request: Request) -> dict[str, str]:
-    form = await request.form()
-    return {name: clean(value).strip() for name, value in form.items() if isinstance(value, str)}
+    """Any form's text by input, without its files. It can be asked for again, by an error handler too."""
+    if guard.may_carry_files(request):
+        sent = [(name, text.decode(errors="replace")) for name, text in (await multipart.read(request)).texts]
+    else:
+        sent = [(name, str(text)) for name, text in (await request.form(max_files=0)).multi_items()]
+    values = {name: clean(text).strip() for name, text in sent}
+    if USE in values:  # several checkboxes share this name
+        values[USE] = clean(" ".join(text for name, text in sent if name == USE)).strip()
+    return values
 
 
 def spec_of(values: Mapping[str, str]) -> TaskSpec:
