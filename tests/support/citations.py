@@ -23,9 +23,8 @@ def assert_each_opens_its_own_claim(html: str, evidence: Evidence) -> None:
         assert _letters(claim.passage) in _letters(card.text_content())
         assert re.search(rf"\b{claim.verdict}\b", " ".join(card.itertext()))
         assert source not in urls or urls[source] in card.xpath(".//a/@href")
-    assert len({citation.get("popovertarget") for citation in citations}) == len(
-        [claim for claim in evidence.claims if claim.sources]
-    )
+        assert card.xpath("string(.//*[@class='source-id'])") == str(source)
+    assert len({citation.get("popovertarget") for citation in citations}) == len(wanted)
 
 
 def _letters(text: str) -> str:

@@ -22,3 +22,7 @@ def checker_of(claim: Claim) -> str:
     """Empty for evidence that names none, as that of release 0.1.0."""
     name = one_line(claim.checked_by or "", 40)
     return name and f"checked by {_CHECKERS.get(name, name)}"
+
+
+def is_inferred(claim: Claim) -> bool:
+    return claim.verdict == "supported" and claim.basis == "inferred"

@@ -29,7 +29,9 @@ def is_web_url(url: str) -> bool:
     return len(url) <= _LONGEST_URL and _WEB_URL.fullmatch(url) is not None
 
 
-def quoted(claim: Claim, sources: Mapping[int, Source]) -> list[Quoted]:
+def quoted(
+    claim: Claim, sources: Mapping[int, Source], *, limit: int | None = MOST_SOURCES_A_CLAIM
+) -> list[Quoted]:
     """The source of the main passage comes first."""
     main = claim.passage_source
     if main is None and len(claim.sources) == 1:
@@ -37,13 +39,13 @@ def quoted(claim: Claim, sources: Mapping[int, Source]) -> list[Quoted]:
     more: dict[int | None, list[Passage]] = defaultdict(list)
     for passage in claim.more_passages or []:
         more[passage.source].append(passage)
-    ids = list(dict.fromkeys([*([main] if claim.passage else []), *claim.sources]))[:MOST_SOURCES_A_CLAIM]
+    ids = list(dict.fromkeys([*([main] if claim.passage else []), *claim.sources]))[:limit]
     return [
         Quoted(
             at,
             None if at is None else sources.get(at),
             claim.passage if at == main else "",
-            None if at is None else claim.location_in(at),
+            claim.location if at == claim.passage_source else next((it.location for it in more[at]), None),
             more[at],
         )
         for at in ids

@@ -13,7 +13,7 @@ from research_core.kube import plans
 from research_core.report.formats import FORMATS
 from research_core.text import clean, one_line
 from research_gateway import reports
-from research_gateway.pages import assets, cookies
+from research_gateway.pages import assets, cookies, directions
 
 
 def tasks_url(namespace: str, name: str = "") -> str:
@@ -58,6 +58,7 @@ _ENVIRONMENT = Environment(
     lstrip_blocks=True,
 )
 _ENVIRONMENT.filters.update(
+    directions.FILTERS,
     ago=ago,
     clock=clock,
     number="{:,}".format,

@@ -1,18 +1,17 @@
 """A task's page: its run as it goes, and then its report."""
 
 import asyncio
-import re
 from collections.abc import AsyncIterator, Mapping
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.sse import EventSourceResponse, ServerSentEvent
-from markupsafe import Markup
 
 from research_core.api.task import ResearchTask
 from research_core.kube.client import ApiError
 from research_core.kube.tasks import NotPublishedError, Tasks, finished
-from research_gateway import access, reports
+from research_core.report.writers.html import article
+from research_gateway import access
 from research_gateway.access import TaskName
 from research_gateway.pages import cookies
 from research_gateway.pages.rendering import fragment, page
@@ -40,21 +39,21 @@ async def task_page(
     errors: Mapping[str, str] | None = None,
 ) -> Response:
     """The report if there is one, and else the run. `values` and `errors` are the follow-up form's."""
+    task = await tasks.with_question(task)
     context = await _context(tasks, task.metadata.name)
     context |= {"task": task, "steps": await steps_of(tasks, task), "outage": False, "unreadable": ""}
     template = "task.html"
     if finished(task) and task.status.report:
         try:
-            markdown = await tasks.report(task)
-            article = await reports.article(tasks, task, markdown)
+            publication = await tasks.publication(task, await tasks.report(task))
         except (ApiError, NotPublishedError) as error:
             if isinstance(error, ApiError) and error.status != 403:
                 raise
             context["unreadable"] = str(error)
         else:
             template = "report.html"
-            heading = re.search("<h1.*?</h1>", article, re.DOTALL)
-            context |= {"article": article, "title": Markup(heading[0]).striptags() if heading else None}
+            # In a thread, since a long report would hold up every other request.
+            context["article"] = await asyncio.to_thread(article, publication)
     return page(request, template, status=status, values=values or {}, errors=errors or {}, **context)
 
 

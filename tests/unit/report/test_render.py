@@ -188,4 +188,4 @@ def test_markup_in_any_input_stays_text(markdown, text):
     evidence = Evidence(sources=[source], claims=claims)
     page = html.fromstring(render_page(title=text, markdown=f"{markdown} [1]", evidence=evidence))
     assert page.xpath("//script | //img | //@src | //@style | //@*[starts-with(name(), 'on')]") == []
-    assert all(href.startswith("https://") for href in page.xpath("//@href"))
+    assert all(href.startswith(("https://", "#")) for href in page.xpath("//@href"))

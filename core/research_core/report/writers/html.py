@@ -1,6 +1,7 @@
 """A report as HTML: its text, a summary of the verdicts, and the cards that its citations open."""
 
 from base64 import b64encode
+from dataclasses import dataclass
 from datetime import datetime
 from hashlib import sha256
 from importlib.resources import files
@@ -8,16 +9,19 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from research_core.api.evidence import Evidence
+from research_core.api.evidence import Claim, Evidence
 from research_core.document import is_file
+from research_core.prose.locales import ENGLISH, Locale
 from research_core.report.labels import MEANINGS, checker_of
 from research_core.report.publication import Publication
-from research_core.report.quoting import is_web_url, quoted
+from research_core.report.quoting import is_web_url
 from research_core.report.writers.html_body import Body
+from research_core.report.writers.html_markup import attributes, language
 from research_core.text import clean, one_line
 
 _TEMPLATES = files("research_core.report") / "templates"
-STYLESHEET = "\n".join((_TEMPLATES / name).read_text("utf-8") for name in ("base.css", "report.css"))
+_STYLES = ("base.css", "report.css", "cards.css", "print.css")
+STYLESHEET = "\n".join((_TEMPLATES / name).read_text("utf-8") for name in _STYLES)
 _STYLE_HASH = b64encode(sha256(STYLESHEET.encode()).digest()).decode()
 
 
@@ -29,6 +33,17 @@ def _time(moment: datetime) -> str:
     return f"{moment:%Y-%m-%d %H:%M %Z}".strip()
 
 
+def _language(locale: Locale) -> Markup:
+    return attributes(language(locale))
+
+
+def _locale_of_reason(claim: Claim) -> Locale:
+    """The rules in code give theirs in English, whatever they quote. A judge may answer in any language."""
+    own = ENGLISH.of_quotation(claim.reason)
+    is_by_a_rule = claim.checked_by not in (None, "judge")
+    return ENGLISH if is_by_a_rule or (own.script, own.tag) == ("LATIN", "") else own
+
+
 _ENVIRONMENT = Environment(
     loader=PackageLoader("research_core.report"),
     autoescape=True,
@@ -37,18 +52,28 @@ _ENVIRONMENT = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_ENVIRONMENT.filters.update(time=_time, one_line=one_line, checker=checker_of)
+_ENVIRONMENT.filters.update(
+    time=_time, one_line=one_line, checker=checker_of, language=_language, locale_of_reason=_locale_of_reason
+)
+_ENVIRONMENT.globals["meanings"] = MEANINGS
 _ENVIRONMENT.tests["file"] = is_file
 _ENVIRONMENT.tests["web_url"] = is_web_url
 
 
+@dataclass(frozen=True)
+class Article:
+    html: Markup
+    """One `<article>`, to be styled by STYLESHEET. It needs no script; use it once on a page."""
+    title: str | None
+    """The report's own, which is then the article's main heading."""
+    locale: Locale
+
+
 def export(publication: Publication) -> str:
     """A whole page that loads nothing, and whose policy would stop it if it tried."""
-    body = Body(publication.tree, publication.evidence.claims_by_id())
     return _ENVIRONMENT.get_template("page.html").render(
-        title=publication.title,
-        has_heading=bool(body.heading),
-        article=_article(body, publication.evidence),
+        question=publication.title,
+        article=article(publication),
         stylesheet=Markup(STYLESHEET),
         style_hash=_STYLE_HASH,
     )
@@ -59,23 +84,23 @@ def render_page(*, title: str, markdown: str, evidence: Evidence | None) -> str:
 
 
 def render_report(markdown: str, evidence: Evidence | None) -> Markup:
-    """One `<article>`, to be styled by STYLESHEET. It needs no script; use it once on a page."""
-    evidence = evidence or Evidence()
-    return _article(Body(Publication("", markdown, evidence).tree, evidence.claims_by_id()), evidence)
+    """The `html` of its `Article`."""
+    return article(Publication("", markdown, evidence or Evidence())).html
 
 
-def _article(body: Body, evidence: Evidence) -> Markup:
-    sources, claims = {source.id: source for source in evidence.sources}, evidence.claims_by_id()
+def article(publication: Publication) -> Article:
+    body, evidence = Body(publication), publication.evidence
+    claims = evidence.claims_by_id()
     html = _ENVIRONMENT.get_template("report.html").render(
         body=body,
         evidence=evidence,
-        sources=sources,
-        claims=claims,
+        locale=publication.locale,
+        with_passages=publication.with_passages,
+        sources={source.id: source for source in evidence.sources},
         counts=evidence.counts().model_dump(),
         all_cite=all(claim.sources for claim in evidence.claims),
         flags_uncited=any(claim.checked_by and not claim.sources for claim in evidence.claims),
-        meanings=MEANINGS,
-        quoted={number: quoted(claim, sources) for number, claim in claims.items()},
-        unplaced=[number for number in claims if number not in body.placed],
+        failed={number: claim for number, claim in claims.items() if claim.verdict == "unsupported"},
+        unplaced={number: claim for number, claim in claims.items() if number not in body.lines.placed},
     )
-    return Markup(html)
+    return Article(Markup(html), body.title, publication.locale)

@@ -1,118 +1,121 @@
-"""A report's tree as HTML, with each citation a button that opens its claim."""
+"""A report's blocks as HTML, each in its own language and direction."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import groupby
+from collections.abc import Iterable
+from functools import cache
 
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
-from research_core.api.evidence import Claim
-from research_core.report.quoting import is_web_url
-from research_core.report.tree import Block, Inline, Report
-from research_core.text import clean
+from research_core.prose.locales import ENGLISH, Locale
+from research_core.report.publication import Publication
+from research_core.report.tree import Block, Section
+from research_core.report.writers.html_cards import Cards
+from research_core.report.writers.html_contents import Entry, HeadingIds, contents
+from research_core.report.writers.html_lines import Lines
+from research_core.report.writers.html_markup import Attributes, element, language
+from research_core.text import clean, one_line
 
-_BUTTON = Markup('<button type="button" class="{}" popovertarget="{}" aria-label="{}">{}</button>')
 _SCROLLING = Markup('<div class="scroll" role="group" aria-label="Table" tabindex="0">{}</div>\n')
-_STYLE_TAGS = {"emphasis": "em", "strong": "strong", "strike": "s"}
+# For a pointer. A keyboard has the same links in the contents.
+_ANCHOR = Markup('<a class="anchor" href="#{}" aria-hidden="true" tabindex="-1"></a>')
 _BLOCK_TAGS = {"quote": "blockquote", "bullets": "ul", "numbers": "ol"}
 
 
-def _element(tag: str, content: str, attributes: Mapping[str, object] | None = None) -> Markup:
-    written = (Markup(' {}="{}"').format(name, value) for name, value in (attributes or {}).items() if value)
-    return Markup("<{0}{1}>{2}</{0}>").format(tag, Markup().join(written), content)
-
-
 class Body:
-    """`claims` are by id."""
+    def __init__(self, publication: Publication) -> None:
+        report, self._locale = publication.tree, publication.locale
+        self._locale_of = cache(self._locale.of_own_text)
+        self._ids = HeadingIds()
+        self._headings: list[Entry] = []
+        self.cards = Cards(publication.evidence, self._locale)
+        self.lines = Lines(list(report.blocks()), publication.evidence.claims_by_id(), self.cards)
 
-    def __init__(self, report: Report, claims: Mapping[int, Claim]) -> None:
-        self._claims = claims
-        self._marked: set[int | None] = set()
-        self.placed: set[int] = set()
-        """The claims that a citation opens."""
-        self.loose: set[int] = set()
-        """The sources of citations whose claim is not in the evidence."""
-        blocks = [
-            self._block(block, {"dir": "auto", "class": section.lists_sources and is_body and "sources"})
-            for section in report.sections
-            for is_body, block in [(False, section.heading), *((True, block) for block in section.blocks)]
-            if block
-        ]
+        blocks = [html for section in report.sections for html in self._section(section)]
         first = next(report.blocks(), None)
         has_title = first is not None and (first.kind, first.number) == ("heading", 1)
-        self.heading = blocks.pop(0) if has_title else Markup()
+        self.title = self._headings.pop(0).text if has_title else None
         """The report's own title, if it opens with one."""
+        self.heading = blocks.pop(0) if has_title else Markup()
         self.html = Markup("\n").join(blocks)
+        self.contents = contents(report, self._headings)
 
-    def _block(self, block: Block, attributes: Mapping[str, object]) -> Markup:
+    def _section(self, section: Section) -> Iterable[Markup]:
+        if section.heading:
+            locale = ENGLISH if section.lists_sources else self._locale_of(section.heading.prose())
+            yield self._heading(section.heading, locale, self._locale)
+        for block in section.blocks:
+            is_list = section.lists_sources and block.kind in ("bullets", "numbers")
+            yield self._sources(block) if is_list else self._block(block, self._locale)
+
+    def _heading(self, block: Block, locale: Locale, around: Locale) -> Markup:
+        text = one_line("".join(it.text or " " * (it.kind == "break") for it in block.inlines), 500)
+        entry = Entry(self._ids.new(text), text, min(max(block.number or 1, 1), 6), locale)
+        self._headings.append(entry)
+        html = self.lines.html(block.inlines) + _ANCHOR.format(entry.id)
+        return element(f"h{entry.level}", html, {"id": entry.id, **_if_other(locale, around)})
+
+    def _block(self, block: Block, around: Locale) -> Markup:
+        if block.kind in ("code", "math"):
+            syntax = {"class": f"language-{block.language}" if block.language else None}
+            return element("pre", element("code", clean(block.text) + "\n", syntax))
+        if block.kind == "rule":
+            return Markup("<hr>")
+        if block.kind == "item":
+            return self._item(block, around)
+        locale = self._locale_of(block.prose())
+        declared = _if_other(locale, around)
         match block.kind:
             case "heading":
-                level = min(max(block.number or 1, 1), 6)
-                return _element(f"h{level}", self._line(block.inlines), attributes)
-            case "code" | "math":
-                language = {"class": block.language and f"language-{block.language}"}
-                return _element("pre", _element("code", clean(block.text) + "\n", language))
-            case "rule":
-                return Markup("<hr>")
+                return self._heading(block, locale, around)
             case "table":
-                head = _element("thead", self._rows(block.children[:1], "th"))
-                body = _element("tbody", self._rows(block.children[1:], "td"))
-                return _SCROLLING.format(_element("table", head + body, attributes))
-            case "item":
-                # An item of one paragraph, with or without a list below it, gets no paragraph's margins.
-                is_tight = [child.kind for child in block.children].count("paragraph") == 1
-                parts = (
-                    self._line(child.inlines) if is_tight and child.inlines else self._block(child, {})
-                    for child in block.children
-                )
-                return _element("li", Markup("\n").join(parts))
+                head = element("thead", self._rows(block.children[:1], "th", locale))
+                body = element("tbody", self._rows(block.children[1:], "td", locale))
+                return _SCROLLING.format(element("table", head + body, declared))
             case "quote" | "bullets" | "numbers":
-                start = {"start": str(block.number)} if block.number not in (None, 1) else {}
-                children = Markup("\n").join(self._block(child, {}) for child in block.children)
-                return _element(_BLOCK_TAGS[block.kind], children, {**attributes, **start})
-        return _element("p", self._line(block.inlines), attributes)
+                start = {"start": block.number != 1 and block.number}
+                children = Markup("\n").join(self._block(child, locale) for child in block.children)
+                return element(_BLOCK_TAGS[block.kind], children, {**declared, **start})
+        return element("p", self.lines.html(block.inlines), declared)
 
-    def _rows(self, rows: Iterable[Block], tag: str) -> Markup:
+    def _item(self, item: Block, around: Locale) -> Markup:
+        # An item of one paragraph, with or without a list below it, gets no paragraph's margins.
+        is_tight = [child.kind for child in item.children].count("paragraph") == 1
+        parts = (
+            self._aligned(child, around)
+            if is_tight and child.kind == "paragraph"
+            else self._block(child, around)
+            for child in item.children
+        )
+        return element("li", Markup("\n").join(parts))
+
+    def _rows(self, rows: Iterable[Block], tag: str, around: Locale) -> Markup:
         def cell(block: Block) -> Markup:
             # A class, because a strict content security policy refuses inline styles.
-            return _element(tag, self._line(block.inlines), {"class": block.align and f"align-{block.align}"})
+            align = {"class": block.align and f"align-{block.align}"}
+            return element(tag, self._aligned(block, around), align)
 
-        return Markup("\n").join(_element("tr", Markup("\n").join(map(cell, row.children))) for row in rows)
+        return Markup("\n").join(element("tr", Markup("\n").join(map(cell, row.children))) for row in rows)
 
-    def _line(self, inlines: Sequence[Inline]) -> Markup:
-        parts = []
-        for styles, group in groupby(inlines, key=lambda inline: inline.styles):
-            html = Markup().join(map(self._inline, group))
-            for style in reversed(dict.fromkeys(styles)):
-                html = _element(_STYLE_TAGS[style], html)
-            parts.append(html)
-        return Markup().join(parts)
+    def _aligned(self, block: Block, around: Locale) -> Markup:
+        """A line that stays on the side of its column or its bullet, whichever way it runs."""
+        html, prose = self.lines.html(block.inlines), block.prose()
+        declared = any(map(str.isalpha, prose)) and _if_other(self._locale_of(prose), around)
+        return element("span", html, declared) if declared else html
 
-    def _inline(self, inline: Inline) -> Markup:
-        claim = None if inline.claim is None else self._claims.get(inline.claim)
-        match inline.kind:
-            case "citation" | "mark":
-                return self._button(inline, claim)
-            case "label":
-                return _element("span", str(inline.source), {"class": "source-id"})
-            case "break":
-                return Markup("<br>\n")
-        html = escape(clean(inline.text))
-        if claim and claim.verdict == "unsupported" and inline.claim not in self._marked and html.strip():
-            html = _element("mark", html, {"class": "doubt"})
-        if inline.kind == "link" and is_web_url(url := clean(inline.url or "")):
-            return _element("a", html, {"href": url, "rel": "noopener noreferrer nofollow"})
-        return _element("code", html) if inline.kind in ("code", "math") else html
+    def _sources(self, entries: Block) -> Markup:
+        """Code wrote this list in English, around titles that may be in any language."""
+        items = (Markup("\n").join(map(self._source, item.children)) for item in entries.children)
+        html = Markup("\n").join(element("li", item) for item in items)
+        return element(_BLOCK_TAGS[entries.kind], html, {"class": "sources", **language(ENGLISH)})
 
-    def _button(self, inline: Inline, claim: Claim | None) -> Markup:
-        source, target = inline.source, f"claim-{inline.claim}"
-        if claim and inline.claim is not None:
-            self.placed.add(inline.claim)
-        if inline.kind == "mark":
-            self._marked.add(inline.claim)  # the highlight ends here, before the full stop
-            if claim is None:
-                return Markup('<span class="flag">unsupported</span>')
-            return _BUTTON.format("flag", target, "unsupported: show why", "unsupported")
-        if claim is None:
-            self.loose.add(source or 0)
-            return _BUTTON.format("cite", f"source-{source}", f"Source {source}", source)
-        return _BUTTON.format(f"cite {claim.verdict}", target, f"Source {source}, {claim.verdict}", source)
+    def _source(self, entry: Block) -> Markup:
+        if [it.kind for it in entry.inlines[:2]] != ["label", "text"]:
+            return self._block(entry, ENGLISH)
+        label, named, *rest = entry.inlines
+        title = named.text.strip().removesuffix("—").strip()
+        before, _, after = named.text.partition(title) if title else (named.text, "", "")
+        isolated = title and element("bdi", clean(title), language(self._locale.of_quotation(title)))
+        return self.lines.html([label]) + clean(before) + isolated + clean(after) + self.lines.html(rest)
+
+
+def _if_other(locale: Locale, around: Locale) -> Attributes:
+    return {} if locale == around else language(locale)

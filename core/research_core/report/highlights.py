@@ -1,0 +1,45 @@
+"""Choose a passage and a highlight for a source that no check chose them for.
+
+The evidence has a highlight only in a claim's main passage. Those of its other sources are in the order of
+their pages, so the first of them is seldom the one that matters.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+
+from research_core.prose import sentences
+from research_core.prose.languages import FUNCTION_WORDS
+from research_core.prose.scripts import PAIRED, TRIPLED, fold
+from research_core.prose.sentences import Span
+
+_TERM = re.compile(rf"([{PAIRED}{TRIPLED}]+)|([^\W{PAIRED}{TRIPLED}]+)")
+_FUNCTION_WORDS = frozenset(fold(word) for words in FUNCTION_WORDS.values() for word in words)
+_STEM_LENGTH = 6
+_FEWEST_SHARED = 2  # one word in common is chance
+
+
+def terms(text: str) -> set[str]:
+    """The stems of its key words, and pairs of characters in scripts without spaces."""
+    found: set[str] = set()
+    for unspaced, word in _TERM.findall(fold(text)):
+        found.update(map("".join, pairwise(unspaced)))
+        if word and word not in _FUNCTION_WORDS:
+            found.add(word.removesuffix("s")[:_STEM_LENGTH])
+    return found
+
+
+def closest(wanted: set[str], passages: Sequence[str]) -> tuple[int, Span | None]:
+    """Which passage has the sentence with the most of these terms, and where. Else the first, and None."""
+    most, best = _FEWEST_SHARED - 1, None
+    for index, passage in enumerate(passages):
+        for start, end in _sentences(passage):
+            if (shared := len(terms(passage[start:end]) & wanted)) > most:
+                most, best = shared, (index, (start, end))
+    return best or (0, None)
+
+
+def _sentences(text: str) -> Iterator[Span]:
+    for line in re.finditer(".+", text):
+        for start, end in pairwise([line.start(), *sentences.ends(text, *line.span()), line.end()]):
+            yield sentences.trim(text, start, end)
