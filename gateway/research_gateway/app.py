@@ -1,4 +1,4 @@
-"""Put the API, the pages and the probes together."""
+"""Put the API, the pages, MCP and the probes together."""
 
 import asyncio
 from json import JSONDecodeError
@@ -17,6 +17,7 @@ from research_core.kube.tasks import NotPublishedError
 from research_gateway import problems
 from research_gateway.api import openapi, results, routes
 from research_gateway.guard import PROBES, Guard
+from research_gateway.mcp import endpoint as mcp
 from research_gateway.negotiation import best_type
 from research_gateway.pages import (
     actions,
@@ -57,7 +58,7 @@ _FAILURES = (
 
 
 def create_app(kube: Kube, stopping: asyncio.Event) -> ASGIApp:
-    """`kube` must have no login of its own. Setting `stopping` ends the event streams."""
+    """`kube` must have no login of its own. Setting `stopping` ends the event streams and waits."""
     app = FastAPI(
         docs_url=None,  # both viewers load from a CDN
         redoc_url=None,
@@ -68,6 +69,7 @@ def create_app(kube: Kube, stopping: asyncio.Event) -> ASGIApp:
     app.state.kube, app.state.stopping = kube, stopping
     for router in _ROUTERS:
         app.include_router(router)
+    app.router.routes += mcp.routes()
     for path in PROBES:
         app.add_api_route(path, _alive, methods=["GET", "HEAD"])
     return Guard(app, _failed)
@@ -80,6 +82,8 @@ async def _alive() -> Response:
 
 async def _failed(request: Request, error: Exception) -> Response:
     problem = problems.of(error)
+    if request.scope["path"] in mcp.PATHS:
+        return mcp.refusal(problem)
     if problem.status == 405:
         problem.headers["Allow"] = _allowed(request) or problem.headers["Allow"]
     # A caller with no preference gets a page from a page's address, and a problem from an unknown one.
