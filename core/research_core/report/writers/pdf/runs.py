@@ -1,0 +1,89 @@
+"""A line's inlines as the runs that report.typ sets."""
+
+import re
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+from research_core.report.paper import Note
+from research_core.report.quoting import is_web_url
+from research_core.report.tree import Inline
+from research_core.report.writers.pdf import widths
+from research_core.text import clean
+
+Json = dict[str, Any]
+
+_LETTERS = "\u0600-\u06ff\u0750-\u077f\u0870-\u08ff\ufb50-\ufdff\ufe70-\ufefc"
+_ARABIC = re.compile(f"([{_LETTERS}](?:[{_LETTERS} \u200c\u200d]*[{_LETTERS}])?)")
+_SPACES = re.compile("[ \t\n\u2028\u2029]+")
+_NONCHARACTERS = re.compile("[\ufdd0-\ufdef\ufffe\uffff]")
+
+
+@dataclass(frozen=True)
+class Run:
+    text: str
+    styles: tuple[str, ...] = ()
+    """Keys of `styles` in report.typ."""
+    url: str | None = None
+    note: Note | None = None
+
+
+def printable(text: str) -> str:
+    return _NONCHARACTERS.sub("", clean(text))
+
+
+def runs(inlines: Sequence[Inline], doubted: set[int]) -> Iterator[Run]:
+    marked: set[int | None] = set()
+    for previous, inline in pairwise([Inline(), *inlines]):
+        if isinstance(inline, Note):
+            if isinstance(previous, Note):  # or else notes 1 and 2 would read as 12
+                yield Run(",", ("raised",))
+            yield Run(str(inline.number), note=inline)
+        elif inline.kind == "mark":
+            marked.add(inline.claim)  # the highlight ends here, before the full stop
+            yield from (Run(" "), Run("[unsupported]", ("mark",)))
+        elif inline.kind == "label":
+            yield Run(f"[{inline.source}]", ("strong",))
+        elif inline.kind == "break":
+            yield Run("\n")
+        else:
+            styles: list[str] = [*dict.fromkeys(inline.styles)]
+            if inline.kind in ("code", "math"):
+                styles.append("code")
+            if inline.claim in doubted and inline.claim not in marked:
+                styles.append("doubt")
+            url = printable(inline.url or "")
+            is_link = inline.kind == "link" and is_web_url(url)
+            yield Run(_SPACES.sub(" ", printable(inline.text)), tuple(styles), url if is_link else None)
+
+
+def text_of(line: Sequence[Run]) -> str:
+    return "".join(run.text for run in line)
+
+
+def has_code(line: Sequence[Run]) -> bool:
+    return any("code" in run.styles for run in line)
+
+
+def with_breaks(line: Sequence[Run], room: float) -> Iterator[tuple[Run, list[str]]]:
+    """Each run, in pieces between which a line may break. A word can span runs. `room` is in ems."""
+    line = [part for run in line for part in _by_script(run)]
+    text = text_of(line)
+    breaks = deque(widths.breaks(text, room, is_code=has_code(line)))
+    start = 0
+    for run in line:
+        end, pieces = start + len(run.text), []
+        while breaks and breaks[0] < end:
+            pieces.append(text[start : breaks[0]])
+            start = breaks.popleft()
+        yield run, [*pieces, text[start:end]]
+        start = end
+
+
+def _by_script(run: Run) -> Iterator[Run]:
+    """Arabic is a style, since its font needs a larger size to look as large as the others."""
+    for index, text in enumerate(_ARABIC.split(run.text)):
+        if text:
+            yield Run(text, ("arabic", *run.styles) if index % 2 else run.styles, run.url, run.note)

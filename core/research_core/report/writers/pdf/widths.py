@@ -1,0 +1,62 @@
+"""How wide text will be, in ems, and where a word that is too wide may break.
+
+Typst lets such a word run off the page. The estimates err on the wide side.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+
+# Lines break between the letters of these scripts: Thai and Lao, Burmese, Khmer, kana, Chinese and Korean.
+_BREAKING = "\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff\u3042-\u3093\u30a2-\u30f3\u3400-\u9fff\uac00-\ud7a3"
+_WORD = re.compile(f"[^ \n{_BREAKING}]+")
+_NARROW, _WIDE = frozenset(" !'(),./:;I[]fijlrt|"), frozenset("%@MWmw—…")
+_MONOSPACED = 0.61
+_PIECE = 3  # ems between the places where a word may break
+
+
+@lru_cache(maxsize=4096)
+def _of_character(char: str) -> float:
+    if _is_attached(char):
+        return 0
+    if char in _NARROW:
+        return 0.4
+    if char in _WIDE:
+        return 1
+    if char.isascii():
+        return 0.75 if char.isupper() else 0.61
+    category = unicodedata.category(char)
+    if category == "So":
+        return 1.3
+    if unicodedata.bidirectional(char) in ("R", "AL"):
+        return 0.65
+    return 0.7 if category == "Ll" else 1
+
+
+def _is_attached(char: str) -> bool:
+    return unicodedata.category(char) in ("Mn", "Me", "Cf")
+
+
+def width(text: str, *, is_code: bool = False) -> float:
+    if is_code:
+        return sum(max(_of_character(char), _MONOSPACED) for char in text)
+    return sum(map(_of_character, text))
+
+
+def widest_word(text: str, *, is_code: bool = False) -> float:
+    return max((width(word, is_code=is_code) for word in _WORD.findall(text)), default=1)
+
+
+def breaks(text: str, room: float, *, is_code: bool = False) -> Iterator[int]:
+    """The offsets, in order, at which to allow a break inside the words that are wider than `room`."""
+    piece = min(_PIECE, room / 3)
+    for word in _WORD.finditer(text):
+        if width(word[0], is_code=is_code) <= room:
+            continue
+        filled = 0.0
+        for at, char in enumerate(word[0], word.start()):
+            if filled >= piece and not unicodedata.category(char).startswith("M"):
+                yield at
+                filled = 0
+            filled += width(char, is_code=is_code)
