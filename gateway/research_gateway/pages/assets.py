@@ -15,6 +15,7 @@ def _read(name: str) -> str:
 
 _ASSETS = {
     "style.css": ("text/css", "\n".join([STYLESHEET, _read("frame.css"), _read("task.css")])),
+    "form.js": ("text/javascript", _read("form.js")),
     "page.js": ("text/javascript", _read("page.js")),
     "icon.svg": ("image/svg+xml", _read("icon.svg")),
 }
