@@ -5,10 +5,11 @@ from typing import Annotated
 
 from fastapi import Path, Request
 
-from research_core.api.base import GROUP
-from research_core.kube.client import TASKS, Kind, Kube
+from research_core.kube.client import TASKS, ApiError, Kind, Kube
+from research_gateway import refusals
 from research_gateway.problems import Problem
 
+NAMESPACES = Kind("v1", "namespaces")
 _IDENTITY = Kind("authentication.k8s.io/v1", "selfsubjectreviews")
 _ACCESS = Kind("authorization.k8s.io/v1", "selfsubjectaccessreviews")
 # With an empty token or one that starts with a space, the API server would let the caller in as anonymous.
@@ -16,7 +17,8 @@ _TOKEN = re.compile("[!-~]+")
 
 NAMESPACE_PATTERN = "^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$"
 Namespace = Annotated[str, Path(pattern=NAMESPACE_PATTERN)]
-TaskName = Annotated[str, Path(max_length=253, pattern="^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$")]
+TASK_NAME_PATTERN = "^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$"
+TaskName = Annotated[str, Path(max_length=253, pattern=TASK_NAME_PATTERN)]
 
 
 def bearer_token(request: Request) -> str | None:
@@ -41,9 +43,30 @@ async def username(kube: Kube) -> str:
     return str(review["status"]["userInfo"]["username"])
 
 
-async def may(kube: Kube, verb: str, namespace: str, name: str = "") -> bool:
-    """Whether the caller may do this to a task, as `kubectl auth can-i` would say."""
-    what = {"group": GROUP, "resource": TASKS.plural, "verb": verb, "namespace": namespace, "name": name}
+async def may(kube: Kube, verb: str, namespace: str, name: str = "", *, kind: Kind = TASKS) -> bool:
+    """Whether the caller may do this, as `kubectl auth can-i` would say. The namespace "" is all of them."""
+    group = kind.api_version.rpartition("/")[0]
+    what = {"group": group, "resource": kind.plural, "verb": verb, "namespace": namespace, "name": name}
     body = {"apiVersion": _ACCESS.api_version, "kind": "SelfSubjectAccessReview"}
     review = await kube.create(_ACCESS, None, body | {"spec": {"resourceAttributes": what}})
     return bool(review["status"]["allowed"])
+
+
+async def why_namespace_is_gone(kube: Kube, namespace: str) -> str | None:
+    """None if it is there, or if the caller may not know."""
+    try:
+        found = await kube.get(NAMESPACES, None, namespace)
+    except ApiError as error:
+        if error.status != 403:
+            raise
+        return None
+    if found is None:
+        return refusals.missing_namespace(namespace)
+    return refusals.terminating_namespace(namespace) if "deletionTimestamp" in found["metadata"] else None
+
+
+async def why_not_create(kube: Kube, namespace: str) -> str | None:
+    """What would stop any new task, so that nobody types a question in vain."""
+    if not await may(kube, "create", namespace):
+        return refusals.missing_right(await username(kube), "create", TASKS.plural, namespace)
+    return await why_namespace_is_gone(kube, namespace)

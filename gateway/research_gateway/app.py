@@ -26,6 +26,7 @@ from research_gateway.pages import (
     downloads,
     errors,
     planning,
+    returning,
     sign_in,
     task_list,
     views,
@@ -36,6 +37,7 @@ _ROUTERS = (
     results.router,
     openapi.router,
     sign_in.router,
+    returning.router,
     task_list.router,
     views.router,
     downloads.router,
@@ -90,7 +92,7 @@ async def _failed(request: Request, error: Exception) -> Response:
     offers = ["text/html", problems.MEDIA_TYPE]
     wanted = best_type(request.headers.get("Accept"), offers if "route" in request.scope else offers[::-1])
     if wanted == "text/html" and not request.scope["path"].startswith("/v1/"):
-        return errors.response(request, problem)
+        return await errors.response(request, problem)
     return problem.response()
 
 

@@ -17,6 +17,7 @@ from research_core.api.task import TaskSpec
 from research_core.kube.client import ApiError
 from research_core.kube.tasks import NotPublishedError
 from research_core.text import one_line
+from research_gateway import refusals
 
 log = logging.getLogger(__name__)
 
@@ -44,6 +45,8 @@ class ProblemDetails(Model):
     """What went wrong, on one line."""
     errors: list[FieldError] | None = None
     """The fields at fault, if any are."""
+    advice: str | None = None
+    """If the cluster refused: what happened and what to do. `detail` has this, then the cluster's words."""
 
 
 class Problem(Exception):
@@ -53,8 +56,12 @@ class Problem(Exception):
         detail: str,
         errors: Sequence[FieldError] = (),
         headers: Mapping[str, str] | None = None,
+        *,
+        refusal: str = "",
     ) -> None:
-        super().__init__(one_line(detail, 1000))
+        super().__init__(one_line(detail, 1500 if refusal else 1000))  # a policy's reason may fill 1,000
+        self.refusal = refusal
+        """The API server's own words, which `detail` explains. Programs get them too; pages do not."""
         self.status = status
         self.errors = list(errors)
         self.headers = {**_HEADERS.get(status, {}), **(headers or {})}
@@ -72,8 +79,13 @@ class Problem(Exception):
         return cls.naming(_fault(error, skip) for error in errors)
 
     def details(self) -> ProblemDetails:
-        title = HTTPStatus(self.status).phrase
-        return ProblemDetails(title=title, status=self.status, detail=str(self), errors=self.errors or None)
+        return ProblemDetails(
+            title=HTTPStatus(self.status).phrase,
+            status=self.status,
+            detail=f"{self} The API server said: {self.refusal}" if self.refusal else str(self),
+            errors=self.errors or None,
+            advice=str(self) if self.refusal else None,
+        )
 
     def response(self) -> JSONResponse:
         return JSONResponse(self.details().wire(), self.status, self.headers, MEDIA_TYPE)
@@ -114,6 +126,13 @@ def _fault(error: Mapping[str, Any], skip: int) -> tuple[str, str]:
 
 
 def _refusal(error: ApiError) -> Problem:
+    plain, advice = _by_status(error), refusals.explain(error)
+    if advice is None or plain.errors:  # a message beside its field says more
+        return plain
+    return Problem(plain.status, advice, refusal="" if error.unavailable else str(error))
+
+
+def _by_status(error: ApiError) -> Problem:
     if error.status == 401:
         return Problem(401, "the cluster does not accept this token; it may have expired")
     if error.status == 429:

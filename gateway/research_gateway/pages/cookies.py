@@ -1,4 +1,4 @@
-"""The browser's cookies: its token, its proof against CSRF, and the namespace that it last used."""
+"""The browser's cookies: its token, its proof against CSRF, who last used it and where, and a notice."""
 
 import re
 import secrets
@@ -14,7 +14,9 @@ _TOKEN = "research_token"
 # A browser takes a cookie of this name only from this very host, over HTTPS.
 _SECURE_TOKEN = f"__Host-{_TOKEN}"
 _PROOF = "research_csrf"
+_PERSON = "research_person"
 _NAMESPACE = "research_namespace"
+_NOTICE = "research_notice"
 _MOST_BYTES = 4096  # of a name and its value; a browser drops a longer cookie without a word
 _YEAR = 365 * 24 * 3600
 
@@ -42,28 +44,74 @@ def namespace(request: Request) -> str | None:
     return value if re.fullmatch(NAMESPACE_PATTERN, value) else None
 
 
-def keep_namespace(request: Request, response: Response, value: str | None) -> None:
-    _set(request, response, _NAMESPACE, value or "", max_age=_YEAR if value else 0)
+def person(request: Request) -> str | None:
+    """The `Visitor.id` of whoever last used this browser and did not sign out."""
+    return request.cookies.get(_PERSON) or None
+
+
+def remember(request: Request, response: Response, person: str | None, namespace: str | None) -> None:
+    for name, value in ((_PERSON, person), (_NAMESPACE, namespace)):
+        if value or name in request.cookies:
+            _set(request, response, name, value or "", max_age=_YEAR if value else 0)
+
+
+def notice(request: Request) -> str:
+    return request.cookies.get(_NOTICE, "")
+
+
+def keep_notice(request: Request, response: Response, key: str) -> None:
+    if key or notice(request):
+        _set(request, response, _NOTICE, key, max_age=60 if key else 0)
 
 
 def proof(request: Request) -> str:
-    """What a form must carry: the value of a cookie that no other site can read."""
+    """What a form must carry: the value of a cookie that no other site can read.
+
+    After a dot it says for whom the form was drawn, which is then known even when every cookie is gone.
+    """
     value = request.cookies.get(_PROOF, "")
-    return value if re.fullmatch("[0-9a-f]{32}", value) else secrets.token_hex(16)
+    secret = value if re.fullmatch("[0-9a-f]{32}", value) else secrets.token_hex(16)
+    visitor = getattr(request.state, "visitor", None)
+    return f"{secret}.{visitor.id}" if visitor else secret
+
+
+def author_of(proof: str) -> str:
+    return proof.partition(".")[2]
 
 
 def keep_proof(request: Request, response: Response, value: str) -> None:
-    if request.cookies.get(_PROOF) != value:
-        _set(request, response, _PROOF, value)
+    if request.cookies.get(_PROOF) != _secret_of(value):
+        _set(request, response, _PROOF, _secret_of(value))
+
+
+def forget_proof(request: Request, response: Response) -> None:
+    _set(request, response, _PROOF, "", max_age=0)
+
+
+class ExpiredForm(Problem):
+    """It comes from this site, with a proof that is not the cookie's."""
 
 
 async def require_proof(request: Request) -> None:
     """For every form: signing in too, and also when a proxy supplies the token from its own cookie."""
     if not _from_this_origin(request):
         raise Problem(403, "this form was sent from another site, or a proxy changed the Host header")
-    sent = (await forms.values_of(request)).get("csrf")
-    if not isinstance(sent, str) or not secrets.compare_digest(ascii(sent), ascii(proof(request))):
-        raise Problem(403, "this form has expired, or cookies are off; go back, reload and try again")
+    values = await forms.values_of(request)
+    expired = "this form has expired, or cookies are off; go back, reload and try again"
+    if not (sent := values.get("csrf")):
+        raise Problem(403, expired)
+    request.state.own_form = values
+    if not secrets.compare_digest(ascii(_secret_of(sent)), ascii(_secret_of(proof(request)))):
+        raise ExpiredForm(403, expired)
+
+
+def own_form(request: Request) -> dict[str, str] | None:
+    """The text of the request's form, once `require_proof` has found that it comes from this site."""
+    return getattr(request.state, "own_form", None)
+
+
+def _secret_of(proof: str) -> str:
+    return proof.partition(".")[0]
 
 
 def _from_this_origin(request: Request) -> bool:

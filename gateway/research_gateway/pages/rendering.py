@@ -13,7 +13,7 @@ from research_core.kube import plans
 from research_core.report.formats import FORMATS
 from research_core.text import clean, one_line
 from research_gateway import reports
-from research_gateway.pages import assets, cookies, directions
+from research_gateway.pages import assets, cookies, notices, directions
 
 
 def tasks_url(namespace: str, name: str = "") -> str:
@@ -82,9 +82,17 @@ def fragment(template: str, **context: Any) -> str:
 
 def page(request: Request, template: str, *, status: int = 200, **context: Any) -> HTMLResponse:
     proof = cookies.proof(request)
-    frame = {"csrf": proof, "visitor": getattr(request.state, "visitor", None), "namespace": None}
+    frame = {
+        "csrf": proof,
+        "visitor": getattr(request.state, "visitor", None),
+        "namespace": None,
+        "status": status,
+        "banner": notices.of(request),
+        "own_address": getattr(request.state, "address", None),  # if it is not the request's
+    }
     response = HTMLResponse(fragment(template, **frame | context), status)
     cookies.keep_proof(request, response, proof)
+    cookies.keep_notice(request, response, "")
     return response
 
 

@@ -5,32 +5,38 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Form, Query, Request, Response
 
-from research_core.kube.client import ApiError, Kind, Kube
-from research_gateway import access, problems
-from research_gateway.pages import cookies
+from research_core.kube.client import TASKS, ApiError
+from research_gateway import access, problems, refusals
+from research_gateway.pages import cookies, landing, returning
 from research_gateway.pages.rendering import page, see, tasks_url
-from research_gateway.pages.visitor import SignedIn
+from research_gateway.pages.unsent import Unsent
+from research_gateway.pages.visitor import SignedIn, Visitor, identify
 from research_gateway.problems import Problem
 
-_NAMESPACES = Kind("v1", "namespaces")
-_MOST_NAMESPACES = 500
-_OWN_PAGE = re.compile("/namespaces(/[a-z0-9][-a-z0-9.]*)*")
+EXPIRED = "your token is no longer accepted; sign in again"
 
 router = APIRouter()
 
 
 @router.get("/")
 async def home(request: Request, visitor: SignedIn) -> Response:
-    namespace = cookies.namespace(request) or visitor.home
-    return see(tasks_url(namespace) if namespace else "/namespaces")
+    namespaces = await landing.own_namespaces(request, visitor)
+    return see(tasks_url(namespaces[0]) if namespaces else "/namespaces")
 
 
 @router.get("/sign-in")
 async def sign_in_form(
     request: Request, then: Annotated[str, Query(alias="next")] = "/", expired: bool = False
 ) -> Response:
-    error = "your token is no longer accepted; sign in again" if expired else ""
-    return page(request, "sign_in.html", next=_own_page(then), error=error)
+    return form_page(request, then, EXPIRED if expired else "")
+
+
+def form_page(request: Request, then: str, error: str, problem: Problem | None = None) -> Response:
+    """It carries on the form that the request sends or carries."""
+    context = {"next": landing.own_page(then), "error": error, "unsent": Unsent.of(request), "visitor": None}
+    response = page(request, "sign_in.html", status=problem.status if problem else 200, **context)
+    response.headers.update(problem.headers if problem else {})
+    return response
 
 
 @router.post("/sign-in", dependencies=[Depends(cookies.require_proof)])
@@ -38,15 +44,26 @@ async def sign_in(
     request: Request, token: Annotated[str, Form()] = "", then: Annotated[str, Form(alias="next")] = "/"
 ) -> Response:
     token = token.strip().removeprefix("Bearer ")
-    response = see(_own_page(then))
     try:
-        await access.username(access.connect(request, token))
+        visitor = await identify(request, token)
+        response = await _welcome(request, visitor, then)
         cookies.keep_token(request, response, token)
     except (ApiError, Problem) as error:
         problem = problems.of(error)
-        again = page(request, "sign_in.html", status=problem.status, next=_own_page(then), error=str(problem))
-        again.headers.update(problem.headers)
-        return again
+        return form_page(request, then, str(problem), problem)
+    if cookies.person(request) != visitor.id:
+        is_newcomer = landing.is_newcomer(request, visitor)
+        cookies.remember(request, response, visitor.id, None if is_newcomer else cookies.namespace(request))
+    return response
+
+
+async def _welcome(request: Request, visitor: Visitor, then: str) -> Response:
+    unsent = Unsent.of(request)
+    if unsent and unsent.is_from(visitor.id):
+        return await returning.to_form(request, visitor, unsent)
+    response = await landing.after_sign_in(request, visitor, "/" if unsent else then)
+    if unsent or landing.is_newcomer(request, visitor):
+        cookies.forget_proof(request, response)  # or going back could send the other's form as this person's
     return response
 
 
@@ -54,7 +71,8 @@ async def sign_in(
 async def sign_out(request: Request) -> Response:
     response = see("/sign-in")
     cookies.forget_token(request, response)
-    cookies.keep_namespace(request, response, None)
+    cookies.forget_proof(request, response)  # or going back could repeat a sign-in
+    cookies.remember(request, response, None, None)
     return response
 
 
@@ -63,28 +81,16 @@ async def choose_namespace(request: Request, visitor: SignedIn, name: str | None
     """Few people may list namespaces, so the name can always be typed."""
     if name is not None and re.fullmatch(access.NAMESPACE_PATTERN, typed := name.strip().lower()):
         return see(tasks_url(typed))
-    known = [cookies.namespace(request), visitor.home, *await _listed(visitor.kube)]
+    known = [*await landing.own_namespaces(request, visitor), *await landing.listed_namespaces(visitor.kube)]
+    why_none = ""
+    if visitor.home and not known:
+        why_none = refusals.missing_right(visitor.username, "list", TASKS.plural, visitor.home)
     return page(
         request,
         "namespaces.html",
         status=200 if name is None else 422,
-        names=list(dict.fromkeys(filter(None, known))),
+        names=list(dict.fromkeys(known)),
+        why_none=why_none,
         values={"name": name or ""},
         errors={} if name is None else {"name": "a namespace's name has only letters, digits and hyphens"},
     )
-
-
-async def _listed(kube: Kube) -> list[str]:
-    try:
-        found = await kube.request("GET", _NAMESPACES.path(None), params={"limit": str(_MOST_NAMESPACES)})
-    except ApiError as error:
-        if error.status != 403:
-            raise
-        return []
-    names = (item["metadata"]["name"] for item in found["items"])
-    return [name for name in names if not name.startswith("kube-")]
-
-
-def _own_page(url: str) -> str:
-    """A link to the sign-in form must not be able to send people on to another site."""
-    return url if _OWN_PAGE.fullmatch(url) else "/"

@@ -8,11 +8,13 @@ from fastapi import APIRouter, Query, Request, Response
 
 from research_core.api.status import Citations, Phase
 from research_core.kube.tasks import Tasks
+from research_core.prose import locales
 from research_core.text import one_line
 from research_gateway import access, listing, reports
 from research_gateway.pages import cookies
 from research_gateway.pages.rendering import page
-from research_gateway.pages.visitor import VisitorsTasks
+from research_gateway.pages.search import Search
+from research_gateway.pages.visitor import SignedIn, VisitorsTasks
 
 ROWS_A_PAGE = 50
 MOST_TASKS = 5000  # the API server sorts only by name, so finding the newest means reading them all
@@ -28,12 +30,24 @@ class _Row:
     created: datetime
     citations: Citations | None
 
+    @property
+    def language(self) -> dict[str, str | None]:
+        """Its attributes. With dir="auto" the first letter decides, and that is often a Latin name's."""
+        locale = locales.of(self.question) or locales.Locale()
+        is_certain = locale.tag and locale.script != "LATIN"  # one line is too little to tell those apart
+        return {"dir": locale.direction, "lang": locale.tag if is_certain else None}
+
 
 @router.get("/tasks")
 async def task_list(
-    request: Request, tasks: VisitorsTasks, q: str = "", number: Annotated[int, Query(alias="page", ge=1)] = 1
+    request: Request,
+    visitor: SignedIn,
+    tasks: VisitorsTasks,
+    q: str = "",
+    number: Annotated[int, Query(alias="page", ge=1)] = 1,
 ) -> Response:
-    rows, complete = await _rows(tasks, q.casefold().split())
+    rows, complete = await _rows(tasks, Search(q))
+    gone = await access.why_namespace_is_gone(tasks.kube, tasks.namespace)  # its list is merely empty
     response = page(
         request,
         "tasks.html",
@@ -44,21 +58,22 @@ async def task_list(
         q=q,
         number=number,
         more=len(rows) > number * ROWS_A_PAGE,
-        may_create=await access.may(tasks.kube, "create", tasks.namespace),
+        gone=gone,
+        may_create=not gone and await access.may(tasks.kube, "create", tasks.namespace),
     )
-    cookies.keep_namespace(request, response, tasks.namespace)
+    if not gone:
+        cookies.remember(request, response, visitor.id, tasks.namespace)
     return response
 
 
-async def _rows(tasks: Tasks, words: list[str]) -> tuple[list[_Row], bool]:
-    """The tasks that have all the words, newest first, and whether every task was read."""
+async def _rows(tasks: Tasks, search: Search) -> tuple[list[_Row], bool]:
+    """The tasks that the search finds, newest first, and whether every task was read."""
     rows, after, size = [], "", 250
     for _ in range(MOST_TASKS // size):
         found = await listing.read_page(tasks, limit=size, after=after)
         for task in found.items:
             name, question, status = task.metadata.name, reports.question(task), task.status
-            text = f"{name} {question} {status.phase or Phase.PENDING}".casefold()
-            if all(word in text for word in words):
+            if search.finds(f"{name} {question} {status.phase or Phase.PENDING}"):
                 created = task.metadata.creation_timestamp or datetime.now(UTC)
                 rows.append(
                     _Row(name, one_line(question[:1000], 200), status.phase, created, status.citations)

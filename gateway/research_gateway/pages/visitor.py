@@ -1,6 +1,7 @@
 """The person behind a page's request."""
 
 from dataclasses import dataclass
+from hashlib import sha256
 from typing import Annotated
 
 from fastapi import Depends, Request
@@ -22,6 +23,11 @@ class Visitor:
     """The token came in a header, so signing out is not the gateway's to offer."""
 
     @property
+    def id(self) -> str:
+        """Tells one person from the next in a cookie or a form. It grants nothing."""
+        return sha256(self.username.encode()).hexdigest()[:16]
+
+    @property
     def home(self) -> str | None:
         """A service account's own namespace."""
         return self.username.split(":")[2] if self._is_service_account else None
@@ -35,15 +41,20 @@ class Visitor:
         return self.username.startswith(_SERVICE_ACCOUNT) and self.username.count(":") == 3
 
 
-async def _visitor(request: Request) -> Visitor:
-    from_proxy = access.bearer_token(request)
-    kube = access.connect(request, cookies.token(request) if from_proxy is None else from_proxy)
-    visitor = Visitor(kube, await access.username(kube), proxied=from_proxy is not None)
+async def identify(request: Request, token: str | None, *, proxied: bool = False) -> Visitor:
+    kube = access.connect(request, token)
+    visitor = Visitor(kube, await access.username(kube), proxied)
     request.state.visitor = visitor  # for the header of every page, the error pages too
     return visitor
 
 
-SignedIn = Annotated[Visitor, Depends(_visitor)]
+async def signed_in(request: Request) -> Visitor:
+    if (from_proxy := access.bearer_token(request)) is not None:
+        return await identify(request, from_proxy, proxied=True)
+    return await identify(request, cookies.token(request))
+
+
+SignedIn = Annotated[Visitor, Depends(signed_in)]
 
 
 async def _tasks(visitor: SignedIn, namespace: Namespace) -> Tasks:

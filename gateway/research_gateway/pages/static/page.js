@@ -28,11 +28,11 @@ function follow(notice) {
     clearTimeout(retry);
     source?.close();
   };
-  const stop = ({ status, detail }) => {
+  const stop = ({ status, detail, advice }) => {
     over = true;
     close();
     if (status === 401) location.reload(); // which leads to the sign-in form, and back here
-    else say(`This page is no longer updated: ${detail}.`);
+    else say(`This page is no longer updated: ${advice ?? `${detail}.`}`);
   };
 
   // EventSource does not say why it was refused, so ask again in a way that does.
@@ -73,6 +73,14 @@ function follow(notice) {
   window.addEventListener("pagehide", close);
   open();
 }
+
+// A form that came back after a sign-in answers a POST. Reloading it must not send that again.
+const { address } = document.body.dataset;
+if (address) history.replaceState(null, "", address);
+
+// A link to a place in a report keeps its fragment through the sign-in, since a redirect inherits it.
+const signIn = document.querySelector("form#sign-in");
+if (signIn && location.hash) signIn.action += location.hash;
 
 const notice = document.getElementById("live");
 if (notice) follow(notice);

@@ -1,0 +1,89 @@
+"""Where a visitor starts. A browser's cookies and tabs may be an earlier person's, so rights are checked."""
+
+import asyncio
+import re
+from urllib.parse import parse_qs
+
+from fastapi import Request, Response
+
+from research_core.kube.client import CONFIG_MAPS, ApiError, Kube
+from research_gateway import access
+from research_gateway.pages import cookies, notices
+from research_gateway.pages.rendering import see
+from research_gateway.pages.visitor import Visitor
+
+_MOST_NAMESPACES = 500
+_REVIEWS_AT_ONCE = 10
+_OWN_PAGE = re.compile(r"/namespaces(/[a-z0-9][-a-z0-9.]*)*(\?[!-~]*)?")
+
+
+def own_page(url: str) -> str:
+    """A link to the sign-in form must not be able to send people on to another site."""
+    return url if _OWN_PAGE.fullmatch(url) else "/"
+
+
+async def after_sign_in(request: Request, visitor: Visitor, url: str) -> Response:
+    path, _, query = (url := own_page(url)).partition("?")
+    parts, parameters = path.split("/")[2:], parse_qs(query)
+    if not await _may_open(visitor.kube, parts, parameters):
+        return notices.leave(request, see("/"), "not-yours")
+    # Someone else's list is where they left off; a task's page may be a link that was passed on.
+    is_anothers_list = parts[1:] == ["tasks"] and parts[0] != visitor.home and is_newcomer(request, visitor)
+    return see("/" if is_anothers_list and await own_namespaces(request, visitor) else url)
+
+
+def is_newcomer(request: Request, visitor: Visitor) -> bool:
+    """Whether someone else is known to have used this browser last."""
+    return cookies.person(request) not in (None, visitor.id)
+
+
+async def own_namespaces(request: Request, visitor: Visitor) -> list[str]:
+    """The one last used and a service account's own, as far as they still exist and may be read."""
+    last_used = None if is_newcomer(request, visitor) else cookies.namespace(request)
+    return [
+        name
+        for name in dict.fromkeys(filter(None, (last_used, visitor.home)))
+        if await access.may(visitor.kube, "list", name)
+        and not await access.why_namespace_is_gone(visitor.kube, name)
+    ]
+
+
+async def listed_namespaces(kube: Kube) -> list[str]:
+    """Those whose tasks may be read. None for someone who may not list namespaces."""
+    try:
+        found = await kube.request(
+            "GET", access.NAMESPACES.path(None), params={"limit": str(_MOST_NAMESPACES)}
+        )
+    except ApiError as error:
+        if error.status != 403:
+            raise
+        return []
+    living = (item["metadata"] for item in found["items"] if "deletionTimestamp" not in item["metadata"])
+    names = [it["name"] for it in living if not it["name"].startswith("kube-")]
+    if await access.may(kube, "list", ""):
+        return names
+    readable: list[str] = []
+    for start in range(0, len(names), _REVIEWS_AT_ONCE):
+        batch = names[start : start + _REVIEWS_AT_ONCE]
+        answers = await asyncio.gather(*(access.may(kube, "list", name) for name in batch))
+        readable += (name for name, allowed in zip(batch, answers, strict=True) if allowed)
+    return readable
+
+
+async def _may_open(kube: Kube, parts: list[str], parameters: dict[str, list[str]]) -> bool:
+    """`parts` are those of the path after /namespaces."""
+    match parts:
+        case [] if "name" in parameters:
+            return await access.may(kube, "list", parameters["name"][-1].strip().lower())
+        case [namespace, "tasks"]:
+            return await access.may(kube, "list", namespace)
+        case [namespace, "new"]:
+            like = parameters.get("like")
+            may_copy = not like or await access.may(kube, "get", namespace, like[-1])
+            return may_copy and await access.may(kube, "create", namespace)
+        case [namespace, "tasks", name, file] if file.startswith("report."):
+            may_read = await access.may(kube, "get", namespace, name)
+            return may_read and await access.may(kube, "get", namespace, kind=CONFIG_MAPS)
+        case [namespace, "tasks", name, *_]:
+            return await access.may(kube, "get", namespace, name)
+    return True

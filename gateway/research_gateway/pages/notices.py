@@ -1,0 +1,29 @@
+"""A line at the top of a page, shown once. Across a redirect only its key travels, in a cookie."""
+
+from fastapi import Request, Response
+
+from research_gateway.pages import cookies
+
+TEXTS = {
+    "not-done": "Your sign-in had expired, so nothing was done. Press the button again if you still want it.",
+    "task-gone": "That task has been deleted meanwhile, so nothing was done.",
+    "not-yours": (
+        "You may not open the page that was asked for before you signed in. "
+        "If you need it, ask your cluster's admin for rights in its namespace."
+    ),
+}
+
+
+def show(request: Request, text: str) -> None:
+    """On the page that answers this request."""
+    request.state.notice = text
+
+
+def leave(request: Request, redirect: Response, key: str) -> Response:
+    """For the next page."""
+    cookies.keep_notice(request, redirect, key)
+    return redirect
+
+
+def of(request: Request) -> str:
+    return getattr(request.state, "notice", "") or TEXTS.get(cookies.notice(request), "")

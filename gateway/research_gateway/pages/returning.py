@@ -1,0 +1,82 @@
+"""Lead back to a form that was not acted on, with its text. Only sending it again does anything."""
+
+from fastapi import APIRouter, Depends, Request, Response
+
+from research_core.kube import plans
+from research_core.kube.client import ApiError
+from research_core.kube.tasks import NotPublishedError, Tasks
+from research_gateway import access, problems
+from research_gateway.access import Namespace, TaskName
+from research_gateway.pages import asking, cookies, notices, planning, views
+from research_gateway.pages.rendering import page, see, tasks_url
+from research_gateway.pages.unsent import BUTTONS, Unsent
+from research_gateway.pages.visitor import SignedIn, Visitor
+from research_gateway.problems import Problem
+
+_SEND_AGAIN = "Your sign-in had expired, so this was not sent. Check it, and send it again."
+_CHOOSE_AGAIN = "Choose your files again first: a browser does not let a page keep them."
+
+router = APIRouter()
+
+
+@router.post("/unsent", dependencies=[Depends(cookies.require_proof)])
+async def back_to_the_form(request: Request, visitor: SignedIn) -> Response:
+    """For an error page's button, once a proxy has a new token or the cluster is back."""
+    unsent = Unsent.of(request)
+    return await to_form(request, visitor, unsent) if unsent and unsent.is_from(visitor.id) else see("/")
+
+
+async def _page_of_the_form(namespace: Namespace, name: TaskName) -> Response:
+    """A proxy that signs someone in again, and a browser that restores a tab, repeat a POST as a GET."""
+    return see(tasks_url(namespace, name))
+
+
+for _action in (*BUTTONS, "follow-up", "replan"):
+    router.add_api_route(f"/namespaces/{{namespace}}/tasks/{{name}}/{_action}", _page_of_the_form)
+
+
+async def to_form(request: Request, visitor: Visitor, unsent: Unsent) -> Response:
+    """After a sign-in. A button has no text to bring, so a redirect does for it."""
+    if not unsent.is_button:
+        return await form_page(request, visitor, unsent)
+    try:
+        await Tasks(visitor.kube, unsent.namespace).get(unsent.task)
+    except ApiError as error:
+        if error.status == 404:
+            return notices.leave(request, see(tasks_url(unsent.namespace)), "task-gone")
+    return notices.leave(request, see(unsent.address), "not-done")
+
+
+async def form_page(request: Request, visitor: Visitor, unsent: Unsent, status: int = 200) -> Response:
+    """If the form is no longer to be had, the page says why and shows the text alone."""
+    request.state.address = unsent.address
+    try:
+        return await _form_page(request, Tasks(visitor.kube, unsent.namespace), unsent, status)
+    except (ApiError, NotPublishedError, Problem, ValueError) as error:
+        context = {"heading": "That was not sent", "problem": problems.of(error), "unsent": unsent}
+        return page(request, "error.html", status=status, **context)
+
+
+async def _form_page(request: Request, tasks: Tasks, unsent: Unsent, status: int) -> Response:
+    if not unsent.task:
+        notice = f"{_SEND_AGAIN} {_CHOOSE_AGAIN}" if unsent.had_files else _SEND_AGAIN
+        return await asking.form_page(request, tasks, unsent.values, status=status, notice=notice)
+    task = await tasks.get(unsent.task)
+    if unsent.is_button:
+        notices.show(request, notices.TEXTS["not-done"])
+        return await views.task_page(request, tasks, task, status=status)
+    if unsent.action == "follow-up":
+        # The box is drawn only under a report, and only for someone who may use it.
+        await tasks.report(task)
+        if cause := await access.why_not_create(tasks.kube, tasks.namespace):
+            raise Problem(403, cause)
+        errors = {"prompt": _SEND_AGAIN}  # which also brings the box, at the report's end, into view
+        return await views.task_page(request, tasks, task, status=status, values=unsent.values, errors=errors)
+    if cause := plans.why_closed(task):
+        raise Problem(409, f"the plan can no longer be changed: {cause}")
+    is_same_plan = unsent.values.get("revision") == plans.revision(task)
+    changed = "The plan has changed meanwhile, and your text would replace that change."
+    notices.show(request, _SEND_AGAIN if is_same_plan else f"{_SEND_AGAIN} {changed}")
+    response = planning.form_page(request, task, unsent.values)
+    response.status_code = status
+    return response

@@ -1,0 +1,94 @@
+"""A form that was sent but not acted on, packed so that the browser can carry it through a sign-in.
+
+The gateway keeps no state, and a long question fits in neither a cookie nor a URL. So it travels in one
+hidden input. Unpacking it only ever fills a form in, so it needs no signature.
+"""
+
+import re
+from base64 import urlsafe_b64decode, urlsafe_b64encode
+from typing import Annotated, Self
+
+from fastapi import Request
+from pydantic import BaseModel, Field
+
+from research_gateway import guard
+from research_gateway.access import NAMESPACE_PATTERN, TASK_NAME_PATTERN
+from research_gateway.pages import cookies
+from research_gateway.pages.rendering import tasks_url
+
+INPUT = "unsent"
+BUTTONS = ("approve", "suspend", "resume", "continue", "delete")
+
+_ACTION = re.compile("/namespaces/(?P<namespace>[^/]+)/tasks(?:/(?P<task>[^/]+)/(?P<action>[^/]+))?")
+_MOST_BYTES = guard.MAX_BODY_BYTES - 32 * 1024  # the token and the other inputs need room too
+_NOT_TYPED = ("nonce", "revision", "approve", "approval", "depth", "sources.use", "sources.maxAge")
+_LABELS = {
+    "prompt": "Question",
+    "outline": "Headings of the report",
+    "words": "Length in words",
+    "plan.questions": "Questions to research",
+    "plan.guidance": "Guidance",
+    "sources.urls": "Pages to read first",
+    "sources.includeDomains": "Only these domains",
+    "sources.excludeDomains": "Never these domains",
+}
+
+
+class Unsent(BaseModel):
+    namespace: Annotated[str, Field(pattern=NAMESPACE_PATTERN)]
+    task: Annotated[str, Field(pattern=f"^$|{TASK_NAME_PATTERN}", max_length=253)] = ""
+    """Empty for a new question."""
+    action: str = ""
+    """The end of the address that it was sent to, such as `follow-up`."""
+    values: dict[str, str]
+    had_files: bool = False
+    author: str | None = None
+    """The `Visitor.id` of the person for whom the form was drawn, if that is known."""
+
+    @classmethod
+    def of(cls, request: Request) -> Self | None:
+        """The form that this request sends or carries. Never one from another site."""
+        if (sent := cookies.own_form(request)) is None:
+            return None
+        try:
+            if INPUT in sent:
+                return cls.model_validate_json(urlsafe_b64decode(sent[INPUT]))
+            if not (address := _ACTION.fullmatch(request.scope["path"])):
+                return None
+            body = getattr(request.state, "multipart", None)
+            return cls(
+                **address.groupdict(""),
+                values={name: text for name, text in sent.items() if name != "csrf"},
+                had_files=bool(body and body.has_files),
+                author=cookies.author_of(sent["csrf"]) or cookies.person(request),
+            )
+        except ValueError:  # no page of ours sends such an address or such an input
+            return None
+
+    def packed(self) -> str:
+        """The hidden input's value. Empty if it is too long to be sent back, as no valid form is."""
+        packed = urlsafe_b64encode(self.model_dump_json().encode()).decode()
+        return packed if len(packed) <= _MOST_BYTES else ""
+
+    def is_from(self, person: str) -> bool:
+        return self.author in (None, person)
+
+    @property
+    def is_button(self) -> bool:
+        return self.action in BUTTONS
+
+    @property
+    def address(self) -> str:
+        """That of the page with the form."""
+        if not self.task:
+            return f"/namespaces/{self.namespace}/new"
+        return tasks_url(self.namespace, self.task) + ("/plan" if self.action in ("plan", "replan") else "")
+
+    @property
+    def texts(self) -> dict[str, str]:
+        """What was typed, by label."""
+        return {
+            _LABELS.get(name) or name.replace(".", ": ").capitalize(): text
+            for name, text in self.values.items()
+            if text and name not in _NOT_TYPED
+        }
