@@ -5,19 +5,20 @@ title, and the passages in an appendix under the same numbers. A writer needs on
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from research_core.api.evidence import Claim, Source
 from research_core.document import is_file
 from research_core.report import tree
-from research_core.report.labels import MEANINGS
+from research_core.report.labels import MEANINGS, is_inferred
 from research_core.report.publication import Publication
 from research_core.report.quoting import MOST_SOURCES_A_CLAIM, is_web_url, quoted
 from research_core.report.tree import Block, Inline, Section
 from research_core.text import clean, one_line
 
-_LONGEST_TITLE = 120
+_LONGEST_TITLE, _LONGEST_LOCATION = 120, 100
+_INFERRED = "Inferred: it follows from its sources, which do not state it."
 
 
 class Note(Inline):
@@ -26,6 +27,13 @@ class Note(Inline):
     number: int
     lines: list[list[Inline]]
     """One for each source, and one for a verdict that needs a word. They hold only text and links."""
+    sources: list[int] = []
+
+
+class NoteNumber(Inline):
+    """Text in the appendix that names a note, for a writer that can make it a cross-reference."""
+
+    number: int
 
 
 class Paper:
@@ -35,6 +43,10 @@ class Paper:
         self._evidence = evidence = publication.evidence
         self._claims = evidence.claims_by_id()
         self._sources = {source.id: source for source in evidence.sources}
+        # Worked out once, however often a source or a claim is cited.
+        self._names = {id: _name(source) for id, source in self._sources.items()}
+        self._locations = {id: _locations(claim) for id, claim in self._claims.items()}
+        self._reasons = {id: one_line(claim.reason, 500) for id, claim in self._claims.items()}
         self._numbers: dict[int | None, list[int]] = defaultdict(list)
         self._count = 0
 
@@ -64,39 +76,41 @@ class Paper:
         return block.model_copy(update={"inlines": inlines, "children": [*map(self._block, block.children)]})
 
     def _line(self, inlines: Sequence[Inline]) -> Iterator[Inline]:
+        has_words = any(it.text.strip(" ,;\n") for it in inlines)
         for (is_run, claim), group in groupby(_tightened(inlines), key=lambda it: (_is_noted(it), it.claim)):
             run = list(group)
             if not is_run:
                 yield from run
                 continue
             marks = [it for it in run if it.kind == "mark"][:1]
-            cited = dict.fromkeys(it.source for it in run if it.source is not None)
-            if lines := self._note(list(cited), self._claims.get(claim or 0), is_marked=bool(marks)):
+            cited = list(dict.fromkeys(it.source for it in run if it.source is not None))
+            if cited and not has_words:
+                # As in a table's column of sources, where a raised number would have nothing to follow.
+                yield Inline(text=labels(cited), claim=claim)
+            if lines := list(self._note(cited, claim or 0, is_marked=bool(marks))):
                 self._count += 1
                 self._numbers[claim].append(self._count)
-                yield Note(kind="citation", claim=claim, number=self._count, lines=lines)
+                yield Note(kind="citation", claim=claim, number=self._count, lines=lines, sources=cited)
             yield from marks
 
-    def _note(self, cited: list[int], claim: Claim | None, *, is_marked: bool) -> list[list[Inline]]:
-        lines = [
-            self._origin(id, claim.location_in(id) if claim else None) for id in cited[:MOST_SOURCES_A_CLAIM]
-        ]
-        if claim and is_marked:
-            reason = one_line(claim.reason, 500) or MEANINGS["unsupported"]
-            lines.append([Inline(text="Unsupported: ", styles=("strong",)), Inline(text=reason)])
-        elif claim and _is_inferred(claim):
-            lines.append([Inline(text="Inferred: it follows from its sources, which do not state it.")])
-        return lines
+    def _note(self, cited: list[int], claim: int, *, is_marked: bool) -> Iterator[list[Inline]]:
+        for id in cited[:MOST_SOURCES_A_CLAIM]:
+            yield self._origin(id, self._locations.get(claim, {}).get(id, ""))
+        if others := cited[MOST_SOURCES_A_CLAIM:]:
+            yield [Inline(text=f"Also {labels(others)}")]
+        if is_marked:
+            reason = self._reasons.get(claim) or MEANINGS["unsupported"]
+            yield [Inline(text="Unsupported: ", styles=("strong",)), Inline(text=reason)]
+        elif claim in self._claims and is_inferred(self._claims[claim]):
+            yield [Inline(text=_INFERRED)]
 
-    def _origin(self, id: int, location: str | None) -> list[Inline]:
+    def _origin(self, id: int, location: str) -> list[Inline]:
         source = self._sources.get(id)
         if source is None:
-            return [Inline(text=f"[{id}] This copy of the evidence does not list this source.")]
-        name = tree.plain(one_line(source.title or source.url, _LONGEST_TITLE))
-        if is_web_url(url := clean(source.url)):
-            name = Inline(kind="link", text=name.text, url=url)
-        facts = [one_line(location or "", 100), *_dates(source)]
-        return [Inline(text=f"[{id}] "), name, Inline(text=f" ({', '.join(filter(None, facts))})")]
+            why = "This copy of the evidence does not list this source."
+            return [Inline(text=f"[{id}] "), Inline(text=why)]
+        facts = ", ".join(filter(None, [location, *_dates(source)]))
+        return [Inline(text=f"[{id}] "), self._names[id], Inline(text=f" ({facts})")]
 
     def _summary(self) -> Iterator[str]:
         counts = self._evidence.counts()
@@ -115,33 +129,61 @@ class Paper:
     def _appendix(self) -> Iterator[Block]:
         yield tree.heading("Appendix: the passages")
         for id, claim in self._claims.items():
-            numbers = ", ".join(map(str, self._numbers[id]))
-            place = f"Note{'s' * (',' in numbers)} {numbers}" if numbers else "Not found in the text"
-            yield tree.heading(f"{place}: {claim.verdict}{', inferred' * _is_inferred(claim)}", 3)
+            verdict = Inline(text=f": {claim.verdict}{', inferred' * is_inferred(claim)}")
+            yield Block(kind="heading", number=3, inlines=[*_place(self._numbers[id]), verdict])
             yield tree.paragraph(tree.plain(claim.text, "emphasis"))
-            if claim.verdict != "supported" or _is_inferred(claim):
-                yield tree.paragraph(tree.plain(claim.reason or MEANINGS[claim.verdict]))
+            if claim.verdict != "supported" or is_inferred(claim):
+                meaning = _INFERRED if is_inferred(claim) else MEANINGS[claim.verdict]
+                yield tree.paragraph(tree.plain(claim.reason.strip() or meaning))
             for it in quoted(claim, self._sources):
                 if it.id is not None:
-                    yield tree.paragraph(*self._origin(it.id, it.location))
+                    yield tree.paragraph(*self._origin(it.id, one_line(it.location or "", _LONGEST_LOCATION)))
                 if passage := it.passage or next((more.text for more in it.more), ""):
                     yield Block(kind="quote", children=[tree.paragraph(*_passage(passage, claim.focus))])
 
 
-def _is_noted(inline: Inline) -> bool:
-    return inline.kind in ("citation", "mark")
+def labels(sources: Iterable[int | None]) -> str:
+    """As the list of sources numbers them."""
+    return "".join(f"[{id}]" for id in sources)
 
 
-def _is_inferred(claim: Claim) -> bool:
-    return claim.verdict == "supported" and claim.basis == "inferred"
+def _name(source: Source) -> Inline:
+    name = one_line(source.title, _LONGEST_TITLE) or one_line(source.url, _LONGEST_TITLE)
+    url = clean(source.url)
+    return Inline(kind="link", text=name, url=url) if is_web_url(url) else Inline(text=name)
+
+
+def _locations(claim: Claim) -> dict[int | None, str]:
+    """`Claim.location_in` for each of its sources."""
+    found = {it.source: it.location for it in reversed(claim.more_passages or [])}
+    pairs = [*found.items(), (claim.passage_source, claim.location)]
+    return {source: one_line(location or "", _LONGEST_LOCATION) for source, location in pairs}
+
+
+def _place(numbers: Sequence[int]) -> Iterator[Inline]:
+    yield Inline(text="Notes " if numbers[1:] else "Note " if numbers else "Not found in the text")
+    for at, number in enumerate(numbers):
+        if at:
+            yield Inline(text=", ")
+        yield NoteNumber(text=str(number), number=number)
+
+
+def _is_noted(inline: Inline | None) -> bool:
+    return inline is not None and inline.kind in ("citation", "mark")
 
 
 def _tightened(inlines: Sequence[Inline]) -> Iterator[Inline]:
     """Without the space before a citation or a mark, since a note's number touches its word."""
+    previous = ""
     for inline, following in zip(inlines, [*inlines[1:], None], strict=False):
-        if inline.kind == "text" and following and _is_noted(following):
-            inline = inline.model_copy(update={"text": inline.text.rstrip()})
+        if inline.kind == "text":
+            # Where the Markdown wrapped after a full-width stop, which holds its own space.
+            text = inline.text.lstrip(" \n") if previous.endswith(tuple("。！？")) else inline.text
+            inline = inline.model_copy(update={"text": text.rstrip() if _is_noted(following) else text})
+        elif _is_noted(inline) and previous[-1:].isdigit():
+            yield Inline(text="\u00a0")  # or 120 with note 4 would read as a power
         if inline.text or inline.kind != "text":
+            previous = inline.text
             yield inline
 
 
@@ -152,10 +194,15 @@ def _dates(source: Source) -> Iterator[str]:
 
 
 def _passage(text: str, focus: str | None) -> Iterator[Inline]:
+    text, focus = _without_blank_lines(text), _without_blank_lines(focus or "")
     before, found, after = text.partition(focus) if focus else (text, "", "")
     for piece in (Inline(text=before), Inline(text=found, styles=("strong",)), Inline(text=after)):
-        for at, row in enumerate(piece.text.replace("\n\n", "\n").split("\n")):
+        for at, row in enumerate(piece.text.split("\n")):
             if at:
                 yield Inline(kind="break")
             if row:
                 yield piece.model_copy(update={"text": row})
+
+
+def _without_blank_lines(text: str) -> str:
+    return "\n".join(row for row in clean(text).split("\n") if row.strip())
