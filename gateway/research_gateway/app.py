@@ -31,6 +31,7 @@ from research_gateway.pages import (
     task_list,
     views,
 )
+from research_gateway.profiles import Profiles
 
 _ROUTERS = (
     routes.router,
@@ -59,7 +60,7 @@ _FAILURES = (
 )
 
 
-def create_app(kube: Kube, stopping: asyncio.Event) -> ASGIApp:
+def create_app(kube: Kube, stopping: asyncio.Event, profiles: Profiles | None = None) -> ASGIApp:
     """`kube` must have no login of its own. Setting `stopping` ends the event streams and waits."""
     app = FastAPI(
         docs_url=None,  # both viewers load from a CDN
@@ -68,7 +69,7 @@ def create_app(kube: Kube, stopping: asyncio.Event) -> ASGIApp:
         redirect_slashes=False,  # behind a TLS proxy the redirect would lead to plain HTTP
         exception_handlers=dict.fromkeys(_FAILURES, _failed),
     )
-    app.state.kube, app.state.stopping = kube, stopping
+    app.state.kube, app.state.stopping, app.state.profiles = kube, stopping, profiles
     for router in _ROUTERS:
         app.include_router(router)
     app.router.routes += mcp.routes()
