@@ -28,7 +28,8 @@ Question = Annotated[str, Field(max_length=MAX_PROMPT), AfterValidator(_tidy)]
 
 class InNamespace(Model):
     namespace: Annotated[str, Field(pattern=NAMESPACE_PATTERN)] | None = None
-    """The Kubernetes namespace. Leave it out, unless the user names one or an error asks for it."""
+    """The Kubernetes namespace. Leave it out, unless the user names one or an error asks for it; then
+    pass it in every call."""
 
 
 class Asking(InNamespace):

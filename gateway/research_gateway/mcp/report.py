@@ -76,7 +76,7 @@ Item = str | CheckedClaim | CitedSource
 
 async def get_report(caller: Caller, given: GetReport) -> Report:
     tasks = caller.tasks(given.namespace)
-    task = await tasks.get(given.name)
+    task = await state.find(tasks, given.name)
     if not state.has_report(task):
         step = f"There is no report{'' if task.status.phase is Phase.FAILED else ' yet'}."
         phase = state.phase_of(task)

@@ -43,7 +43,7 @@ async def start_research(caller: Caller, given: Start) -> Started:
 
 async def ask_follow_up(caller: Caller, given: FollowUp) -> Started:
     tasks = caller.tasks(given.namespace)
-    source = await tasks.get(given.name)
+    source = await state.find(tasks, given.name)
     if not state.has_report(source):
         raise Problem(409, f"{given.name} has no report to follow up. {state.next_step(source)}")
     spec = spec_from(source, prompt=given.question, budget=given.budget)

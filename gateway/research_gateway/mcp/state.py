@@ -11,12 +11,13 @@ from research_core.api.base import Model
 from research_core.api.budget import Budget
 from research_core.api.status import Citations, Phase, Progress, Unread, Usage
 from research_core.api.task import ResearchTask
-from research_core.kube.client import TASKS, Object
-from research_core.kube.tasks import finished, parse
+from research_core.kube.client import TASKS, ApiError, Object
+from research_core.kube.tasks import Tasks, finished, parse
 from research_core.text import one_line
 from research_gateway import reports
 from research_gateway.mcp.arguments import MAX_WAIT_SECONDS, GetState, ListRecent
 from research_gateway.mcp.caller import Caller
+from research_gateway.problems import Problem
 
 _POLL_SECONDS = 1  # a watch would need a right of its own
 _NEXT_STEPS = {
@@ -93,12 +94,12 @@ class Recent(Model):
 
 async def get_research(caller: Caller, given: GetState) -> State:
     tasks = caller.tasks(given.namespace)
-    task = await tasks.get(given.name)
+    task = await find(tasks, given.name)
     with contextlib.suppress(TimeoutError):
         async with asyncio.timeout(min(given.wait_seconds, MAX_WAIT_SECONDS)):
             while _is_under_way(task) and not caller.stopping.is_set():
                 await asyncio.sleep(_POLL_SECONDS)
-                task = await tasks.get(given.name)
+                task = await find(tasks, given.name)
     return state_of(await tasks.with_question(task))
 
 
@@ -116,6 +117,16 @@ async def list_research(caller: Caller, given: ListRecent) -> Recent:
         with contextlib.suppress(ValidationError):  # one odd task must not hide the others
             listed.append(_summary(parse(ResearchTask, body)))
     return Recent(namespace=tasks.namespace, tasks=listed, total=total)
+
+
+async def find(tasks: Tasks, name: str) -> ResearchTask:
+    try:
+        return await tasks.get(name)
+    except ApiError as error:
+        if error.status != 404 or error.details.get("name") != name:
+            raise
+        advice = "If it was started in another, pass `namespace`. list_research gives the names"
+        raise Problem(404, f"there is no task {name} in the namespace {tasks.namespace}. {advice}") from None
 
 
 def state_of(task: ResearchTask) -> State:

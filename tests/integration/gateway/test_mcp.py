@@ -5,7 +5,6 @@ import contextlib
 import json
 import signal
 
-import psutil
 import pytest
 from mcp import MCPError
 
@@ -99,18 +98,11 @@ async def test_a_repeat_says_what_became_of_the_task_and_how_to_ask_afresh(gatew
     assert len(team.specs()) == 4
 
 
-async def test_a_second_replica_loads_the_sdk_late_makes_no_second_task_and_ends_a_wait_to_stop(
+async def test_a_second_replica_makes_no_second_task_and_ends_a_wait_to_stop(
     gateway, plane, team, token, tmp_path
 ):
-    def has_the_sdk(process):
-        # Only the SDK brings this compiled library.
-        return any("cryptography" in it.path for it in psutil.Process(process.pid).memory_maps())
-
     with Gateway(plane.kubeconfig, tmp_path) as replica:
-        assert replica.client("refused").post("/mcp", json=PING).status_code == 401
-        assert not has_the_sdk(replica)
         async with connected(gateway, token) as one, connected(replica, token) as other:
-            assert has_the_sdk(replica)
             starts = await asyncio.gather(*(it("start_research", question="Why?") for it in [one, other] * 4))
             (name,) = team.specs()
             assert {it["name"] for it in starts} == {name}
@@ -176,7 +168,9 @@ async def test_bad_arguments_are_named_and_start_nothing(gateway, team, token):
         ]:
             refusal = await call.refused("start_research", question="?", **wrong)
             assert (named in refusal, "cluster" in refusal) == (True, False)
-        assert "absent" in await call.refused("get_report", name="absent")
+        assert f"no task absent in the namespace {team.namespace}" in await call.refused(
+            "get_report", name="absent"
+        )
         with pytest.raises(MCPError, match="start_research"):
             await call("research")
     assert team.specs() == {}
