@@ -62,6 +62,8 @@ class Problem(Exception):
         super().__init__(one_line(detail, 1500 if refusal else 1000))  # a policy's reason may fill 1,000
         self.refusal = refusal
         """The API server's own words, which `detail` explains. Programs get them too; pages do not."""
+        self.leftover = ""
+        """What became of an upload whose token was refused halfway."""
         self.status = status
         self.errors = list(errors)
         self.headers = {**_HEADERS.get(status, {}), **(headers or {})}
@@ -134,7 +136,11 @@ def _refusal(error: ApiError) -> Problem:
 
 def _by_status(error: ApiError) -> Problem:
     if error.status == 401:
-        return Problem(401, "the cluster does not accept this token; it may have expired")
+        leftover = " ".join(getattr(error, "__notes__", []))
+        expired = "the cluster does not accept this token; it may have expired"
+        problem = Problem(401, f"{expired}. {leftover}" if leftover else expired)
+        problem.leftover = leftover
+        return problem
     if error.status == 429:
         return Problem(429, "the Kubernetes API server is too busy; try again shortly")
     if error.unavailable:

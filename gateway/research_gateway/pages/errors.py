@@ -29,7 +29,7 @@ async def response(request: Request, problem: Problem) -> Response:
     # against an admission webhook, which may refuse with any status.
     if problem.status == 401 and access.bearer_token(request) is None and not problem.refusal:
         return _to_sign_in(request, problem)
-    return _error_page(request, problem, Unsent.of(request))
+    return _error_page(request, problem, Unsent.of(request, problem))
 
 
 def _error_page(request: Request, problem: Problem, unsent: Unsent | None = None) -> Response:
@@ -67,6 +67,4 @@ async def _expired_form(request: Request, problem: Problem) -> Response:
         visitor = await signed_in(request)
     except (ApiError, Problem) as error:
         return await response(request, problems.of(error))
-    if not unsent.is_from(visitor.id):
-        return see("/")
     return await returning.form_page(request, visitor, unsent, problem.status)

@@ -26,7 +26,7 @@ async def after_sign_in(request: Request, visitor: Visitor, url: str) -> Respons
     path, _, query = (url := own_page(url)).partition("?")
     parts, parameters = path.split("/")[2:], parse_qs(query)
     if not await _may_open(visitor.kube, parts, parameters):
-        return notices.leave(request, see("/"), "not-yours")
+        return notices.leave(request, see("/"), "not-your-page")
     # Someone else's list is where they left off; a task's page may be a link that was passed on.
     is_anothers_list = parts[1:] == ["tasks"] and parts[0] != visitor.home and is_newcomer(request, visitor)
     return see("/" if is_anothers_list and await own_namespaces(request, visitor) else url)

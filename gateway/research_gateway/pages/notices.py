@@ -7,7 +7,8 @@ from research_gateway.pages import cookies
 TEXTS = {
     "not-done": "Your sign-in had expired, so nothing was done. Press the button again if you still want it.",
     "task-gone": "That task has been deleted meanwhile, so nothing was done.",
-    "not-yours": (
+    "not-your-form": "The form was opened under another user's sign-in, so it was not sent and is not shown.",
+    "not-your-page": (
         "You may not open the page that was asked for before you signed in. "
         "If you need it, ask your cluster's admin for rights in its namespace."
     ),

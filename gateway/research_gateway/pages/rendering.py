@@ -13,7 +13,7 @@ from research_core.kube import plans
 from research_core.report.formats import FORMATS
 from research_core.text import clean, one_line
 from research_gateway import reports
-from research_gateway.pages import assets, cookies, notices, directions
+from research_gateway.pages import assets, cookies, directions, notices
 
 
 def tasks_url(namespace: str, name: str = "") -> str:

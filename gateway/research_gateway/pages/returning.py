@@ -5,7 +5,7 @@ from fastapi import APIRouter, Depends, Request, Response
 from research_core.kube import plans
 from research_core.kube.client import ApiError
 from research_core.kube.tasks import NotPublishedError, Tasks
-from research_gateway import access, problems
+from research_gateway import problems
 from research_gateway.access import Namespace, TaskName
 from research_gateway.pages import asking, cookies, notices, planning, views
 from research_gateway.pages.rendering import page, see, tasks_url
@@ -14,7 +14,6 @@ from research_gateway.pages.visitor import SignedIn, Visitor
 from research_gateway.problems import Problem
 
 _SEND_AGAIN = "Your sign-in had expired, so this was not sent. Check it, and send it again."
-_CHOOSE_AGAIN = "Choose your files again first: a browser does not let a page keep them."
 
 router = APIRouter()
 
@@ -23,7 +22,7 @@ router = APIRouter()
 async def back_to_the_form(request: Request, visitor: SignedIn) -> Response:
     """For an error page's button, once a proxy has a new token or the cluster is back."""
     unsent = Unsent.of(request)
-    return await to_form(request, visitor, unsent) if unsent and unsent.is_from(visitor.id) else see("/")
+    return await to_form(request, visitor, unsent) if unsent else see("/")
 
 
 async def _page_of_the_form(namespace: Namespace, name: TaskName) -> Response:
@@ -37,7 +36,7 @@ for _action in (*BUTTONS, "follow-up", "replan"):
 
 async def to_form(request: Request, visitor: Visitor, unsent: Unsent) -> Response:
     """After a sign-in. A button has no text to bring, so a redirect does for it."""
-    if not unsent.is_button:
+    if not (unsent.is_button and unsent.is_from(visitor.id)):
         return await form_page(request, visitor, unsent)
     try:
         await Tasks(visitor.kube, unsent.namespace).get(unsent.task)
@@ -49,6 +48,10 @@ async def to_form(request: Request, visitor: Visitor, unsent: Unsent) -> Respons
 
 async def form_page(request: Request, visitor: Visitor, unsent: Unsent, status: int = 200) -> Response:
     """If the form is no longer to be had, the page says why and shows the text alone."""
+    if not unsent.is_from(visitor.id):
+        home = notices.leave(request, see("/"), "not-your-form")
+        cookies.forget_proof(request, home)  # or going back could send it in this person's name
+        return home
     request.state.address = unsent.address
     try:
         return await _form_page(request, Tasks(visitor.kube, unsent.namespace), unsent, status)
@@ -59,17 +62,14 @@ async def form_page(request: Request, visitor: Visitor, unsent: Unsent, status: 
 
 async def _form_page(request: Request, tasks: Tasks, unsent: Unsent, status: int) -> Response:
     if not unsent.task:
-        notice = f"{_SEND_AGAIN} {_CHOOSE_AGAIN}" if unsent.had_files else _SEND_AGAIN
+        notice = f"{_SEND_AGAIN} {unsent.leftover}".strip()  # the form itself asks for the files again
         return await asking.form_page(request, tasks, unsent.values, status=status, notice=notice)
     task = await tasks.get(unsent.task)
     if unsent.is_button:
         notices.show(request, notices.TEXTS["not-done"])
         return await views.task_page(request, tasks, task, status=status)
     if unsent.action == "follow-up":
-        # The box is drawn only under a report, and only for someone who may use it.
-        await tasks.report(task)
-        if cause := await access.why_not_create(tasks.kube, tasks.namespace):
-            raise Problem(403, cause)
+        await tasks.report(task)  # without one, the page would have no box for the text
         errors = {"prompt": _SEND_AGAIN}  # which also brings the box, at the report's end, into view
         return await views.task_page(request, tasks, task, status=status, values=unsent.values, errors=errors)
     if cause := plans.why_closed(task):

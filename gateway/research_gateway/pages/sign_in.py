@@ -10,7 +10,7 @@ from research_gateway import access, problems, refusals
 from research_gateway.pages import cookies, landing, returning
 from research_gateway.pages.rendering import page, see, tasks_url
 from research_gateway.pages.unsent import Unsent
-from research_gateway.pages.visitor import SignedIn, Visitor, identify
+from research_gateway.pages.visitor import SignedIn, identify
 from research_gateway.problems import Problem
 
 EXPIRED = "your token is no longer accepted; sign in again"
@@ -33,7 +33,8 @@ async def sign_in_form(
 
 def form_page(request: Request, then: str, error: str, problem: Problem | None = None) -> Response:
     """It carries on the form that the request sends or carries."""
-    context = {"next": landing.own_page(then), "error": error, "unsent": Unsent.of(request), "visitor": None}
+    unsent = Unsent.of(request, problem)
+    context = {"next": landing.own_page(then), "error": error, "unsent": unsent, "visitor": None}
     response = page(request, "sign_in.html", status=problem.status if problem else 200, **context)
     response.headers.update(problem.headers if problem else {})
     return response
@@ -46,7 +47,10 @@ async def sign_in(
     token = token.strip().removeprefix("Bearer ")
     try:
         visitor = await identify(request, token)
-        response = await _welcome(request, visitor, then)
+        if unsent := Unsent.of(request):
+            response = await returning.to_form(request, visitor, unsent)
+        else:
+            response = await landing.after_sign_in(request, visitor, then)
         cookies.keep_token(request, response, token)
     except (ApiError, Problem) as error:
         problem = problems.of(error)
@@ -54,16 +58,6 @@ async def sign_in(
     if cookies.person(request) != visitor.id:
         is_newcomer = landing.is_newcomer(request, visitor)
         cookies.remember(request, response, visitor.id, None if is_newcomer else cookies.namespace(request))
-    return response
-
-
-async def _welcome(request: Request, visitor: Visitor, then: str) -> Response:
-    unsent = Unsent.of(request)
-    if unsent and unsent.is_from(visitor.id):
-        return await returning.to_form(request, visitor, unsent)
-    response = await landing.after_sign_in(request, visitor, "/" if unsent else then)
-    if unsent or landing.is_newcomer(request, visitor):
-        cookies.forget_proof(request, response)  # or going back could send the other's form as this person's
     return response
 
 

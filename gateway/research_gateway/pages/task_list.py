@@ -8,7 +8,6 @@ from fastapi import APIRouter, Query, Request, Response
 
 from research_core.api.status import Citations, Phase
 from research_core.kube.tasks import Tasks
-from research_core.prose import locales
 from research_core.text import one_line
 from research_gateway import access, listing, reports
 from research_gateway.pages import cookies
@@ -29,13 +28,6 @@ class _Row:
     phase: Phase | None
     created: datetime
     citations: Citations | None
-
-    @property
-    def language(self) -> dict[str, str | None]:
-        """Its attributes. With dir="auto" the first letter decides, and that is often a Latin name's."""
-        locale = locales.of(self.question) or locales.Locale()
-        is_certain = locale.tag and locale.script != "LATIN"  # one line is too little to tell those apart
-        return {"dir": locale.direction, "lang": locale.tag if is_certain else None}
 
 
 @router.get("/tasks")

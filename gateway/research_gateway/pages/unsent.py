@@ -15,20 +15,25 @@ from research_gateway import guard
 from research_gateway.access import NAMESPACE_PATTERN, TASK_NAME_PATTERN
 from research_gateway.pages import cookies
 from research_gateway.pages.rendering import tasks_url
+from research_gateway.problems import Problem
 
 INPUT = "unsent"
 BUTTONS = ("approve", "suspend", "resume", "continue", "delete")
 
 _ACTION = re.compile("/namespaces/(?P<namespace>[^/]+)/tasks(?:/(?P<task>[^/]+)/(?P<action>[^/]+))?")
 _MOST_BYTES = guard.MAX_BODY_BYTES - 32 * 1024  # the token and the other inputs need room too
-_NOT_TYPED = ("nonce", "revision", "approve", "approval", "depth", "sources.use", "sources.maxAge")
+_NOT_TYPED = ("nonce", "revision", "approve", "approval", "depth", "web", "withoutFiles", "sources.maxAge")
 _LABELS = {
     "prompt": "Question",
     "outline": "Headings of the report",
     "words": "Length in words",
     "plan.questions": "Questions to research",
     "plan.guidance": "Guidance",
+    "attached": "Files",
+    "sources.use": "MCP servers",
+    "sources.documents": "ConfigMaps of documents",
     "sources.urls": "Pages to read first",
+    "sources.excludeUrls": "Pages to leave out",
     "sources.includeDomains": "Only these domains",
     "sources.excludeDomains": "Never these domains",
 }
@@ -41,12 +46,13 @@ class Unsent(BaseModel):
     action: str = ""
     """The end of the address that it was sent to, such as `follow-up`."""
     values: dict[str, str]
-    had_files: bool = False
+    leftover: str = ""
+    """What became of an upload whose token was refused halfway."""
     author: str | None = None
     """The `Visitor.id` of the person for whom the form was drawn, if that is known."""
 
     @classmethod
-    def of(cls, request: Request) -> Self | None:
+    def of(cls, request: Request, problem: Problem | None = None) -> Self | None:
         """The form that this request sends or carries. Never one from another site."""
         if (sent := cookies.own_form(request)) is None:
             return None
@@ -55,11 +61,10 @@ class Unsent(BaseModel):
                 return cls.model_validate_json(urlsafe_b64decode(sent[INPUT]))
             if not (address := _ACTION.fullmatch(request.scope["path"])):
                 return None
-            body = getattr(request.state, "multipart", None)
             return cls(
                 **address.groupdict(""),
                 values={name: text for name, text in sent.items() if name != "csrf"},
-                had_files=bool(body and body.has_files),
+                leftover=problem.leftover if problem else "",
                 author=cookies.author_of(sent["csrf"]) or cookies.person(request),
             )
         except ValueError:  # no page of ours sends such an address or such an input
