@@ -13,6 +13,7 @@ from pathlib import Path
 
 OUT_OF_MEMORY = 3  # an exit code
 _RESERVE = 48 * 2**20  # bytes; more than Typst can take between two looks
+_MOST_MEMORY = 4 * 2**30  # also outside a container
 _FONT_PACKAGES = ("manimgx_fonts", "manimgx_fonts_cjk", "fontpkg_amiri")
 # The files with the limit and the usage, and the prefix of the keys in memory.stat: for cgroup v2, and v1.
 _CGROUP_FILES = (
@@ -36,10 +37,17 @@ def free_memory(cgroup: Path) -> int | None:
 
 def _exit_before_memory_runs_out(cgroup: Path) -> None:
     """At the limit, Kubernetes has the kernel kill the whole container, and so the gateway too."""
-    while (free := free_memory(cgroup)) is not None:
-        if free < _RESERVE:
-            os._exit(OUT_OF_MEMORY)
+    while _peak_memory() < _MOST_MEMORY and ((free := free_memory(cgroup)) is None or free > _RESERVE):
         time.sleep(0.005)
+    os._exit(OUT_OF_MEMORY)
+
+
+def _peak_memory() -> int:
+    if sys.platform == "win32":
+        return 0
+    import resource
+
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
 
 
 def _typeset(report: str) -> bytes:

@@ -32,8 +32,8 @@ def typeset(content: Json) -> bytes:
         raise ExportError(f"The PDF was not ready after {LONGEST_SECONDS} seconds. {OTHER_WAYS}") from None
     if child.returncode == engine.OUT_OF_MEMORY:
         raise ExportError(
-            f"This PDF needs more memory than the container has free. {OTHER_WAYS} "
-            "`kubectl research report` makes the PDF on your own machine."
+            f"This PDF needs more memory than it can have here. {OTHER_WAYS} "
+            "If a gateway refuses it, `kubectl research report` may still make it."
         )
     if child.returncode:
         last_words = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]

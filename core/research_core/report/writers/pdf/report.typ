@@ -4,6 +4,9 @@
 #let (accent, faint, hairline, shade) = (rgb("1f4e8c"), luma(85), 0.5pt + luma(190), luma(244))
 #let directions = (ltr: ltr, rtl: rtl)
 #let page-start = if report.locale.dir == "rtl" { right } else { left }
+// Arabic letters reach far above and below the line.
+#let airy = if report.locale.dir == "rtl" { 1.35 } else { 1 }
+#let note-gap = 5.5pt * airy
 
 #let other-fonts = json(bytes(sys.inputs.fonts))
 // Chinese characters are drawn differently in each of these languages.
@@ -27,7 +30,7 @@
   doubt: highlight.with(fill: rgb("ffe9a8"), top-edge: 0.95em, bottom-edge: -0.3em),
   mark: text.with(fill: rgb("a3261c"), weight: "bold", size: 0.85em, lang: "en"),
   // Noto's Arabic draws a letter and its dots apart, which garbles the text that a reader copies or searches.
-  arabic: text.with(font: ("Amiri", "Noto Sans Arabic"), size: 1.25em, style: "normal"),
+  arabic: text.with(font: ("Amiri", "Noto Sans Arabic"), size: 1.25em),
 )
 
 #let in-locale(line, body) = {
@@ -35,23 +38,35 @@
   set text(size: line.size * 1pt)
   set text(lang: locale.lang, region: locale.region, font: fonts(locale)) if locale != report.locale
   set text(dir: directions.at(locale.dir))
-  // Arabic letters reach far above and below the line.
   set par(leading: 1.05em) if locale.dir == "rtl"
   body
 }
 
 #let words(line) = for run in line.runs {
+  // Without a right-to-left mark, a note's number would join the digits or the Latin word before it.
+  if line.locale.dir == "rtl" and type(run) != str and "pieces" not in run { "\u{200f}" }
   if type(run) == str {
     run
   } else if "note" in run {
     // The appendix refers to these numbers, so they are not left to Typst's counter.
-    footnote(numbering: (..) => run.note, for it in run.lines { in-locale(it, par(words(it))) })
+    let note = footnote(numbering: (..) => run.note, for it in run.lines { in-locale(it, par(words(it))) })
+    // A bookmark has all the text of its heading, except what is in a context.
+    if line.kind == "heading" { context note } else { note }
+  } else if "endnote" in run {
+    link(label("note-" + run.endnote), text(fill: accent, super(run.endnote)))
   } else {
     // A line may break at a sliver of space, which adds no character to the text.
     let body = run.pieces.map(text).join(h(0.001pt))
     for style in run.styles { body = styles.at(style)(body) }
     if run.url == none { body } else { link(run.url, text(fill: accent, body)) }
   }
+}
+
+#let note-entry(number, body) = {
+  set text(size: 7.5pt)
+  set par(leading: 0.6em, spacing: 0.6em * airy)
+  set align(page-start)
+  grid(columns: (22pt, 1fr), text(fill: accent, number), body)
 }
 
 #let table-of(it) = {
@@ -82,6 +97,11 @@
     line(length: 100%, stroke: hairline)
   } else if it.kind == "table" {
     table-of(it)
+  } else if it.kind == "endnotes" {
+    block(for (note, lines) in it.notes {
+      let entry = note-entry(note, for it in lines { in-locale(it, par(words(it))) })
+      [#block(spacing: note-gap, entry)#label("note-" + note)]
+    })
   } else if it.kind == "sources" {
     set align(page-start)
     blocks(it.blocks)
@@ -113,7 +133,6 @@
   margin: (x: (210mm - report.width * 1pt) / 2, y: 24mm),
   footer: align(center, page-number),
 )
-#let airy = if report.locale.dir == "rtl" { 1.35 } else { 1 }
 #set par(leading: 0.75em, spacing: 1.3em * airy)
 #set list(indent: 4pt, body-indent: 7pt, spacing: 1em * airy, marker: ([•], [–]))
 #set enum(indent: 2pt, body-indent: 6pt, spacing: 1em * airy)
@@ -123,14 +142,8 @@
 #show heading: set text(fill: accent)
 #show footnote: set text(fill: accent)
 #set super(typographic: false, size: 0.7em)
-#set footnote.entry(separator: line(length: 30%, stroke: hairline), gap: 5.5pt * airy, clearance: 14pt)
-#show footnote.entry: it => {
-  set text(size: 7.5pt)
-  set par(leading: 0.6em, spacing: 0.6em * airy)
-  set align(page-start)
-  let number = link(it.note.location(), text(fill: accent, (it.note.numbering)(0)))
-  grid(columns: (22pt, 1fr), number, it.note.body)
-}
+#set footnote.entry(separator: line(length: 30%, stroke: hairline), gap: note-gap, clearance: 14pt)
+#show footnote.entry: it => note-entry(link(it.note.location(), (it.note.numbering)(0)), it.note.body)
 
 #in-locale(report.title, title(text(size: report.title.size * 1pt, words(report.title))))
 #block(above: 14pt, below: 16pt, width: 100%, stroke: (bottom: hairline), inset: (bottom: 10pt), {

@@ -4,7 +4,7 @@ import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Any
 
 from research_core.report.paper import Note
@@ -19,6 +19,9 @@ _LETTERS = "\u0600-\u06ff\u0750-\u077f\u0870-\u08ff\ufb50-\ufdff\ufe70-\ufefc"
 _ARABIC = re.compile(f"([{_LETTERS}](?:[{_LETTERS} \u200c\u200d]*[{_LETTERS}])?)")
 _SPACES = re.compile("[ \t\n\u2028\u2029]+")
 _NONCHARACTERS = re.compile("[\ufdd0-\ufdef\ufffe\uffff]")
+# Typst's memory grows with the square of the accents on one letter. Unicode's stream-safe text allows 30.
+_MOST_ACCENTS = 30
+_MANY_SIGNS = re.compile(rf"[^\w\s]{{{_MOST_ACCENTS},}}")
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,12 @@ class Run:
 
 
 def printable(text: str) -> str:
-    return _NONCHARACTERS.sub("", clean(text))
+    return _MANY_SIGNS.sub(_with_fewer_accents, _NONCHARACTERS.sub("", clean(text)))
+
+
+def _with_fewer_accents(signs: re.Match[str]) -> str:
+    groups = groupby(signs[0], widths.is_attached)
+    return "".join("".join(chars)[: _MOST_ACCENTS if is_attached else None] for is_attached, chars in groups)
 
 
 def runs(inlines: Sequence[Inline], doubted: set[int]) -> Iterator[Run]:
@@ -76,7 +84,9 @@ def with_breaks(line: Sequence[Run], room: float) -> Iterator[tuple[Run, list[st
     for run in line:
         end, pieces = start + len(run.text), []
         while breaks and breaks[0] < end:
-            pieces.append(text[start : breaks[0]])
+            piece = text[start : breaks[0]]
+            # In a row of dots or brackets, a line breaks only at a zero-width space.
+            pieces.append(piece if any(map(str.isalnum, piece)) else piece + "\u200b")
             start = breaks.popleft()
         yield run, [*pieces, text[start:end]]
         start = end

@@ -8,9 +8,11 @@ import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 
-# Lines break between the letters of these scripts: Thai and Lao, Burmese, Khmer, kana, Chinese and Korean.
-_BREAKING = "\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff\u3042-\u3093\u30a2-\u30f3\u3400-\u9fff\uac00-\ud7a3"
-_WORD = re.compile(f"[^ \n{_BREAKING}]+")
+# Typst finds the words of Thai, Lao, Burmese and Khmer itself, unless they are nonsense.
+_UNSPACED = "\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff"
+# Lines break between the letters of kana, Chinese and Korean.
+_SQUARE = "\u3042-\u3093\u30a2-\u30f3\u3400-\u9fff\uac00-\ud7a3"
+_WORD = re.compile(f"[^ \n{_UNSPACED}{_SQUARE}]+|[{_UNSPACED}]{{200,}}")
 _NARROW, _WIDE = frozenset(" !'(),./:;I[]fijlrt|"), frozenset("%@MWmw—…")
 _MONOSPACED = 0.61
 _PIECE = 3  # ems between the places where a word may break
@@ -18,7 +20,7 @@ _PIECE = 3  # ems between the places where a word may break
 
 @lru_cache(maxsize=4096)
 def _of_character(char: str) -> float:
-    if _is_attached(char):
+    if is_attached(char):
         return 0
     if char in _NARROW:
         return 0.4
@@ -34,7 +36,8 @@ def _of_character(char: str) -> float:
     return 0.7 if category == "Ll" else 1
 
 
-def _is_attached(char: str) -> bool:
+def is_attached(char: str) -> bool:
+    """Whether it takes no room of its own, as an accent or a joiner."""
     return unicodedata.category(char) in ("Mn", "Me", "Cf")
 
 
