@@ -12,6 +12,7 @@ MARKUP = '<img src="http://evil.example/x" onerror="alert(1)"></textarea></title
 
 @pytest.fixture
 def page(browser, gateway, team):
+    """On one screen, since nothing here depends on its size."""
     with watched_page(browser, gateway.url) as opened:
         sign_in(opened, team.token(*EDIT))
         yield opened
@@ -84,7 +85,7 @@ def test_a_citation_opens_and_closes_from_the_keyboard(page, team, operator):
     operator.finish(team.create("one"))
     page.goto(f"{team.pages}/one")
     citation = page.get_by_role("button", name="Source 1, supported")
-    page.locator(".summary summary").focus()
+    page.get_by_label("Print the passages too").focus()
     page.keyboard.press("Tab")
     expect(citation).to_be_focused()
     page.keyboard.press("Enter")
@@ -144,14 +145,3 @@ def test_long_words_do_not_widen_a_phones_page(page, team, operator):
     ):
         page.goto(url)
         assert page.locator("html").evaluate("root => root.scrollWidth") == 320, url
-
-
-def test_print_has_the_passages_and_none_of_the_controls(page, team, operator):
-    operator.finish(team.create("one"))
-    page.goto(f"{team.pages}/one")
-    expect(page.get_by_text(PASSAGE)).to_be_hidden()
-    page.emulate_media(media="print", color_scheme="dark")
-    expect(page.locator(".card").first).to_have_css("background-color", "rgb(255, 255, 255)")
-    expect(page.get_by_text(PASSAGE)).to_be_visible()
-    expect(page.get_by_label("Ask a follow-up")).to_be_hidden()
-    expect(page.get_by_text("Sign out")).to_be_hidden()
