@@ -23,6 +23,11 @@ _HEADINGS = {
 
 
 async def response(request: Request, problem: Problem) -> Response:
+    # An error page would show the text that the sign-in form carries to whoever is at the keyboard.
+    if request.scope["path"] == "/sign-in" and (sent := cookies.own_form(request)):
+        is_expired = isinstance(problem, cookies.ExpiredForm)
+        error = "this form had expired, or cookies are off; sign in again" if is_expired else str(problem)
+        return sign_in.form_page(request, sent.get("next", "/"), error, problem)
     if isinstance(problem, cookies.ExpiredForm):
         return await _expired_form(request, problem)
     # A proxy's token would win over any that was typed, so the sign-in form could not help. Nor could it
@@ -56,9 +61,6 @@ def _to_sign_in(request: Request, problem: Problem) -> Response:
 
 async def _expired_form(request: Request, problem: Problem) -> Response:
     """A browser that restarts keeps its tabs, and loses the cookie that their forms were made for."""
-    if request.scope["path"] == "/sign-in":
-        then = (cookies.own_form(request) or {}).get("next", "/")
-        return sign_in.form_page(request, then, "this form had expired, or cookies are off", problem)
     if request.scope["path"] == "/sign-out" and not cookies.token(request):
         return see("/sign-in")
     if not (unsent := Unsent.of(request)):

@@ -13,7 +13,7 @@ from research_gateway.pages.unsent import BUTTONS, Unsent
 from research_gateway.pages.visitor import SignedIn, Visitor
 from research_gateway.problems import Problem
 
-_SEND_AGAIN = "Your sign-in had expired, so this was not sent. Check it, and send it again."
+_SEND_AGAIN = "This was not sent, and your text was kept. Check it, and send it again."
 
 router = APIRouter()
 
