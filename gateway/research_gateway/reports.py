@@ -3,11 +3,8 @@
 import asyncio
 import contextlib
 
-from markupsafe import Markup
-
 from research_core.api.task import ResearchTask
 from research_core.kube.tasks import Tasks
-from research_core.report import render_report
 from research_core.report.formats import ExportError, Format
 from research_gateway.problems import Problem
 
@@ -34,7 +31,3 @@ async def export(
 def as_attachment(name: str, format: Format) -> dict[str, str]:
     """The header that makes a browser save it. A task's name needs no quoting."""
     return {"Content-Disposition": f'attachment; filename="{name}.{format.extension}"'}
-
-
-async def article(tasks: Tasks, task: ResearchTask, markdown: str) -> Markup:
-    return await asyncio.to_thread(render_report, markdown, await tasks.evidence_if_any(task))

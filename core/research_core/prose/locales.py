@@ -42,6 +42,7 @@ _SIGNS = {
     "scandinavian": {"sv": "[äö]", "da": r"\b(?:af|at|efter)\b|øj", "nb": r"\b(?:av|å|etter)\b|øy"},
 }
 _LONGEST = 3000  # characters; more tell no more
+_LATIN_WORD = re.compile("[0-9A-Za-z_À-ÖØ-öø-ɏḀ-ỿ]+")
 _NOT_PROSE = re.compile(r"https?://\S+")
 
 
@@ -59,11 +60,14 @@ class Locale:
         One word in the report's script keeps it there, however many Latin names it has, and whichever comes
         first. A line of names alone has no tag.
         """
-        own = of(text)
-        has_our_script = self.script != "LATIN" and _has_letters_of(text[:_LONGEST], self.script)
-        # A sentence is too short to tell two languages of a script apart, unless the other is English.
-        is_alike = own is None or (own.script == self.script and own.tag != "en")
-        return self if own is None or is_alike or has_our_script else own
+        own, text = of(text), text[:_LONGEST]
+        if own is None:
+            return self
+        if own.script == self.script:
+            # A sentence is too short to tell two languages of a script apart, but our notices are English.
+            return own if own.tag == "en" else self
+        is_ours = _is_mostly_latin(text) if self.script == "LATIN" else _has_letters_of(text, self.script)
+        return self if is_ours else own
 
     def of_quotation(self, text: str) -> "Locale":
         """For a source's title or passage, which may be in any language."""
@@ -100,8 +104,18 @@ def of_most(paragraphs: Iterable[str]) -> Locale:
 
 
 def _script(text: str) -> str | None:
+    """That of the words that make the sentence. Names and identifiers are Latin in every language."""
+    rest = _LATIN_WORD.sub(" ", text)
     # Korean and Japanese both borrow Chinese characters.
-    return min(languages.detect(text).scripts, key=lambda it: (it == "CJK", it), default=None)
+    other = min(languages.detect(rest).scripts - {"LATIN"}, key=lambda it: (it == "CJK", it), default=None)
+    latin = [word for word in _LATIN_WORD.findall(text) if not word.isdigit()]
+    if other is None or not latin:
+        return other or ("LATIN" if any(map(str.isalpha, text)) else None)
+    ordinary = {word for word in latin if word.isalpha() and word.islower()}
+    is_a_sentence = bool(languages.function_words_in(" ".join(latin)))
+    # One letter by itself is a symbol, such as π.
+    others = length_in_words(" ".join(re.findall(r"[^\W\d_]{2,}", rest)))
+    return "LATIN" if not others or (len(latin) if is_a_sentence else len(ordinary)) > others else other
 
 
 def _in_script(script: str, text: str) -> Locale:
@@ -126,3 +140,7 @@ def _tag(script: str, text: str) -> str:
 def _has_letters_of(text: str, script: str) -> bool:
     names = ("HIRAGANA", "KATAKANA", "CJK") if script == "KANA" else (script,)
     return any(char.isalpha() and unicodedata.name(char, "").startswith(names) for char in set(text))
+
+
+def _is_mostly_latin(text: str) -> bool:
+    return len(_LATIN_WORD.findall(text)) > length_in_words(_LATIN_WORD.sub("", text))

@@ -61,6 +61,8 @@ def test_a_latin_language_that_is_not_known_gets_no_tag():
         ("ar", "C++", "ltr"),
         ("en", "سلام is how the letter opens, and it goes on in English from there.", "ltr"),
         ("en", SAYINGS["ar"], "rtl"),
+        ("en", "The ministry calls it وزارة الداخلية in its filings.", "ltr"),
+        ("en", "Saudi Interior Ministry (وزارة الداخلية)", "ltr"),
     ],
 )
 def test_a_line_runs_as_its_words_do_whichever_comes_first(report, line, direction):
@@ -75,3 +77,19 @@ def test_a_heading_without_kana_is_japanese_in_a_japanese_report():
 def test_the_question_tells_the_language_of_a_terse_report():
     report = publications.publication("Wie hoch ist der Umsatz?", "Umsatz: 12 Millionen Euro [1]", ["Zahlen"])
     assert report.locale.tag == "de"
+
+
+@pytest.mark.parametrize(
+    ("question", "script"),
+    [
+        ("What does وزارة الداخلية mean?", "LATIN"),
+        ("It is called 東京都 in law.", "LATIN"),
+        ("Area πr", "LATIN"),
+        ("PostgreSQL vs SQLite vs MySQL vs CockroachDB: أيهما أفضل؟", "ARABIC"),
+        ("استخدم connection pooling مع PgBouncer", "ARABIC"),
+        ("ما معنى the state of the art في هذا المجال من البحث؟", "ARABIC"),
+        ("Amazon Elastic Kubernetes Serviceとは？", "KANA"),
+    ],
+)
+def test_a_mixed_text_is_in_the_script_of_its_ordinary_words(question, script):
+    assert locales.of(question).script == script
