@@ -63,10 +63,10 @@ def detect(text: str) -> Language:
     if len(text) > _SAMPLES * _SAMPLE_LENGTH:
         step = len(text) // _SAMPLES
         text = " ".join(text[at : at + _SAMPLE_LENGTH] for at in range(0, len(text), step))
-    return Language(_scripts(text), _names(text))
+    return Language(scripts_of(text), _names(text))
 
 
-def _scripts(text: str) -> frozenset[str]:
+def scripts_of(text: str) -> frozenset[str]:
     counts: Counter[str] = Counter()
     for char, count in Counter(text).items():
         if char.isalpha():
@@ -92,5 +92,6 @@ def function_words_in(text: str) -> Counter[str]:
     # Capitals inside a sentence are names: "Los Angeles" is no sign of Spanish.
     found = _WORD.findall(text)
     counts = Counter(word.lower() for at, word in enumerate(found) if at == 0 or word.islower())
-    hits = Counter({name: sum(counts[word] for word in words) for name, words in FUNCTION_WORDS.items()})
+    seen = set(counts)
+    hits = Counter({name: sum(counts[it] for it in words & seen) for name, words in FUNCTION_WORDS.items()})
     return hits if max(hits.values()) >= max(2, len(found) // 25) else Counter()

@@ -65,7 +65,8 @@ class Locale:
             return self
         if own.script == self.script:
             # A sentence is too short to tell two languages of a script apart, but our notices are English.
-            return own if own.tag == "en" else self
+            hits = languages.function_words_in(text) if own.tag == "en" else Counter[str]()
+            return own if hits["en"] > 2 * hits[self.tag] else self
         is_ours = _is_mostly_latin(text) if self.script == "LATIN" else _has_letters_of(text, self.script)
         return self if is_ours else own
 
@@ -107,7 +108,7 @@ def _script(text: str) -> str | None:
     """That of the words that make the sentence. Names and identifiers are Latin in every language."""
     rest = _LATIN_WORD.sub(" ", text)
     # Korean and Japanese both borrow Chinese characters.
-    other = min(languages.detect(rest).scripts - {"LATIN"}, key=lambda it: (it == "CJK", it), default=None)
+    other = min(languages.scripts_of(rest) - {"LATIN"}, key=lambda it: (it == "CJK", it), default=None)
     latin = [word for word in _LATIN_WORD.findall(text) if not word.isdigit()]
     if other is None or not latin:
         return other or ("LATIN" if any(map(str.isalpha, text)) else None)

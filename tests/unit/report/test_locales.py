@@ -93,3 +93,9 @@ def test_the_question_tells_the_language_of_a_terse_report():
 )
 def test_a_mixed_text_is_in_the_script_of_its_ordinary_words(question, script):
     assert locales.of(question).script == script
+
+
+def test_a_line_of_a_german_report_is_english_only_if_it_plainly_is():
+    german = locales.of(SAYINGS["de"])
+    assert german.of_own_text("Was in Bergen passiert, bleibt also ungeklärt.").tag == "de"
+    assert german.of_own_text("This report was cut off before its end.").tag == "en"
