@@ -8,9 +8,10 @@ waits for them.
 import asyncio
 import base64
 import contextlib
+import json
 import re
 import secrets
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from research_core.api.base import API_VERSION, GROUP
@@ -22,7 +23,10 @@ NAME_ANNOTATION = f"{GROUP}/file-name"
 PARTS_ANNOTATION = f"{GROUP}/parts"
 BYTES_ANNOTATION = f"{GROUP}/bytes"
 """The size of this one part, so that a namespace's uploads add up without being read."""
+FILES_ANNOTATION = f"{GROUP}/files"
+"""On the task: a JSON object of each file's name by its ConfigMap. It outlasts the parts."""
 KEY = "part"
+UNDONE = "The upload was undone, and no task is left."
 
 _MIB = 2**20
 PART_BYTES = _MIB
@@ -37,6 +41,15 @@ class Refused(Exception):
 
 class NoRoom(Exception):
     """The namespace holds too many uploads."""
+
+    def __init__(self, namespace: str, used: int) -> None:
+        self.summary = (
+            f"the namespace {namespace} holds {used / _MIB:.1f} MiB of uploaded files, and these would take "
+            f"it past {NAMESPACE_BYTES // _MIB} MiB. Wait for its tasks to finish, or delete some"
+        )
+        """The message for a person without kubectl."""
+        command = f"kubectl get configmaps -n {namespace} -l {UPLOAD_LABEL} -L {TASK_LABEL}"
+        super().__init__(f"{self.summary}. To see whose they are: {command}")
 
 
 @dataclass(frozen=True)
@@ -78,6 +91,33 @@ def parts_of(first: Object) -> list[str] | None:
     return _part_names(first["name"], int(count)) if is_sound else None
 
 
+def file_names(annotations: Mapping[str, str]) -> dict[str, str]:
+    """From a task's annotations: the names of the files that were attached to it, by their ConfigMaps."""
+    try:
+        return {str(key): str(name) for key, name in json.loads(annotations[FILES_ANNOTATION]).items()}
+    except (KeyError, ValueError, AttributeError):  # anyone may edit an annotation
+        return {}
+
+
+async def read(kube: Kube, namespace: str, config_maps: Sequence[str]) -> list[tuple[str, bytes]] | None:
+    """The files of these uploads, by name and bytes. None if any is gone, or they are past a task's limit."""
+    files, room = [], MAX_FILES_BYTES
+    for config_map in config_maps:
+        first = await kube.metadata(CONFIG_MAPS, namespace, config_map)
+        if first is None or (parts := parts_of(first)) is None:
+            return None
+        pieces = []
+        for name in parts:
+            part = await kube.get(CONFIG_MAPS, namespace, name)
+            if part is None or part["metadata"].get("labels", {}).get(DOCUMENT_LABEL) != "true":
+                return None
+            pieces.append(base64.b64decode(part.get("binaryData", {}).get(KEY) or ""))
+            if (room := room - len(pieces[-1])) < 0:
+                return None
+        files.append((first["annotations"].get(NAME_ANNOTATION, config_map), b"".join(pieces)))
+    return files
+
+
 async def create(
     kube: Kube, namespace: str, task: Object, uploads: Sequence[Upload], *, dry_run: bool = False
 ) -> Object:
@@ -87,6 +127,9 @@ async def create(
     """
     if not uploads:
         return await kube.create(TASKS, namespace, task, dry_run=dry_run)
+    names = json.dumps({it.config_map: it.name for it in uploads}, ensure_ascii=False)
+    annotations = task["metadata"].get("annotations", {}) | {FILES_ANNOTATION: names}
+    task = task | {"metadata": task["metadata"] | {"annotations": annotations}}
     # A name that is taken, missing rights and a full quota are found before there is anything to undo.
     trial = await kube.create(TASKS, namespace, task, dry_run=True)
     await kube.create(
@@ -103,13 +146,52 @@ async def create(
             ):  # others may have uploaded since, and the task cannot start yet
                 await _check_room(kube, namespace, uploads)
             sent.append(part["metadata"]["name"])
-            await kube.create(CONFIG_MAPS, namespace, part, dry_run=dry_run)
+            await _create_part(kube, namespace, part, dry_run=dry_run)
     except BaseException as error:
         was_never_made = made is None and isinstance(error, ApiError) and not error.unavailable
         if not (dry_run or was_never_made):
             error.add_note(await _undo(kube, namespace, made or task, sent))
         raise
     return made
+
+
+async def complete(kube: Kube, namespace: str, task: Object, uploads: Sequence[Upload]) -> bool:
+    """Add the parts that another `create` of the same files has not sent, or not yet.
+
+    False if the task is gone by then, as it is when that other one failed.
+    """
+    name, uid = task["metadata"]["name"], task["metadata"]["uid"]
+    listed = kube.list(CONFIG_MAPS, namespace, labels=f"{TASK_LABEL}={label_value(name)}", metadata_only=True)
+    present = {it["metadata"]["name"] async for it in listed}
+    if missing := [it for it in _all_part_names(uploads) if it not in present]:
+        await _check_room(kube, namespace, uploads)
+        for part in (part for upload in uploads for part in _parts(upload, task)):
+            if part["metadata"]["name"] in missing:
+                await _create_part(kube, namespace, part)
+    found = await kube.metadata(TASKS, namespace, name)
+    if found and found["uid"] == uid and not found.get("deletionTimestamp"):
+        return True
+    await _delete_parts(kube, namespace, missing)
+    return False
+
+
+async def _create_part(kube: Kube, namespace: str, part: Object, *, dry_run: bool = False) -> None:
+    try:
+        await kube.create(CONFIG_MAPS, namespace, part, dry_run=dry_run)
+    except ApiError as error:
+        # The name is random, so only a repeat of this upload can have been quicker.
+        if error.reason != "AlreadyExists":
+            raise
+
+
+async def _delete_parts(kube: Kube, namespace: str, parts: Sequence[str]) -> None:
+    with contextlib.suppress(ApiError):
+        for part in parts:
+            await kube.delete(CONFIG_MAPS, namespace, part)
+
+
+def _all_part_names(uploads: Sequence[Upload]) -> list[str]:
+    return [name for it in uploads for name in _part_names(it.config_map, _count_parts(it))]
 
 
 def _count_parts(upload: Upload) -> int:
@@ -140,18 +222,14 @@ def _parts(upload: Upload, task: Object) -> Iterator[Object]:
 
 
 async def _check_room(kube: Kube, namespace: str, uploads: Sequence[Upload]) -> None:
-    own = {name for it in uploads for name in _part_names(it.config_map, _count_parts(it))}
+    own = set(_all_part_names(uploads))
     wanted, used = sum(len(it.content) for it in uploads), 0
     async for part in kube.list(CONFIG_MAPS, namespace, labels=f"{UPLOAD_LABEL}=true", metadata_only=True):
         if part["metadata"]["name"] not in own:
             size = part["metadata"].get("annotations", {}).get(BYTES_ANNOTATION, "")
             used += min(int(size), PART_BYTES) if re.fullmatch("[0-9]{1,7}", size) else PART_BYTES
     if used + wanted > NAMESPACE_BYTES:
-        raise NoRoom(
-            f"the namespace {namespace} holds {used / _MIB:.1f} MiB of uploaded files, and these would take "
-            f"it past {NAMESPACE_BYTES // _MIB} MiB. Wait for its tasks to finish, or delete some. To see "
-            f"whose they are: kubectl get configmaps -n {namespace} -l {UPLOAD_LABEL} -L {TASK_LABEL}"
-        )
+        raise NoRoom(namespace, used)
 
 
 async def _undo(kube: Kube, namespace: str, task: Object, parts: Sequence[str]) -> str:
@@ -165,10 +243,8 @@ async def _undo(kube: Kube, namespace: str, task: Object, parts: Sequence[str]) 
             f"The task {name} may be left without its files ({error}). "
             f"To delete it: kubectl delete researchtask {name} -n {namespace}"
         )
-    with contextlib.suppress(ApiError):
-        for part in parts:
-            await kube.delete(CONFIG_MAPS, namespace, part)
-    return "The upload was undone, and no task is left."
+    await _delete_parts(kube, namespace, parts)
+    return UNDONE
 
 
 async def _uid_if_made(kube: Kube, namespace: str, task: Object) -> str | None:
