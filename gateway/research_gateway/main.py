@@ -6,16 +6,20 @@ import logging
 import os
 import signal
 import socket
+from pathlib import Path
 
 import click
 import uvicorn
 import yaml
 from kubernetes.aio.config import ConfigException
+from pydantic import ValidationError
 
 from research_core import logs
+from research_core.api.base import explain
 from research_core.kube.client import Kube
 from research_core.text import one_line
 from research_gateway.app import create_app
+from research_gateway.profiles import Profiles, load_profiles
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +46,7 @@ class _Server(uvicorn.Server):
         self.should_exit = True
 
 
-async def serve(host: str, port: int) -> None:
+async def serve(host: str, port: int, profiles: Profiles | None = None) -> None:
     async with contextlib.AsyncExitStack() as stack:
         try:
             kube = await stack.enter_async_context(Kube.connect(anonymous=True))
@@ -51,7 +55,7 @@ async def serve(host: str, port: int) -> None:
             raise click.ClickException(f"no cluster to use: {advice} ({one_line(str(error))})") from None
         stopping = asyncio.Event()
         config = uvicorn.Config(
-            create_app(kube, stopping),
+            create_app(kube, stopping, profiles),
             host=host,
             port=port,
             ws="none",
@@ -73,8 +77,13 @@ async def serve(host: str, port: int) -> None:
 @click.option("--host", help="The address to listen on.  [default: all in a pod, else 127.0.0.1]")
 @click.option("--port", type=click.IntRange(1, 65535), default=8080, show_default=True)
 @click.option("--log-format", type=click.Choice(["text", "json"]), default="text", show_default=True)
+@click.option(
+    "--profiles",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="A JSON file of the profiles and their MCP servers, for the form to offer. The chart writes it.",
+)
 @click.version_option(package_name="research-operator")
-def main(host: str | None, port: int, log_format: str) -> None:
+def main(host: str | None, port: int, log_format: str, profiles: Path | None) -> None:
     """Serve the HTTP API and the pages for ResearchTasks.
 
     The kubeconfig, or the pod, only says where the cluster is. Each request is made with its caller's token.
@@ -82,4 +91,8 @@ def main(host: str | None, port: int, log_format: str) -> None:
     logs.configure(log_format)
     if host is None:
         host = "" if "KUBERNETES_SERVICE_HOST" in os.environ else "127.0.0.1"
-    asyncio.run(serve(host, port))
+    try:
+        offered = load_profiles(profiles) if profiles else None
+    except ValidationError as error:
+        raise click.BadParameter(explain(error), param_hint="--profiles") from None
+    asyncio.run(serve(host, port, offered))

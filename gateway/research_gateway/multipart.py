@@ -18,7 +18,7 @@ from python_multipart import MultipartParser
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import parse_options_header
 
-from research_core.api.task import MAX_FILES_BYTES
+from research_core.api.task import MAX_FILES, MAX_FILES_BYTES
 from research_core.kube import uploads
 from research_core.text import one_line
 from research_gateway import guard
@@ -40,10 +40,14 @@ File = tuple[str, bytes]
 class Body:
     texts: list[tuple[str, bytes]] = field(default_factory=list)
     files: list[File] = field(default_factory=list)
-    has_files: bool = False
-    """Whether any were sent, kept or not."""
+    file_names: list[str] = field(default_factory=list)
+    """Of the files that were sent, kept or not."""
     refusal: Problem | None = None
     """Why the files were not kept."""
+
+    @property
+    def has_files(self) -> bool:
+        return bool(self.file_names)
 
 
 async def read(
@@ -86,6 +90,15 @@ async def read(
     if not parts.has_ended:  # or half a file would pass for a whole one
         raise Problem(400, "the body ended before its closing boundary")
     return parts.body
+
+
+def size_refusal(size: int) -> Problem | None:
+    """Why files of this many bytes together cannot be taken."""
+    try:
+        uploads.check_limits([size])
+    except uploads.Refused as error:
+        return Problem.naming([(FILES, str(error))], 413)
+    return None
 
 
 def file_name(sent: bytes) -> str:
@@ -154,7 +167,8 @@ class _Parts:
         if self._file_name is None:
             self._count_text(len(self._name))
         elif self._file_name:
-            self.body.has_files = True
+            if len(self.body.file_names) < MAX_FILES:
+                self.body.file_names.append(self._file_name)
             if self._name != FILES:
                 self.refuse(Problem.naming([(self._name, f"send each file in a part named {FILES}")]))
 
@@ -166,7 +180,7 @@ class _Parts:
             self.refuse(Problem.naming([(FILES, "a file needs a name; with curl, write -F files=@PATH")]))
         elif self._keeps_files:
             self._content.write(data[start:end])
-            self._check_limits([self._file_bytes + self._content.tell()])
+            self._check_size(self._file_bytes + self._content.tell())
 
     def _on_part_end(self) -> None:
         content = self._content.getvalue()
@@ -176,7 +190,8 @@ class _Parts:
         elif self._keeps_files and self._file_name and (self._file_name, content) not in self.body.files:
             self.body.files.append((self._file_name, content))
             self._file_bytes += len(content)
-            self._check_limits([len(it) for _, it in self.body.files])
+            if len(self.body.files) > MAX_FILES:
+                self.refuse(Problem.naming([(FILES, f"a task may have at most {MAX_FILES} files")], 413))
 
     def _on_end(self) -> None:
         self.has_ended = True
@@ -188,8 +203,6 @@ class _Parts:
                 413, f"apart from its files, the body may have at most {guard.MAX_BODY_BYTES} bytes"
             )
 
-    def _check_limits(self, sizes: list[int]) -> None:
-        try:
-            uploads.check_limits(sizes)
-        except uploads.Refused as error:
-            self.refuse(Problem.naming([(FILES, str(error))], 413))
+    def _check_size(self, size: int) -> None:
+        if refusal := size_refusal(size):
+            self.refuse(refusal)

@@ -6,8 +6,8 @@ from typing import Annotated
 from fastapi import Depends, Header, Query, Request, Response
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
-from research_core.api.task import TaskSpec
 from research_core.kube.client import TASKS
+from research_core.kube.tasks import manifest
 from research_gateway import listing, submission
 from research_gateway.access import TaskName
 from research_gateway.api import bodies
@@ -29,11 +29,9 @@ router = task_router()
 @router.post(
     "",
     status_code=202,
-    responses=fails(400, 413, 415)
+    responses=fails(400, 408, 413, 415)
     | {409: fails(409)[409] | {"description": "The task of this key was deleted during the request."}},
-    openapi_extra=bodies.documented(
-        TaskSpec, bodies.JSON, {"prompt": "How does PostgreSQL end idle sessions?"}
-    ),
+    openapi_extra=bodies.documented_with_files({"prompt": "How does PostgreSQL end idle sessions?"}),
 )
 async def create_task(
     request: Request,
@@ -43,17 +41,19 @@ async def create_task(
 ) -> Accepted:
     """Start a task. `Location` is its URL.
 
+    To attach files, send `multipart/form-data` with the spec as JSON in the part `spec`, and a part `files`
+    for each. A task with files uses the web only if `sources.use` names it.
+
     While the task of an `Idempotency-Key` exists, the same key in the same namespace gives that task
-    again, with `Idempotent-Replayed: true`. With a different body it is refused.
+    again, with `Idempotent-Replayed: true`. With a different spec or other files it is refused.
     """
-    spec = await bodies.read_spec(request)
-    if key is None:
-        name = (await tasks.create(spec)).metadata.name
-    else:
-        submitted = await submission.submit_once(tasks, spec, submission.name_of_key(key))
-        name = submitted.name
-        if submitted.replayed:
-            response.headers["Idempotent-Replayed"] = "true"
+    async with bodies.new_task(request, tasks) as (spec, files):
+        if key is None and not files:
+            name = (await tasks.create(spec)).metadata.name
+        else:
+            name = submission.name_of_key(key) if key else manifest(spec)["metadata"]["name"]
+            if (await submission.submit_once(tasks, spec, name, files)).replayed:
+                response.headers["Idempotent-Replayed"] = "true"
     response.headers["Location"] = f"/v1/namespaces/{tasks.namespace}/tasks/{name}"
     return Accepted(name=name, namespace=tasks.namespace)
 

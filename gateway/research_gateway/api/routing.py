@@ -11,19 +11,20 @@ from research_gateway.access import Namespace
 from research_gateway.problems import MEDIA_TYPE
 
 _FAILURES = {
-    400: "The body is not JSON, or the cluster's admission refused it.",
+    400: "The body is malformed, or the cluster's admission refused it.",
     401: "There is no token, or the cluster does not accept it.",
-    403: "The token lacks the right, or a quota is full.",
+    403: "The token lacks the right, or a quota or the namespace's room for files is full.",
     404: "There is no such task or namespace.",
     406: "The caller accepts neither Markdown nor HTML.",
+    408: "The upload stalled, or took too long.",
     409: "The task has not published this yet, or ended without it.",
     410: "The continue token has expired.",
-    413: "The body is too large.",
-    415: "The body's Content-Type is not JSON.",
+    413: "The body is too large, or has too many files.",
+    415: "The body's Content-Type is not one that the route takes.",
     422: "A field or a parameter is invalid; `errors` names it.",
     429: "The API server is too busy.",
     502: "The cluster holds a task or a file that cannot be read.",
-    503: "The API server is unavailable.",
+    503: "The API server is unavailable, or the gateway is busy with other uploads.",
 }
 
 

@@ -1,20 +1,24 @@
-"""The forms that start a task: a new question, a follow-up, and another try."""
+"""The forms that start a task: a new question, a similar one, a follow-up, and another try."""
 
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping, Sequence
+from typing import Annotated
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import ValidationError
 
-from research_core.api.task import TaskSpec
+from research_core.api.task import MAX_FILES, MAX_FILES_BYTES, ResearchTask, Sources, TaskSpec
+from research_core.kube import uploads
 from research_core.kube.client import ApiError
 from research_core.kube.tasks import Tasks, spec_from
-from research_gateway import problems
+from research_gateway import access, attachments, guard, multipart, profiles
 from research_gateway.access import TaskName
-from research_gateway.pages import cookies, forms
+from research_gateway.multipart import File
+from research_gateway.pages import cookies, forms, similar, source_choice, typed
 from research_gateway.pages.rendering import page, see, tasks_url
 from research_gateway.pages.views import task_page
 from research_gateway.pages.visitor import VisitorsTasks
 from research_gateway.problems import Problem
+from research_gateway.profiles import Profiles
 from research_gateway.submission import submit_once
 
 _PROVEN = [Depends(cookies.require_proof)]
@@ -23,8 +27,12 @@ router = APIRouter(prefix="/namespaces/{namespace}")
 
 
 @router.get("/new")
-async def new_task(request: Request, tasks: VisitorsTasks) -> Response:
-    return await form_page(request, tasks, {})
+async def new_task(
+    request: Request, tasks: VisitorsTasks, like: Annotated[str, Query(max_length=253)] = ""
+) -> Response:
+    values, notice = await similar.values_like(tasks, await tasks.get(like)) if like else ({}, "")
+    obstacle = await access.why_not_create(tasks.kube, tasks.namespace)
+    return await form_page(request, tasks, values, {"": obstacle} if obstacle else None, notice=notice)
 
 
 async def form_page(
@@ -36,19 +44,64 @@ async def form_page(
     notice: str = "",
 ) -> Response:
     """The form for a new task, filled in with `values` as `forms.values_of` gives them."""
-    context = {"values": values, "errors": errors or {}, "notice": notice}
-    return page(request, "new.html", status=status, namespace=tasks.namespace, **context)
+    try:
+        offered = await _profiles(request, tasks)
+    except ApiError as error:
+        if not error.unavailable:
+            raise
+        offered = None  # an outage must not cost the text
+    return page(
+        request,
+        "new.html",
+        status=status,
+        namespace=tasks.namespace,
+        values=values,
+        errors=errors or {},
+        notice=notice,
+        profiles=offered,
+        servers=source_choice.servers_on_offer(offered or {}),
+        profile_choices=source_choice.profile_choices(offered or {}, values.get("profile", "")),
+        chosen=typed.names(values.get(source_choice.USE, "")),
+        most_files=MAX_FILES,
+        most_bytes=MAX_FILES_BYTES,
+    )
 
 
-@router.post("/tasks", dependencies=_PROVEN)
+async def _profiles(request: Request, tasks: Tasks) -> Profiles | None:
+    """Those that the namespace may use. Anyone can open its form, so they are told only to its users."""
+    known: Profiles | None = request.app.state.profiles
+    if known is None or not await access.may(tasks.kube, "create", tasks.namespace):
+        return None
+    return profiles.open_to(tasks.namespace, known)
+
+
+async def _proven_if_refused(request: Request) -> AsyncIterator[None]:
+    """The proof is in the body, so it is checked after the token. A forged form gets no sign-in page."""
+    try:
+        yield
+    except (ApiError, Problem):
+        await cookies.require_proof(request)
+        raise
+
+
+@router.post("/tasks", dependencies=[Depends(_proven_if_refused)])
 async def ask(request: Request, tasks: VisitorsTasks) -> Response:
+    if not guard.may_carry_files(request):
+        return await _ask(request, tasks, multipart.Body())
+    async with attachments.receiving(request, tasks) as body:
+        return await _ask(request, tasks, body)
+
+
+async def _ask(request: Request, tasks: Tasks, body: multipart.Body) -> Response:
+    await cookies.require_proof(request)
     values = await forms.values_of(request)
     try:
-        return await _start(tasks, forms.spec_of(values), values)
+        if body.refusal:
+            raise body.refusal
+        spec = forms.spec_of(values, has_files=bool(body.files), profiles=await _profiles(request, tasks))
+        return await _start(tasks, spec, values, body.files)
     except (ApiError, Problem) as error:
-        problem = problems.of(error)
-    if problem.status == 401:
-        raise problem
+        problem = forms.to_show(error)
     return await form_page(request, tasks, values, forms.errors_of(problem), problem.status)
 
 
@@ -57,25 +110,46 @@ async def follow_up(request: Request, tasks: VisitorsTasks, name: TaskName) -> R
     source, values = await tasks.get(name), await forms.values_of(request)
     try:
         return await _start(tasks, spec_from(source, prompt=values.get("prompt", "")), values)
-    except ValidationError as error:
-        problem = Problem.invalid(error.errors())
-    except (ApiError, Problem) as error:
-        problem = problems.of(error)
+    except (ApiError, Problem, ValidationError) as error:
+        problem = forms.to_show(error)
     errors = {"prompt": forms.errors_of(problem).get("prompt", str(problem))}
     return await task_page(request, tasks, source, status=problem.status, values=values, errors=errors)
 
 
 @router.post("/tasks/{name}/continue", dependencies=_PROVEN)
 async def go_on(request: Request, tasks: VisitorsTasks, name: TaskName) -> Response:
-    source = await tasks.get(name)
+    source, values = await tasks.get(name), await forms.values_of(request)
     progress = source.status.progress
     if progress and progress.checkpoint_id:
-        spec = spec_from(source)
-    else:  # it saved nothing to go on from
-        spec = source.spec.model_copy(update={"suspend": False})
-    return await _start(tasks, spec, await forms.values_of(request))
+        return await _start(tasks, spec_from(source), values)
+    # It saved nothing to go on from.
+    spec = source.spec.model_copy(update={"suspend": False})
+    if not (own := _own_uploads(source)):
+        return await _start(tasks, spec, values)
+    # Its uploads are deleted with it, so the new task gets copies.
+    async with attachments.reserved(request):
+        if (files := await uploads.read(tasks.kube, tasks.namespace, own)) is None:
+            return see(f"/namespaces/{tasks.namespace}/new?like={name}")
+        sources = spec.sources or Sources()
+        others = [it for it in sources.documents or [] if it.config_map not in own]
+        without = spec.model_copy(update={"sources": sources.model_copy(update={"documents": others})})
+        try:
+            return await _start(tasks, without, values, files)
+        except Problem as problem:
+            if problem.status != 403:
+                raise
+    return await _start(tasks, spec, values)  # with no room or no rights for copies, it shares the originals
 
 
-async def _start(tasks: Tasks, spec: TaskSpec, values: dict[str, str]) -> Response:
-    submitted = await submit_once(tasks, spec, forms.name_of(spec, values))
+def _own_uploads(task: ResearchTask) -> list[str]:
+    """Not those of the task that it was made `from`, whose text is saved."""
+    listed = list(filter(uploads.is_upload, (task.spec.sources or Sources()).config_maps))
+    attached = uploads.file_names(task.metadata.annotations)
+    return [it for it in listed if it in attached] if task.spec.from_ else listed
+
+
+async def _start(
+    tasks: Tasks, spec: TaskSpec, values: dict[str, str], files: Sequence[File] = ()
+) -> Response:
+    submitted = await submit_once(tasks, spec, forms.name_of(spec, values, files), files)
     return see(tasks_url(tasks.namespace, submitted.name))

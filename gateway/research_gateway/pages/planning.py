@@ -1,6 +1,7 @@
 """Change a plan that awaits approval. The forms have a page of their own, which no live update can wipe."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 
 from fastapi import APIRouter, Depends, Request, Response
 from pydantic import ValidationError
@@ -10,9 +11,8 @@ from research_core.kube import plans
 from research_core.kube.client import ApiError, Object
 from research_core.kube.plans import EditablePlan
 from research_core.kube.tasks import Tasks
-from research_gateway import problems
 from research_gateway.access import TaskName
-from research_gateway.pages import cookies, forms
+from research_gateway.pages import cookies, forms, typed
 from research_gateway.pages.rendering import page, see, tasks_url
 from research_gateway.pages.visitor import VisitorsTasks
 from research_gateway.problems import Problem
@@ -20,6 +20,7 @@ from research_gateway.problems import Problem
 Values = Mapping[str, str]
 
 _INPUTS = ("plan.questions", "outline", "words", "plan.guidance")
+_TRIES = 3
 _PROVEN = [Depends(cookies.require_proof)]
 
 router = APIRouter(prefix="/namespaces/{namespace}/tasks/{name}")
@@ -33,24 +34,29 @@ async def plan_page(request: Request, tasks: VisitorsTasks, name: TaskName) -> R
 
 @router.post("/plan", dependencies=_PROVEN)
 async def edit(request: Request, tasks: VisitorsTasks, name: TaskName) -> Response:
-    return await _submit(request, tasks, name, _edit)
+    return await _submit(request, tasks, name, _edit, _is_edited)
 
 
 @router.post("/replan", dependencies=_PROVEN)
 async def replan(request: Request, tasks: VisitorsTasks, name: TaskName) -> Response:
-    return await _submit(request, tasks, name, _replan)
+    return await _submit(request, tasks, name, _replan, _is_replanned)
 
 
 def _edit(task: ResearchTask, values: Values) -> Object:
-    shown = EditablePlan.of(task)
+    return _changes(EditablePlan.of(task), values) | (
+        {"approval": "Approved"} if values.get("approve") else {}
+    )
+
+
+def _changes(shown: EditablePlan, values: Values) -> Object:
     edited = EditablePlan(
         questions=plans.items(values.get("plan.questions", "").splitlines()),
-        outline=values.get("outline", "").splitlines(),
-        words=plans.number(values.get("words", "")),
+        outline=typed.headings(values.get("outline", "")),
+        words=typed.count(words) if (words := values.get("words")) else None,
         guidance=shown.guidance,
     )
     try:
-        return plans.changes(shown, edited) | ({"approval": "Approved"} if values.get("approve") else {})
+        return plans.changes(shown, edited)
     except plans.NoQuestionsError as error:
         raise Problem.naming([("plan.questions", str(error))]) from None
 
@@ -66,21 +72,42 @@ def _replan(task: ResearchTask, values: Values) -> Object:
     return plans.replanning(guidance)
 
 
+def _is_edited(task: ResearchTask, values: Values) -> bool:
+    spec, shown = task.spec, EditablePlan.of(task)
+    # The status may not have caught up with the spec yet.
+    questions = spec.plan.questions if spec.plan and spec.plan.questions else shown.questions
+    saved = replace(shown, questions=questions, outline=spec.outline or shown.outline)
+    return (spec.approval == "Approved") == bool(values.get("approve")) and not _changes(saved, values)
+
+
+def _is_replanned(task: ResearchTask, values: Values) -> bool:
+    asked = task.spec.plan
+    is_open = not plans.why_closed(task)
+    return is_open and bool(asked and not asked.questions and asked.guidance == values.get("plan.guidance"))
+
+
 async def _submit(
-    request: Request, tasks: Tasks, name: str, patch_of: Callable[[ResearchTask, Values], Object]
+    request: Request,
+    tasks: Tasks,
+    name: str,
+    patch_of: Callable[[ResearchTask, Values], Object],
+    is_done: Callable[[ResearchTask, Values], bool],
 ) -> Response:
-    task, values = await tasks.get(name), await forms.values_of(request)
-    try:
-        _require_the_plan_seen(task, values)
-        await tasks.patch(name, patch_of(task, values), version=task.metadata.resource_version)
-    except ValidationError as error:
-        problem = Problem.invalid(error.errors())
-    except (ApiError, Problem) as error:
-        problem = problems.of(error)
-    else:
-        return see(tasks_url(tasks.namespace, name))
-    if problem.status == 401:  # the error handler carries the text through the sign-in
-        raise problem
+    """`is_done` knows the second request of a double click, which finds the plan changed by the first."""
+    values = await forms.values_of(request)
+    for _ in range(_TRIES):
+        task = await tasks.get(name)
+        try:
+            is_stale = not plans.on_offer(task) or values.get("revision") != plans.revision(task)
+            if not (is_stale and is_done(task, values)):
+                _require_the_plan_seen(task, values)
+                await tasks.patch(name, patch_of(task, values), version=task.metadata.resource_version)
+            return see(tasks_url(tasks.namespace, name))
+        except (ApiError, Problem, ValidationError) as error:
+            problem = forms.to_show(error)
+            # A write between the read and the patch need not have touched the plan.
+            if not (isinstance(error, ApiError) and error.status == 409):
+                break
     return form_page(request, task, values, problem)
 
 
@@ -92,7 +119,7 @@ def _require_the_plan_seen(task: ResearchTask, values: Values) -> None:
 
 
 def form_page(
-    request: Request, task: ResearchTask, typed: Values | None = None, problem: Problem | None = None
+    request: Request, task: ResearchTask, sent: Values | None = None, problem: Problem | None = None
 ) -> Response:
     shown = EditablePlan.of(task)
     values = {
@@ -107,6 +134,6 @@ def form_page(
         status=problem.status if problem else 200,
         namespace=task.metadata.namespace,
         task=task,
-        values=values | dict(typed or {}),
+        values=values | dict(sent or {}),
         errors=forms.errors_of(problem, _INPUTS) if problem else {},
     )

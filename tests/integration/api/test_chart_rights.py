@@ -134,5 +134,8 @@ def test_the_built_in_roles_cover_tasks_but_not_their_status(api, notes):
     eventually(lambda: admin.can("create researchtasks", namespace), 120)
     eventually(lambda: viewer.can("watch researchschedules", namespace), 120)
     assert editor.can("patch researchtasks", namespace)
+    assert all(
+        editor.can(f"{verb} configmaps", namespace) for verb in ("create", "list", "delete")
+    )  # uploads
     assert not viewer.can("create researchtasks", namespace)
     assert not admin.can("update researchtasks --subresource=status", namespace)

@@ -38,6 +38,10 @@ def test_every_input_of_the_form_reaches_the_spec(visitor, team):
         "sources.includeDomains": "a.example, b.example",
         "sources.excludeDomains": "c.example",
         "sources.maxAge": "week",
+        "sources.excludeUrls": "https://a.example/old",
+        "sources.documents": "contracts",
+        "sources.use": "wiki",
+        "web": "yes",
         "words": "1,500",
         "budget.steps": "9",
         "budget.tokens": "200,000",
@@ -47,7 +51,7 @@ def test_every_input_of_the_form_reaches_the_spec(visitor, team):
     inputs = main(visitor.get(f"/namespaces/{team.namespace}/new")).xpath(
         ".//*[@type != 'hidden' or not(@type)]/@name"
     )
-    assert set(inputs) == set(values)
+    assert set(inputs) == {*values, "files"}
     spec = started(send(visitor, team.pages, values), team)
     assert (spec["prompt"], spec["outline"]) == ("Line one\nline two", ["Summary", "Risks, in short"])
     assert (spec["depth"], spec["approval"], spec["profile"]) == ("deep", "Required", "large")
@@ -57,6 +61,9 @@ def test_every_input_of_the_form_reaches_the_spec(visitor, team):
         "urls": ["https://a.example/x,y", "https://b.example"],
         "includeDomains": ["a.example", "b.example"],
         "excludeDomains": ["c.example"],
+        "excludeUrls": ["https://a.example/old"],
+        "documents": [{"configMap": "contracts"}],
+        "use": ["web", "wiki"],
         "maxAge": "week",
     }
 

@@ -1,6 +1,9 @@
 """Changing a plan, through the pages' forms and through the API."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
+from playwright.sync_api import expect
 
 from tests.integration.gateway.harness import EDIT, fields
 from tests.integration.gateway.test_pages import PROOF, main
@@ -104,3 +107,45 @@ def test_the_api_changes_a_plan_until_the_research_starts(editor, team, operator
     late = editor.patch(url, json={"plan": None})
     assert "plan" in fields(late)
     assert "the research has started" in late.json()["detail"]
+
+
+@pytest.mark.parametrize(
+    ("action", "typed"),
+    [
+        ("plan", {"plan.questions": "- Mine?", "outline": "## Costs"}),
+        ("plan", {"words": "900", "approve": "true"}),
+        ("replan", {"plan.guidance": "Costs."}),
+    ],
+)
+def test_a_double_click_is_no_conflict_but_other_text_is(visitor, url, action, typed):
+    shown = form(visitor.get(f"{url}/plan"), action)
+    with ThreadPoolExecutor(3) as pool:
+        assert {it.status_code for it in pool.map(lambda _: send(visitor, shown, typed), range(3))} == {303}
+    assert send(visitor, shown, typed | {"words": "800", "plan.guidance": "Risks."}).status_code == 409
+
+
+def test_an_analyst_sends_a_plan_back_edits_the_next_and_approves_it(page, url, team, operator):
+    page.goto(url)
+    page.get_by_role("link", name="Change the plan").click()
+    page.get_by_label("Guidance").fill("Only the costs.")
+    page.get_by_role("button", name="Ask for a new plan").click()
+    page.wait_for_url(url)
+    assert team.specs()["one"]["plan"] == {"questions": [], "guidance": "Only the costs."}
+    operator.status("one", observedGeneration=2, plan=["What does it cost?"])
+
+    page.get_by_role("link", name="Change the plan").click()
+    questions, length = page.get_by_label("Questions to research"), page.get_by_label("Length in words")
+    expect(questions).to_have_value("What does it cost?")
+    questions.fill("1. What does it cost?\n2. Who pays?")
+    length.fill("2 pages")
+    page.get_by_role("button", name="Save and approve").click()
+    expect(page.get_by_role("alert")).to_have_text("Must be one whole number, such as 1,500.")
+    expect(length).to_be_focused()
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+    length.fill("١٬٥٠٠")
+    page.get_by_role("button", name="Save and approve").click()
+    page.wait_for_url(url)
+    spec = team.specs()["one"]
+    assert spec["plan"]["questions"] == ["What does it cost?", "Who pays?"]
+    assert (spec["words"], spec["approval"]) == (1500, "Approved")

@@ -1,5 +1,6 @@
 """The gateway in front of the real operator and runner, with a stand-in model and web."""
 
+import json
 import threading
 from hashlib import sha256
 
@@ -7,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.integration.gateway.harness import EDIT, PATIENCE, Gateway, Team, events, sign_in
+from tests.integration.gateway.uploads import uploader_token
 from tests.support.browser import watched_page
 from tests.support.installation import PROMPT
 
@@ -24,8 +26,14 @@ def team(installation):
     made.admin.close()
 
 
-def test_a_program_posts_a_prompt_follows_it_and_collects_the_report(editor, team):
-    url = editor.post(team.api, json={"prompt": PROMPT}, headers={"Idempotency-Key": "k"}).headers["Location"]
+def test_a_program_posts_a_prompt_and_a_file_follows_it_and_collects_the_report(gateway, team):
+    editor = gateway.client(uploader_token(team))
+    note = "Our own PostgreSQL servers end idle sessions after ten minutes, as the platform team decided."
+    body = {
+        "spec": (None, json.dumps({"prompt": PROMPT, "sources": {"use": ["web"]}})),
+        "files": ("Notizen für Leeds.txt", note.encode()),
+    }
+    url = editor.post(team.api, files=body, headers={"Idempotency-Key": "k"}).headers["Location"]
     with editor.stream("GET", f"{url}/events") as response:
         seen = list(events(response))
     assert seen[-1] == ("end", {"phase": "Succeeded"})
@@ -33,6 +41,7 @@ def test_a_program_posts_a_prompt_follows_it_and_collects_the_report(editor, tea
     assert sha256(editor.get(f"{url}/report").content).hexdigest() == status["report"]["sha256"]
     assert len(editor.get(f"{url}/evidence").json()["claims"]) == status["citations"]["total"] > 0
     assert [data for name, data in seen if name == "step"] == editor.get(f"{url}/history").json()
+    assert "[1] Notizen für Leeds.txt" in editor.get(f"{url}/report").text
 
 
 def test_an_analyst_asks_approves_watches_reads_checks_and_follows_up(browser, gateway, installation, team):

@@ -6,6 +6,7 @@ import pytest
 import yaml
 
 from research_core.api.profile import McpServer, Profile
+from research_gateway.profiles import ProfileSummary, load_profiles
 from tests.support.chart import ChartError, render
 from tests.support.tools import ROOT
 
@@ -98,6 +99,17 @@ def test_each_release_has_its_own_installation_name():
     }
     assert len(names) == len(releases)
     assert all(re.fullmatch(r"[a-z0-9][-a-z0-9.]{0,61}[a-z0-9]", name) for name in names)
+
+
+def test_the_gateway_learns_only_the_names_and_descriptions_of_servers(tmp_path):
+    board = {"model": OWN_MODEL, "namespaces": ["board"], "mcp": {"wiki": WIKI | {"description": 'A "wiki"'}}}
+    profiles = {"default": {"mcp": {"wiki": WIKI, "gone": None}}, "board": board}
+    pod = render({"gateway": {"enabled": True}, "profiles": profiles}).pod("research-gateway")
+    (tmp_path / "profiles.json").write_text(pod["metadata"]["annotations"]["research-operator.dev/profiles"])
+    assert load_profiles(tmp_path / "profiles.json") == {
+        "default": ProfileSummary(servers={"wiki": ""}),
+        "board": ProfileSummary(namespaces=["board"], servers={"wiki": 'A "wiki"'}),
+    }
 
 
 def test_rendering_twice_gives_the_same_objects():

@@ -1,0 +1,84 @@
+"""Create a task with its files under the caller's token, and say in a caller's words why that failed."""
+
+import contextlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from research_core.api.status import Phase
+from research_core.api.task import MAX_FILES, DocumentRef, ResearchTask, Sources, TaskSpec
+from research_core.kube import uploads
+from research_core.kube.client import CONFIG_MAPS, TASKS, ApiError
+from research_core.kube.tasks import Tasks, finished, manifest, parse
+from research_core.kube.uploads import Upload
+from research_gateway import problems
+from research_gateway.multipart import FILES, File
+from research_gateway.problems import FieldError, Problem
+
+
+async def create(
+    tasks: Tasks, spec: TaskSpec, name: str, annotations: Mapping[str, str], files: Sequence[File]
+) -> None:
+    if attached := uploads.prepare(name, _arranged(files, (it for it, _ in files))):
+        listed = [*await _documents(tasks, spec), *(it.config_map for it in attached)]
+        if len(listed) > MAX_FILES:
+            raise uploads.Refused(f"a task may have at most {MAX_FILES} files and ConfigMaps together")
+        documents = [DocumentRef(config_map=it) for it in listed]
+        sources = (spec.sources or Sources()).model_copy(update={"documents": documents})
+        spec = spec.model_copy(update={"sources": sources})
+    await uploads.create(tasks.kube, tasks.namespace, manifest(spec, name, annotations=annotations), attached)
+
+
+async def complete(tasks: Tasks, task: ResearchTask, files: Sequence[File]) -> None:
+    """For a repeat. The first request may still be sending the files, or have died half way."""
+    names = uploads.file_names(task.metadata.annotations)
+    has_run = finished(task) or task.status.phase is Phase.RUNNING  # then its parts came, and may be deleted
+    if has_run or sorted(names.values()) != sorted(name for name, _ in files):
+        return
+    attached = [Upload(it, *file) for it, file in zip(names, _arranged(files, names.values()), strict=True)]
+    if not await uploads.complete(tasks.kube, tasks.namespace, task.wire(), attached):
+        raise Problem(409, f"this request already made the task {task.metadata.name}, which was just deleted")
+
+
+@contextlib.contextmanager
+def explained() -> Iterator[None]:
+    """A refusal that is about the files names them as its field."""
+    try:
+        yield
+    except uploads.Refused as error:
+        raise Problem.naming([(FILES, str(error))], 413) from None
+    except uploads.NoRoom as error:
+        raise _about_files(Problem(403, f"{error.summary}. {_leftovers(error)}")) from None
+    except ApiError as error:
+        if error.status == 403 and error.details.get("kind") == CONFIG_MAPS.plural:
+            raise _about_files(problems.of(error)) from None
+        if error.unavailable and (left := _leftovers(error)):
+            problem = problems.of(error)
+            raise Problem(problem.status, f"{str(problem).rstrip('.')}. {left}") from None
+        raise
+
+
+def _about_files(problem: Problem) -> Problem:
+    problem.errors = [FieldError(field=FILES, message=str(problem))]
+    return problem
+
+
+def _leftovers(error: Exception) -> str:
+    """What a failed upload could not undo."""
+    return " ".join(note for note in getattr(error, "__notes__", []) if note != uploads.UNDONE)
+
+
+async def _documents(tasks: Tasks, spec: TaskSpec) -> list[str]:
+    """Those that the task would have without the files: setting `documents` ends their inheritance."""
+    sources = spec.sources or Sources()
+    if sources.documents is not None or spec.from_ is None:
+        return sources.config_maps
+    origin = await tasks.kube.get(TASKS, tasks.namespace, spec.from_.task)
+    return (await tasks.inheritance(parse(ResearchTask, origin))).config_maps if origin else []
+
+
+def _arranged(files: Sequence[File], names: Iterable[str]) -> list[File]:
+    """In the order of `names`, and namesakes by content: a repeat may send the files in another order."""
+    contents = defaultdict[str, list[bytes]](list)
+    for name, content in sorted(files):
+        contents[name].append(content)
+    return [(name, contents[name].pop()) for name in names]
