@@ -40,6 +40,19 @@
 {{ toJson $profiles }}
 {{- end }}
 
+{{/* All that the gateway learns of the profiles: no address, and no Secret's name. */}}
+{{- define "research.profileSummaries" -}}
+{{- $summaries := dict -}}
+{{- range $name, $profile := include "research.profiles" . | fromJson -}}
+  {{- $servers := dict -}}
+  {{- range $server, $settings := $profile.mcp -}}
+    {{- $_ := set $servers $server ($settings.description | default "") -}}
+  {{- end -}}
+  {{- $_ := set $summaries $name (dict "namespaces" ($profile.namespaces | default list) "servers" $servers) -}}
+{{- end -}}
+{{ toPrettyJson $summaries }}
+{{- end }}
+
 {{/*
 The operator's configuration file. JSON is YAML too, and unlike Helm's YAML it writes 0.00001 in a form that
 Python reads as a number.

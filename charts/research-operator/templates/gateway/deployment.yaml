@@ -17,16 +17,17 @@ spec:
   template:
     metadata:
       labels: {{- include "research.podLabels" $pod | nindent 8 }}
-      {{- with $gateway.podAnnotations }}
-      annotations: {{- toYaml . | nindent 8 }}
-      {{- end }}
+      annotations:
+        # Mounted as a file. Kept here, a change to it also replaces the pods.
+        research-operator.dev/profiles: | {{- include "research.profileSummaries" . | nindent 10 }}
+        {{- with $gateway.podAnnotations }}{{ toYaml . | nindent 8 }}{{ end }}
     spec:
       serviceAccountName: {{ $name }}
       {{- include "research.podSpec" $pod | nindent 6 }}
       containers:
         - name: gateway
           command: [research-gateway]
-          args: [--port, "8080", --log-format, {{ .Values.logFormat }}]
+          args: [--port, "8080", --log-format, {{ .Values.logFormat }}, --profiles, /etc/research-gateway/profiles.json]
           {{- include "research.container" $pod | nindent 10 }}
           {{- include "research.probes" . | nindent 10 }}
           {{- with $gateway.env }}
@@ -34,10 +35,16 @@ spec:
           {{- end }}
           volumeMounts:
             - {name: tmp, mountPath: /tmp}
+            - {name: gateway-profiles, mountPath: /etc/research-gateway, readOnly: true}
             {{- with $gateway.volumeMounts }}{{ toYaml . | nindent 12 }}{{ end }}
       volumes:
         - name: tmp
           emptyDir: {sizeLimit: 64Mi}
+        - name: gateway-profiles
+          downwardAPI:
+            items:
+              - path: profiles.json
+                fieldRef: {fieldPath: "metadata.annotations['research-operator.dev/profiles']"}
         {{- with $gateway.volumes }}{{ toYaml . | nindent 8 }}{{ end }}
 {{- if gt (int $gateway.replicas) 1 }}
 ---
