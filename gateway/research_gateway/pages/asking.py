@@ -46,10 +46,12 @@ async def form_page(
     """The form for a new task, filled in with `values` as `forms.values_of` gives them."""
     try:
         offered = await _profiles(request, tasks)
+        # A refusal of the whole form already says why.
+        barred = None if "" in (errors or {}) else await access.why_not_create(tasks.kube, tasks.namespace)
     except ApiError as error:
         if not error.unavailable:
             raise
-        offered = None  # an outage must not cost the text
+        offered = barred = None  # an outage must not cost the text
     return page(
         request,
         "new.html",
@@ -58,6 +60,7 @@ async def form_page(
         values=values,
         errors=errors or {},
         notice=notice,
+        barred=barred,
         profiles=offered,
         servers=source_choice.servers_on_offer(offered or {}),
         profile_choices=source_choice.profile_choices(offered or {}, values.get("profile", "")),
