@@ -73,6 +73,8 @@ class Paper:
 
     def _block(self, block: Block) -> Block:
         inlines = list(self._line(block.inlines))
+        if inlines == block.inlines and not block.children:
+            return block
         return block.model_copy(update={"inlines": inlines, "children": [*map(self._block, block.children)]})
 
     def _line(self, inlines: Sequence[Inline]) -> Iterator[Inline]:
@@ -179,7 +181,9 @@ def _tightened(inlines: Sequence[Inline]) -> Iterator[Inline]:
         if inline.kind == "text":
             # Where the Markdown wrapped after a full-width stop, which holds its own space.
             text = inline.text.lstrip(" \n") if previous.endswith(tuple("。！？")) else inline.text
-            inline = inline.model_copy(update={"text": text.rstrip() if _is_noted(following) else text})
+            text = text.rstrip() if _is_noted(following) else text
+            if text != inline.text:
+                inline = inline.model_copy(update={"text": text})
         elif _is_noted(inline) and previous[-1:].isdigit():
             yield Inline(text="\u00a0")  # or 120 with note 4 would read as a power
         if inline.text or inline.kind != "text":

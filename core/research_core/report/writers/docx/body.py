@@ -1,5 +1,6 @@
 """A paper's blocks as Word's flat row of paragraphs and tables, where nesting is only an indent."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -14,7 +15,9 @@ from research_core.report.writers.docx.runs import Runs
 
 _LONGEST_BIG_TITLE = 110  # characters
 _DEEPEST_INDENT = styles.TEXT_WIDTH // 2
-_DIGIT = 115
+_DIGIT = 115  # its width
+_HIGHEST_START = 999_999_999  # as in Markdown
+_SENTENCE = re.compile(r" [a-z]{2,20}[.!?:]\s*\Z")
 _QUOTES = ("Quote", "Passage")
 _OWN_INDENT = {
     "ListContinue": numbering.STEP,
@@ -53,7 +56,10 @@ class Body:
         self._text(paper.title, replace(place, style="LongTitle" if is_long else "Title"))
         self._blocks(paper.preamble, replace(place, style="Subtitle"))
         for section in paper.sections:
-            self._sources(section) if section.lists_sources else self._section(section, place)
+            if section.lists_sources:
+                self._sources(section)
+            else:
+                self._section(section, place)
         self._appendix(paper.appendix)
         self._end_table()
 
@@ -72,7 +78,7 @@ class Body:
         for block in section.blocks:
             for entry in block.children if block.kind == "bullets" else [block]:
                 match list(entry.all_inlines()):
-                    case [Inline(kind="label") as label, first, *rest]:
+                    case [Inline(kind="label") as label, Inline(kind="text") as first, *rest]:
                         # Its label serves as its bullet.
                         title, dash, end = first.text.lstrip().rpartition(" — ")
                         words = [first.model_copy(update={"text": it}) for it in ("\t", title, dash, end)]
@@ -124,7 +130,7 @@ class Body:
 
     def _list(self, block: Block, place: _Place) -> None:
         level, count = min(place.level, numbering.DEEPEST), len(block.children)
-        start = 1 if block.number is None else block.number
+        start = 1 if block.number is None else max(min(block.number, _HIGHEST_START), -_HIGHEST_START)
         id, style, hanging = numbering.BULLETS, "ListBullet", numbering.STEP
         if block.kind == "numbers":
             id = self.numbering.new_list(level, start, count) or 0
@@ -132,11 +138,7 @@ class Body:
             hanging = max(hanging, min(len(f"{start + count - 1}. "), 12) * _DIGIT - _DIGIT // 2)
         is_quoted = place.style in _QUOTES
         inside = replace(place.indented(hanging), level=place.level + 1)
-        is_usual = (inside.indent, hanging, is_quoted) == (
-            numbering.STEP * (level + 1),
-            numbering.STEP,
-            False,
-        )
+        is_usual = not is_quoted and hanging == numbering.STEP and place.indent == hanging * level
         indent = NOTHING if id and is_usual else element("ind", left=inside.indent, hanging=hanging)
         for number, item in enumerate(block.children, start):
             children = item.children if item.kind == "item" else [item]
@@ -189,7 +191,8 @@ class Body:
         if not any(map(str.isalpha, prose)) or (place.locale == self._report == ENGLISH and prose.isascii()):
             return place.locale
         own = self._report.of_own_text(prose)
-        return own if own.tag or own.script != "LATIN" else place.locale
+        is_only_names = own.script == "LATIN" and not own.tag and not _SENTENCE.search(prose)
+        return place.locale if is_only_names else own
 
 
 def _indent(style: str, indent: int) -> Xml:

@@ -84,7 +84,7 @@ def _twips(characters: float, character: int) -> float:
 
 
 def _measure(cell: Block) -> tuple[float, float]:
-    widths = {"citation": "00", "mark": " unsupported]", "break": " "}
+    widths = {"citation": "00", "mark": " [!_unsupported]", "break": " "}
     pieces = (
         widths.get(it.kind, it.text.upper() if it.kind == "code" else it.text) for it in cell.all_inlines()
     )

@@ -12,6 +12,7 @@ from research_core.report.writers.docx.spans import Span
 SEPARATORS = {-1: "separator", 0: "continuationSeparator"}
 """The rules above a page's notes, which Word keeps as footnotes with these ids."""
 MOST_FOOTNOTES = 32_766
+"""Their ids have 16 bits. Later citations are written as their sources' numbers."""
 
 _RAISED = value("rStyle", "FootnoteReference")
 
@@ -36,9 +37,10 @@ class Footnotes:
         return None
 
     def _reference(self, note: Note, direction: Xml) -> Xml:
-        if len(self._ids) == MOST_FOOTNOTES:
+        id = len(self.content) - len(SEPARATORS) + 1
+        if id > MOST_FOOTNOTES:
             return run(markup.text(labels(note.sources)), _RAISED)
-        id = self._ids[note.number] = len(self._ids) + 1
+        self._ids[note.number] = id
         self.content.append(element("footnote", *self._paragraphs(note), id=id))
         reference = run(element("footnoteReference", id=id), _RAISED, direction)
         if not self._has_appendix:

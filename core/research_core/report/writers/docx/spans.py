@@ -48,7 +48,7 @@ def _spans(inline: Inline, locale: Locale, report: Locale, as_fields: bool) -> I
             yield Span(_OBJECT, inline, locale)
         case "mark":
             yield Span(" ", _BETWEEN, locale)
-            yield Span(UNSUPPORTED_MARK, inline, ENGLISH)
+            yield Span(UNSUPPORTED_MARK.replace(" ", "\u00a0"), inline, ENGLISH)
         case "label":
             yield Span(labels([inline.source]), inline, locale)
         case "break":

@@ -100,7 +100,9 @@ def _characters() -> Iterator[Xml]:
 
 
 def _tables() -> Iterator[Xml]:
-    yield _paragraph("TableText", [_spacing(50, 50)], size(9.5))
+    # Unless a cell's style names its font, LibreOffice shows the code in it in the table's.
+    font = element("rFonts", ascii=languages.TEXT_FONT, hAnsi=languages.TEXT_FONT)
+    yield _paragraph("TableText", [flag("keepLines"), _spacing(50, 50)], [font, *size(9.5)])
     yield _paragraph("TableHeading", [flag("keepNext")], [*_BOLD, value("color", _ACCENT)], base="TableText")
     for base in ("TableText", "TableHeading"):
         yield _paragraph(f"{base}Small", [], size(8), base=base)
