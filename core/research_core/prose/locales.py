@@ -66,7 +66,7 @@ class Locale:
         if own.script == self.script:
             # A sentence is too short to tell two languages of a script apart, but our notices are English.
             hits = languages.function_words_in(text) if own.tag == "en" else Counter[str]()
-            return own if hits["en"] > 2 * hits[self.tag] else self
+            return own if hits["en"] > hits[self.tag] + 2 else self
         is_ours = _is_mostly_latin(text) if self.script == "LATIN" else _has_letters_of(text, self.script)
         return self if is_ours else own
 
