@@ -15,7 +15,7 @@ from research_core.report import tree
 from research_core.report.formats import ExportError
 from research_core.report.publication import Publication
 from research_core.report.tree import Block, Inline
-from research_core.report.writers.pdf import engine, export, limits, process
+from research_core.report.writers.pdf import export, limits, memory, process
 from research_core.report.writers.pdf.content import content
 from tests.support import publications
 
@@ -214,7 +214,7 @@ def test_a_report_past_a_limit_is_refused(unit, monkeypatch):
     monkeypatch.setitem(limits.MOST, unit, 5)
 
     with pytest.raises(ExportError, match=f"at most 5 {unit}"):
-        export(publications.english())
+        content(publications.english())
 
 
 def test_a_ragged_table_is_refused_before_it_is_filled_out():
@@ -246,7 +246,7 @@ def stand_in_cgroup(folder, files):
     ],
 )
 def test_free_memory_is_the_containers_limit_less_what_cannot_be_dropped(tmp_path, files, free):
-    assert engine.free_memory(stand_in_cgroup(tmp_path, files)) == free
+    assert memory.free_memory(stand_in_cgroup(tmp_path, files)) == free
 
 
 def test_an_export_stops_before_the_container_runs_out_of_memory(tmp_path, monkeypatch):
@@ -255,6 +255,13 @@ def test_an_export_stops_before_the_container_runs_out_of_memory(tmp_path, monke
 
     with pytest.raises(ExportError, match="more memory"):
         export(publications.english())
+
+
+def test_a_file_in_the_working_directory_is_never_imported(tmp_path, monkeypatch):
+    (tmp_path / "typst.py").write_text("raise SystemExit(9)")
+    monkeypatch.chdir(tmp_path)
+
+    assert export(of_blocks()).startswith(b"%PDF")
 
 
 def test_an_export_that_takes_too_long_is_stopped(monkeypatch):

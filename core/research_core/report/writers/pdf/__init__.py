@@ -1,13 +1,9 @@
 """A report as PDF, typeset by Typst.
 
-`content` turns the report into JSON, and report.typ lays that out, so a report's text is only ever data.
-`process` runs Typst in a child process, which gives its memory back when it ends.
+`process` starts `engine` as a child process. There `content` turns the report into JSON, and report.typ lays
+that out, so a report's text is only ever data.
 """
 
-from research_core.report.publication import Publication
-from research_core.report.writers.pdf.content import content
-from research_core.report.writers.pdf.process import typeset
+from research_core.report.writers.pdf.process import export
 
-
-def export(publication: Publication) -> bytes:
-    return typeset(content(publication))
+__all__ = ["export"]

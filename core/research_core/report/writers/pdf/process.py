@@ -1,27 +1,27 @@
-"""Run Typst in a child process. It needs hundreds of bytes a character, and would never give them back."""
+"""Make the PDF in a child process, which can be stopped, and gives its memory back when it ends."""
 
-import json
 import os
+import pickle
 import subprocess
 import sys
 from pathlib import Path
 
 from research_core.report.formats import ExportError
-from research_core.report.writers.pdf import engine
+from research_core.report.publication import Publication
 from research_core.report.writers.pdf.limits import OTHER_WAYS
-from research_core.report.writers.pdf.runs import Json
 from research_core.text import one_line
 
 CGROUP = Path("/sys/fs/cgroup")
 LONGEST_SECONDS = 120
+OUT_OF_MEMORY, REFUSED = 3, 4  # the child's exit codes
 
 
-def typeset(content: Json) -> bytes:
+def export(publication: Publication) -> bytes:
     try:
         child = subprocess.run(
-            # -P keeps the script's folder off the import path.
-            [sys.executable, "-P", engine.__file__, CGROUP],
-            input=json.dumps(content, ensure_ascii=False, separators=(",", ":")).encode(),
+            # -P keeps the working directory off the import path.
+            [sys.executable, "-P", "-m", f"{__package__}.engine", CGROUP],
+            input=pickle.dumps(publication),
             # With a thread for each of a node's cores, memory could grow faster than it is watched.
             env={**os.environ, "RAYON_NUM_THREADS": "1"},
             capture_output=True,
@@ -30,7 +30,9 @@ def typeset(content: Json) -> bytes:
         )
     except subprocess.TimeoutExpired:
         raise ExportError(f"The PDF was not ready after {LONGEST_SECONDS} seconds. {OTHER_WAYS}") from None
-    if child.returncode == engine.OUT_OF_MEMORY:
+    if child.returncode == REFUSED:
+        raise ExportError(child.stdout.decode())
+    if child.returncode == OUT_OF_MEMORY:
         raise ExportError(
             f"This PDF needs more memory than it can have here. {OTHER_WAYS} "
             "If a gateway refuses it, `kubectl research report` may still make it."
