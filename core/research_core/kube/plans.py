@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import Self
 
+from research_core import typed
 from research_core.api.status import PLAN_ACCEPTED, Phase
 from research_core.api.task import PLANNING_FIELDS, Brief, ResearchTask
 from research_core.kube.client import Object
@@ -134,10 +135,7 @@ def items(lines: list[str]) -> list[str]:
 
 def number(text: str) -> int | str | None:
     """A typed length, such as "1,500" or "800 words"."""
-    digits = re.fullmatch(
-        r"([0-9]{1,9}|[0-9]{1,3}(?:[ ,_'][0-9]{3})+)(?: words)?", _tidy(text), re.IGNORECASE
-    )
-    return int(re.sub("[^0-9]", "", digits[1])) if digits else text.strip() or None
+    return typed.count(text.strip()) if text.strip() else None
 
 
 def _as_shown(typed: list[str], shown: list[str]) -> list[str]:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, TypeVar
 from research_core.api.base import API_VERSION, Model
 from research_core.api.budget import Budget
 from research_core.api.evidence import Evidence
+from research_core.api.inheritance import brief_of
 from research_core.api.published import Step
 from research_core.api.status import QUESTION_LENGTH
 from research_core.api.task import Origin, ResearchTask, Sources, TaskSpec
@@ -145,11 +146,8 @@ class Tasks:
 
     async def inheritance(self, task: ResearchTask) -> Sources:
         """The `use` and `documents` that a task hands on, as far as the tasks before it still exist."""
-        found: Object = {}
-        async for it in self.lineage(task):
-            sources = it.spec.sources or Sources()
-            found = sources.model_dump(include={"use", "documents"}, exclude_none=True) | found
-        return Sources.model_validate(found)
+        sources = brief_of([it.spec async for it in self.lineage(task)]).get("sources", {})
+        return Sources.model_validate({key: sources[key] for key in sources.keys() & {"use", "documents"}})
 
     async def with_question(self, task: ResearchTask) -> ResearchTask:
         """For showing a task whose status lacks its question: a brand-new one, or one of release 0.1.0."""

@@ -139,7 +139,7 @@ def _checked(id: int, claim: Claim, *, with_passages: bool) -> CheckedClaim:
 
 def _passages(claim: Claim) -> list[Passage]:
     found = list(claim.more_passages or [])
-    # Evidence of release 0.1.0 may not say which source its passage is from.
+    # The format lets a claim with one source leave passageSource out.
     if claim.passage and (source := claim.passage_source or next(iter(claim.sources), None)):
         found.insert(0, Passage(source=source, text=claim.passage, location=claim.location))
     return [it.model_copy(update={"text": _cut(it.text)}) for it in found[:_MOST_PASSAGES]]

@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import ValidationError
 
+from research_core import typed
 from research_core.api.task import MAX_FILES, MAX_FILES_BYTES, ResearchTask, Sources, TaskSpec
 from research_core.kube import uploads
 from research_core.kube.client import ApiError
@@ -13,7 +14,7 @@ from research_core.kube.tasks import Tasks, spec_from
 from research_gateway import access, attachments, guard, multipart, profiles
 from research_gateway.access import TaskName
 from research_gateway.multipart import File
-from research_gateway.pages import cookies, forms, similar, source_choice, typed
+from research_gateway.pages import cookies, forms, similar, source_choice
 from research_gateway.pages.rendering import page, see, tasks_url
 from research_gateway.pages.views import task_page
 from research_gateway.pages.visitor import VisitorsTasks

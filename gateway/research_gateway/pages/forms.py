@@ -8,14 +8,14 @@ from typing import Any
 from fastapi import Request
 from pydantic import ValidationError
 
-from research_core import domains
+from research_core import domains, typed
 from research_core.api.task import TaskSpec
 from research_core.kube.client import ApiError
 from research_core.kube.tasks import name_for
 from research_core.text import clean, one_line
 from research_gateway import guard, multipart, problems
 from research_gateway.multipart import FILES, File
-from research_gateway.pages import source_choice, typed
+from research_gateway.pages import source_choice
 from research_gateway.pages.source_choice import ATTACHED, USE, WEB, WITHOUT_FILES
 from research_gateway.problems import Problem
 from research_gateway.profiles import Profiles

@@ -6,13 +6,14 @@ from dataclasses import replace
 from fastapi import APIRouter, Depends, Request, Response
 from pydantic import ValidationError
 
+from research_core import typed
 from research_core.api.task import ResearchTask
 from research_core.kube import plans
 from research_core.kube.client import ApiError, Object
 from research_core.kube.plans import EditablePlan
 from research_core.kube.tasks import Tasks
 from research_gateway.access import TaskName
-from research_gateway.pages import cookies, forms, typed
+from research_gateway.pages import cookies, forms
 from research_gateway.pages.rendering import page, see, tasks_url
 from research_gateway.pages.visitor import VisitorsTasks
 from research_gateway.problems import Problem

@@ -2,8 +2,8 @@
 
 import asyncio
 import contextlib
-from typing import Any
 
+from research_core.api.inheritance import brief_of
 from research_core.api.status import QUESTION_LENGTH
 from research_core.api.task import ResearchTask, Sources, TaskSpec
 from research_core.kube import uploads
@@ -11,15 +11,14 @@ from research_core.kube.client import CONFIG_MAPS, ApiError
 from research_core.kube.tasks import Tasks
 from research_gateway.pages import forms, source_choice
 
-_INHERITED_ALONE = {"use", "documents", "excludeUrls"}
-
 
 async def values_like(tasks: Tasks, task: ResearchTask) -> tuple[dict[str, str], str]:
     """The form's values, and a notice of what could not be copied."""
     lineage = await _lineage(tasks, task)
-    sources = _sources(lineage)
+    brief = brief_of([it.spec for it in lineage])
+    sources = Sources.model_validate(brief.get("sources", {}))
     kept = [it for it in sources.documents or [] if not uploads.is_upload(it.config_map)]
-    spec = TaskSpec.model_validate(task.spec.wire() | _brief(lineage))
+    spec = TaskSpec.model_validate(task.spec.wire() | brief)
     spec = spec.model_copy(update={"sources": sources.model_copy(update={"documents": kept})})
     values = forms.values_from(spec)
     values |= source_choice.values_from(sources)
@@ -62,28 +61,6 @@ async def _lineage(tasks: Tasks, task: ResearchTask) -> list[ResearchTask]:
         if error.status != 403:  # a caller may have the right to read only this task
             raise
     return found
-
-
-def _brief(lineage: list[ResearchTask]) -> dict[str, Any]:
-    """A task with no prompt keeps the brief before it. One with a prompt begins anew."""
-    brief: dict[str, Any] = {}
-    for task in lineage:
-        brief = task.spec.brief() | brief
-        if task.spec.prompt:
-            break
-    return brief
-
-
-def _sources(lineage: list[ResearchTask]) -> Sources:
-    """As the operator hands them on: excludeUrls add up, and the rules for the web are replaced as one."""
-    merged: dict[str, Any] = {}
-    excluded: list[str] = []
-    for task in reversed(lineage):
-        if (own := task.spec.brief().get("sources")) is not None:
-            keeps_rules = bool(own) and own.keys() <= _INHERITED_ALONE
-            merged = {key: it for key, it in merged.items() if keeps_rules or key in _INHERITED_ALONE} | own
-            excluded += own.get("excludeUrls", [])
-    return Sources.model_validate(merged | {"excludeUrls": list(dict.fromkeys(excluded))})
 
 
 async def _file_name(tasks: Tasks, lineage: list[ResearchTask], config_map: str) -> str:

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
+from research_core import typed
 from research_core.api import task
 from research_core.api.task import Sources, TaskSpec
 from research_gateway.multipart import FILES
-from research_gateway.pages import typed
 from research_gateway.profiles import Profiles
 
 USE = "sources.use"

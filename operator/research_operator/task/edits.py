@@ -7,13 +7,13 @@ with the edit. Its successor makes a plan entry that names the edit which it ans
 
 from typing import Any, NamedTuple
 
+from research_core.api.inheritance import inherit
 from research_core.api.launch import Exit
 from research_core.api.reasons import Reason
 from research_core.api.status import PLAN_ACCEPTED
 from research_core.api.task import PLANNING_FIELDS, PlanEdit, TaskSpec
 from research_core.store.progress import Thread
 from research_core.text import clean_json, one_line
-from research_operator.task.inheritance import inherit
 from research_operator.task.observed import Observed
 
 

@@ -5,13 +5,13 @@ from datetime import datetime, timedelta
 from functools import partial
 from typing import Any
 
+from research_core.api.inheritance import inherit
 from research_core.api.task import Origin, ResearchTask
 from research_core.kube.client import TASKS
 from research_core.store import forks, spending
 from research_core.store.database import Conn
 from research_operator.context import Context
 from research_operator.task import attempts, states
-from research_operator.task.inheritance import inherit
 from research_operator.task.observed import Observed, Obstacle, Outcome
 
 # One `kubectl apply` may create a task just before its source.

@@ -6,11 +6,11 @@ from dataclasses import replace
 import pytest
 from pydantic import ValidationError
 
+from research_core.api.inheritance import inherit
 from research_core.api.settings import Settings
 from research_core.api.status import Unread
 from research_core.api.task import MAX_EXCLUDED_URLS, MAX_FILES, Brief, ResearchTask
 from research_operator.task import events, manifests, states
-from research_operator.task.inheritance import inherit
 from research_operator.task.mounts import FoundDocument
 from research_operator.task.observed import Obstacle
 from research_operator.task.plan import plan

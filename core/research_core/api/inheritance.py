@@ -1,5 +1,7 @@
 """What a task takes over from the brief of the task in its spec.from."""
 
+from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 from research_core.api.task import TaskSpec
@@ -14,6 +16,11 @@ def inherit(source: dict[str, Any], spec: TaskSpec) -> dict[str, Any]:
     if "sources" in kept and "sources" in own:
         own["sources"] = _sources(kept["sources"], own["sources"])
     return kept | own
+
+
+def brief_of(lineage: Sequence[TaskSpec]) -> dict[str, Any]:
+    """That of the first, when each was made `from` the next."""
+    return reduce(inherit, reversed(lineage), dict[str, Any]())
 
 
 def _sources(earlier: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
