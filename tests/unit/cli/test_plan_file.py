@@ -84,7 +84,7 @@ def test_an_emptied_outline_and_length_are_removed():
         ("Questions:\n- Who?\nOutlnie:\n- A", 'line 3, "Outlnie:"'),
         ("Questions:\nWords: what are they?\nWords: 100", 'line 3 repeats the label "Words"'),
         ("Questions:\n" + "Who?\n" * 11, "at most 10"),
-        ("Words: 1.500", "valid integer"),
+        ("Words: 2 pages", "valid integer"),
         ("Words: 5", "greater than or equal to 50"),
         (EDITED.encode("utf-16"), "not UTF-8"),
     ],
