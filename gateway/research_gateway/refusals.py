@@ -61,7 +61,7 @@ def missing_right(user: str, verb: str, resource: str, namespace: str, outcome: 
     role = "view" if reading else "edit"
     if resource == TASKS.plural:
         doing = f"{_DOING.get(verb, verb)} tasks"
-        remedy = f"that right, which is in the chart's {role} role and the built-in one"
+        remedy = f"that right, which is in the chart's {role} role"
         if reading:  # the cluster does not tell a stranger whether a namespace exists
             remedy += ", or choose another namespace"
     elif resource == CONFIG_MAPS.plural and verb == "get":
