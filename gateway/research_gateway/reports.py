@@ -12,10 +12,6 @@ from research_gateway.problems import Problem
 _ONE_DOCUMENT = asyncio.Lock()
 
 
-def question(task: ResearchTask) -> str:
-    return task.question
-
-
 async def export(
     tasks: Tasks, task: ResearchTask, markdown: str, format: Format, *, with_passages: bool = False
 ) -> str | bytes:

@@ -7,6 +7,7 @@ import re
 import secrets
 import unicodedata
 from collections.abc import AsyncGenerator, Callable, Mapping
+from datetime import datetime
 from typing import TYPE_CHECKING, TypeVar
 
 from research_core.api.base import API_VERSION, Model
@@ -43,15 +44,14 @@ def finished(task: ResearchTask) -> bool:
     return task.status.phase is not None and task.status.phase.finished
 
 
-def is_origin(earlier: ResearchTask, task: ResearchTask) -> bool:
-    """`earlier` has the name in the task's `from`, but it may be a namesake that was made later."""
-    made, copied = earlier.metadata.creation_timestamp, task.status.start_time
+def is_origin(made: datetime | None, task: ResearchTask) -> bool:
+    """Whether a task with the name in this one's `from`, made at that time, is not a later namesake."""
+    copied = task.status.start_time
     return not (made and copied and made > copied)
 
 
-def asking_as(origin: ResearchTask, task: ResearchTask) -> ResearchTask:
-    """The task, with the `status.question` that it inherits."""
-    status = task.status.model_copy(update={"question": origin.question[:QUESTION_LENGTH]})
+def with_question(task: ResearchTask, question: str) -> ResearchTask:
+    status = task.status.model_copy(update={"question": question[:QUESTION_LENGTH]})
     return task.model_copy(update={"status": status})
 
 
@@ -142,7 +142,7 @@ class Tasks:
             origin = task.spec.from_
             if body := origin and await self.kube.get(TASKS, self.namespace, origin.task):
                 earlier = parse(ResearchTask, body)
-                task = earlier if is_origin(earlier, task) else task
+                task = earlier if is_origin(earlier.metadata.creation_timestamp, task) else task
 
     async def inheritance(self, task: ResearchTask) -> Sources:
         """The `use` and `documents` that a task hands on, as far as the tasks before it still exist."""
@@ -155,7 +155,7 @@ class Tasks:
             async with contextlib.aclosing(self.lineage(task)) as lineage:
                 async for it in lineage:
                     if it.spec.prompt or it.status.question:
-                        return task if it is task else asking_as(it, task)
+                        return task if it is task else with_question(task, it.question)
         return task
 
     async def patch(self, name: str, spec: Object, *, version: str = "") -> ResearchTask:

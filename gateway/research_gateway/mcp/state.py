@@ -14,7 +14,6 @@ from research_core.api.task import ResearchTask
 from research_core.kube.client import TASKS, ApiError, Object
 from research_core.kube.tasks import Tasks, finished, parse
 from research_core.text import one_line
-from research_gateway import reports
 from research_gateway.mcp.arguments import MAX_WAIT_SECONDS, GetState, ListRecent
 from research_gateway.mcp.caller import Caller
 from research_gateway.problems import Problem
@@ -115,7 +114,7 @@ async def list_research(caller: Caller, given: ListRecent) -> Recent:
     listed = []
     for *_, body in sorted(newest, reverse=True):
         with contextlib.suppress(ValidationError):  # one odd task must not hide the others
-            listed.append(_summary(parse(ResearchTask, body)))
+            listed.append(_summary(await tasks.with_question(parse(ResearchTask, body))))
     return Recent(namespace=tasks.namespace, tasks=listed, total=total)
 
 
@@ -164,7 +163,7 @@ def _is_under_way(task: ResearchTask) -> bool:
 def _summary(task: ResearchTask) -> Summary:
     return Summary(
         name=task.metadata.name,
-        question=one_line(reports.question(task)),
+        question=one_line(task.question),
         phase=phase_of(task),
         created_at=task.metadata.creation_timestamp,
     )

@@ -12,7 +12,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from research_core.kube import plans
 from research_core.report.formats import FORMATS
 from research_core.text import clean, one_line
-from research_gateway import reports
 from research_gateway.pages import assets, cookies, directions, notices
 
 
@@ -64,7 +63,6 @@ _ENVIRONMENT.filters.update(
     number="{:,}".format,
     one_line=one_line,
     plural=plural,
-    question=reports.question,
     refusal=plans.refusal,
     revision=plans.revision,
     sentence=_sentence,

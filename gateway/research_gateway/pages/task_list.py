@@ -1,5 +1,6 @@
 """The list of a namespace's tasks."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Annotated
@@ -7,13 +8,15 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 
 from research_core.api.status import Citations, Phase
+from research_core.api.task import ResearchTask
 from research_core.kube.tasks import Tasks
 from research_core.text import one_line
-from research_gateway import access, listing, reports
+from research_gateway import access, listing
 from research_gateway.pages import cookies
 from research_gateway.pages.rendering import page
 from research_gateway.pages.search import Search
 from research_gateway.pages.visitor import SignedIn, VisitorsTasks
+from research_gateway.questions import Questions
 
 ROWS_A_PAGE = 50
 MOST_TASKS = 5000  # the API server sorts only by name, so finding the newest means reading them all
@@ -60,16 +63,20 @@ async def task_list(
 
 async def _rows(tasks: Tasks, search: Search) -> tuple[list[_Row], bool]:
     """The tasks that the search finds, newest first, and whether every task was read."""
-    rows, after, size = [], "", 250
+    rows, after, size = list[_Row](), "", 250
+    questions = Questions()
     for _ in range(MOST_TASKS // size):
         found = await listing.read_page(tasks, limit=size, after=after)
-        for task in found.items:
-            name, question, status = task.metadata.name, reports.question(task), task.status
-            if search.finds(f"{name} {question} {status.phase or Phase.PENDING}"):
-                created = task.metadata.creation_timestamp or datetime.now(UTC)
-                rows.append(
-                    _Row(name, one_line(question[:1000], 200), status.phase, created, status.citations)
-                )
+        rows += _found(filter(questions.is_known, found.items), search)
         if not (after := found.next or ""):
             break
+    rows += _found(questions.inherited(), search)
     return sorted(rows, key=lambda row: row.created, reverse=True), not after
+
+
+def _found(tasks: Iterable[ResearchTask], search: Search) -> Iterator[_Row]:
+    for task in tasks:
+        name, question, status = task.metadata.name, task.question, task.status
+        if search.finds(f"{name} {question} {status.phase or Phase.PENDING}"):
+            created = task.metadata.creation_timestamp or datetime.now(UTC)
+            yield _Row(name, one_line(question[:1000], 200), status.phase, created, status.citations)

@@ -135,3 +135,18 @@ def test_someone_who_may_only_read_is_told_what_to_do(page, team):
     expect(page.get_by_role("alert")).to_be_in_viewport()
     expect(page.get_by_label("What do you want to know?")).to_have_value(TEXT)
     assert page.locator("html").evaluate("root => root.scrollWidth") == page.viewport_size["width"]
+
+
+def test_another_try_is_titled_with_its_question(page, team, operator):
+    operator.status(
+        team.create("failed", prompt="Which ferry?"), phase="Failed", progress={"checkpointId": "c"}
+    )
+    page.goto(f"{team.pages}/failed")
+    page.get_by_role("button", name="Try again").click()
+    expect(page.get_by_role("link", name="failed", exact=True)).to_be_visible()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Which ferry?")  # before any status is written
+
+    team.create("orphan", prompt=None, **{"from": {"task": "deleted"}})
+    operator.status("orphan", question="Which bridge?")
+    page.goto(team.pages)
+    assert sorted(page.locator(".tasks li > a").all_inner_texts()) == ["Which bridge?", *["Which ferry?"] * 2]
