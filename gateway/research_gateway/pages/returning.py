@@ -5,7 +5,7 @@ from fastapi import APIRouter, Depends, Request, Response
 from research_core.kube import plans
 from research_core.kube.client import ApiError
 from research_core.kube.tasks import NotPublishedError, Tasks
-from research_gateway import problems
+from research_gateway import access, problems
 from research_gateway.access import Namespace, TaskName
 from research_gateway.pages import asking, cookies, notices, planning, views
 from research_gateway.pages.rendering import page, see, tasks_url
@@ -48,7 +48,7 @@ async def to_form(request: Request, visitor: Visitor, unsent: Unsent) -> Respons
 
 async def form_page(request: Request, visitor: Visitor, unsent: Unsent, status: int = 200) -> Response:
     """If the form is no longer to be had, the page says why and shows the text alone."""
-    if not unsent.is_from(visitor.id):
+    if not await _may_see(visitor, unsent):
         home = notices.leave(request, see("/"), "not-your-form")
         cookies.forget_proof(request, home)  # or going back could send it in this person's name
         return home
@@ -58,6 +58,11 @@ async def form_page(request: Request, visitor: Visitor, unsent: Unsent, status: 
     except (ApiError, NotPublishedError, Problem, ValueError) as error:
         context = {"heading": "That was not sent", "problem": problems.of(error), "unsent": unsent}
         return page(request, "error.html", status=status, **context)
+
+
+async def _may_see(visitor: Visitor, unsent: Unsent) -> bool:
+    """A new token may be another account's. Whoever may read the task would have seen its text anyway."""
+    return unsent.is_from(visitor.id) or await access.may(visitor.kube, "get", unsent.namespace, unsent.task)
 
 
 async def _form_page(request: Request, tasks: Tasks, unsent: Unsent, status: int) -> Response:

@@ -405,7 +405,7 @@ def test_behind_a_proxy_the_text_waits_for_a_new_token(gateway, team):
     )
     proxied.headers["Authorization"] = f"Bearer {token}"
     assert form_in(send(proxied, form_in(refused, "/unsent")), "/tasks")[1]["prompt"] == TEXT
-    proxied.headers["Authorization"] = f"Bearer {team.token(*EDIT)}"
+    proxied.headers["Authorization"] = f"Bearer {team.token()}"  # an account with no rights
     assert "Café" not in send(proxied, form_in(refused, "/unsent")).text
     assert not team.specs()
 
@@ -424,13 +424,23 @@ def test_the_next_person_lands_in_their_own_namespace(visitor, plane, team, task
 
 
 @pytest.mark.parametrize("lose", [expire, restart])
-def test_a_colleague_gets_neither_the_unsent_text_nor_a_way_to_send_it(visitor, team, tasks, token, lose):
+def test_another_account_of_the_namespace_gets_the_text_back_unsent(visitor, team, tasks, token, lose):
     shown = filled_in(visitor, team, "/follow-up")
     lose(visitor)
+    assert "Café" in go_on(visitor, send(visitor, shown), team.token(*EDIT)).text
+    assert team.specs() == tasks
+
+
+@pytest.mark.parametrize("lose", [expire, restart])
+def test_an_outsider_gets_neither_the_unsent_text_nor_a_way_to_send_it(
+    visitor, plane, team, tasks, token, lose
+):
+    shown, other = filled_in(visitor, team, "/follow-up"), Team(plane)
+    lose(visitor)
     waiting = send(visitor, shown)
-    landed = go_on(visitor, waiting, team.token(*EDIT))
+    landed = go_on(visitor, waiting, other.token(*EDIT))
     again = send(visitor, shown)  # as by going back and reloading
-    assert (landed.url.path, "another user's sign-in" in words(landed)) == (team.pages, True)
+    assert (landed.url.path, "another user's sign-in" in words(landed)) == (other.pages, True)
     assert "Café" not in waiting.text + landed.text + again.text
     assert team.specs() == tasks
 
