@@ -12,9 +12,9 @@ from pydantic import ValidationError
 
 from research_core.api.published import Step
 from research_core.api.task import ResearchTask
-from research_core.kube.client import ApiError
+from research_core.kube.client import TASKS, ApiError
 from research_core.kube.tasks import NotPublishedError, Tasks, finished
-from research_gateway import access, problems
+from research_gateway import access, problems, refusals
 from research_gateway.problems import Problem
 
 log = logging.getLogger(__name__)
@@ -115,7 +115,8 @@ async def following(request: Request, tasks: Tasks, name: str) -> AsyncIterator[
     progress = Progress(tasks, name)
     task = await progress.begin()
     if not finished(task) and not await access.may(tasks.kube, "watch", tasks.namespace, name):
-        raise Problem(403, f"this token may not watch researchtasks in the namespace {tasks.namespace}")
+        user = await access.username(tasks.kube)
+        raise Problem(403, refusals.missing_right(user, "watch", TASKS.plural, tasks.namespace))
     jobs = [
         asyncio.create_task(job) for job in (progress.watch(), progress.stop_on(request.app.state.stopping))
     ]

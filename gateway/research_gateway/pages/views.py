@@ -11,7 +11,7 @@ from research_core.api.task import ResearchTask
 from research_core.kube.client import ApiError
 from research_core.kube.tasks import NotPublishedError, Tasks, finished
 from research_core.report.writers.html import article
-from research_gateway import access
+from research_gateway import access, problems
 from research_gateway.access import TaskName
 from research_gateway.pages import cookies
 from research_gateway.pages.rendering import fragment, page
@@ -49,7 +49,7 @@ async def task_page(
         except (ApiError, NotPublishedError) as error:
             if isinstance(error, ApiError) and error.status != 403:
                 raise
-            context["unreadable"] = str(error)
+            context["unreadable"] = str(problems.of(error))
         else:
             template = "report.html"
             # In a thread, since a long report would hold up every other request.
