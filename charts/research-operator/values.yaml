@@ -101,7 +101,8 @@ gateway:
     annotations: {}
   resources:
     requests: {cpu: 50m, memory: 128Mi}
-    limits: {memory: 384Mi}
+    # It needs this much only while it makes a long PDF.
+    limits: {memory: 1Gi}
   env: []
   volumes: []
   volumeMounts: []

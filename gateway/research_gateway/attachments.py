@@ -12,7 +12,7 @@ from research_core.kube.tasks import Tasks
 from research_gateway import access, multipart, problems
 from research_gateway.problems import Problem
 
-MEMORY_BYTES = 120 * 2**20  # of the pod's 384 MiB
+MEMORY_BYTES = 120 * 2**20  # the rest of the pod's memory is for pages and exports
 _WORKING_BYTES = 8 * 2**20  # the copies of one part on its way to the API server
 _WAIT_SECONDS = 60
 

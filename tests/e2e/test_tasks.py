@@ -22,7 +22,7 @@ try:
     reply = urllib.request.urlopen(urllib.request.Request(url, body and body.encode(), headers), timeout=60)
 except urllib.error.HTTPError as error:
     reply = error
-json.dump([reply.status, reply.read().decode()], sys.stdout)
+json.dump([reply.status, reply.read().decode(errors="replace")], sys.stdout)
 """
 
 
@@ -160,6 +160,16 @@ def test_the_gateway_serves_a_report_to_a_token_with_the_edit_role(cluster, name
     status, report = request(cluster, f"{tasks}/{name}/report", analyst | {"Accept": "text/markdown"})
     assert status == 200
     assert f"{servers.web.url}/pgbouncer" in report
+
+    # The image has no system fonts, its root is read-only, and it loads these libraries only now.
+    for format, opening in (("pdf", "%PDF"), ("docx", "PK")):
+        status, content = request(cluster, f"{tasks}/{name}/report?format={format}&passages=true", analyst)
+        assert (status, content[: len(opening)]) == (200, opening), content
+    call = {"name": "get_report", "arguments": {"name": name}}
+    body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call})
+    accepting = analyst | {"Accept": "application/json, text/event-stream"}
+    _, answer = request(cluster, f"http://research-gateway.{NAMESPACE}.svc/mcp", accepting, body)
+    assert json.loads(answer)["result"]["structuredContent"]["markdown"] == report
 
 
 def test_the_metrics_service_answers(cluster):
