@@ -14,8 +14,8 @@ NAMESPACES = {
     "r": "http://schemas.openxmlformats.org/officeDocument/2006/relationships",
 }
 _ORDERS = {
-    "pPr": "pStyle keepNext keepLines pageBreakBefore widowControl numPr pBdr shd tabs bidi spacing ind "
-    "contextualSpacing jc outlineLvl",
+    "pPr": "pStyle keepNext keepLines pageBreakBefore widowControl numPr pBdr shd tabs autoSpaceDE "
+    "autoSpaceDN bidi spacing ind contextualSpacing jc outlineLvl",
     "rPr": "rStyle rFonts b bCs i iCs strike noProof color sz szCs highlight u vertAlign rtl cs lang",
     "tblPr": "tblStyle bidiVisual tblW tblInd tblBorders tblLayout tblCellMar tblLook",
 }

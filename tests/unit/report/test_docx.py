@@ -62,12 +62,12 @@ def test_the_properties_are_the_reports_and_the_pages_are_numbered(english):
     assert (properties.title, properties.language, properties.author) == ("Ferries to Skarvøy", "en", "")
     assert not any(b"python-docx" in it for it in english.files.values())
     assert find(english.parts["word/footer1.xml"], "//w:instrText/text()") == [" PAGE "]
-    assert len(written("It sails [1].", title="Why? " * 200).opened.core_properties.title) == 255
+    assert len(written("# " + "Boats " * 200).opened.core_properties.title) == 255
 
 
 def test_citations_are_footnotes_that_link_to_their_sources(english):
     assert len(english.notes) == 11
-    assert "Fares and times (dated 2024-05-17, fetched 2025-01-01)" in text(english.notes[0])
+    assert "Fares and times (ferries.example, dated 2024-05-17, fetched 2025-01-01)" in text(english.notes[0])
     targets = [english.targets("footnotes")[id] for id in find(english.notes[0], ".//w:hyperlink/@r:id")]
     assert targets == ["https://ferries.example/1", "https://ferries.example/2"]
     assert english.in_style("Bibliography")[1] == "[2]\tHarbour notices — https://ferries.example/2"

@@ -66,9 +66,21 @@ def test_latin_words_and_numbers_keep_their_signs_and_the_sentence_keeps_its_own
     assert left_to_right(paragraph) == expected
 
 
+def test_a_lists_bullets_and_a_heading_of_names_stay_on_the_reports_side():
+    word = written(
+        f"{ARABIC}## Oracle\n\n> It is a quotation in English.\n\n- {ARABIC}- This is an item in it."
+    )
+    assert [is_rtl(word.paragraph(it)) for it in ["Oracle", "quotation", "an item"]] == [True, False, True]
+    assert left_to_right(word.paragraph("an item")) == ["This is an item in it."]
+
+
+def test_a_korean_particle_touches_its_latin_word():
+    assert find(written("AWS의 요금은 저렴합니다 [1].").styles, "//w:autoSpaceDE/@w:val") == ["0"]
+
+
 def test_a_title_and_its_dates_stay_apart_in_a_right_to_left_note():
     note = written(ARABIC, ["تقرير عن FerryLink!"]).notes[0]
-    assert left_to_right(note) == ["FerryLink", "(dated 2024-05-17, fetched 2025-01-01)"]
+    assert left_to_right(note) == ["FerryLink", "(ferries.example, dated 2024-05-17, fetched 2025-01-01)"]
 
 
 def test_a_cell_in_another_direction_stays_on_its_tables_side():

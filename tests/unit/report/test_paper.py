@@ -3,9 +3,11 @@ from dataclasses import replace
 import pytest
 
 from research_core.api.evidence import Evidence, Passage
-from research_core.report.paper import Note, NoteNumber, Paper
+from research_core.report.paper import Paper
+from research_core.report.paper.notes import Note, NoteNumber
+from research_core.report.paper.tables import fit
 from research_core.report.publication import Publication
-from research_core.report.tree import Report
+from research_core.report.tree import Block, Report
 from tests.support import publications
 
 
@@ -19,7 +21,7 @@ def inlines(paper):
 
 def notes(paper):
     lines = (it.lines for it in inlines(paper) if isinstance(it, Note))
-    return [["".join(it.text for it in line) for line in note] for note in lines]
+    return [["".join(it.text for it in line.inlines) for line in note] for note in lines]
 
 
 def shown(line):
@@ -34,8 +36,8 @@ def with_first_claim(publication, **changes):
 
 def test_a_run_of_citations_is_one_note_with_each_source_and_its_dates():
     found = notes(Paper(publications.english()))
-    fares = "[1] Fares and times (dated 2024-05-17, fetched 2025-01-01)"
-    assert found[0] == [fares, "[2] Harbour notices (fetched 2025-01-01)"]
+    fares = "[1] Fares and times (ferries.example, dated 2024-05-17, fetched 2025-01-01)"
+    assert found[0] == [fares, "[2] Harbour notices (ferries.example, fetched 2025-01-01)"]
     assert found[1][1].startswith("Inferred")
     assert found[2][1] == "Unsupported: No source says so."
     assert found[4] == ["[3] fares.xlsx (sheet Fares, read 2025-01-01)"]
@@ -47,6 +49,7 @@ def test_a_run_of_citations_is_one_note_with_each_source_and_its_dates():
     [
         ("The boat is slow [1] [2]. It is cheap [2].", "The boat is slow^1. It is cheap^2."),
         ("The fare is 120 [1].", "The fare is 120\u00a0^1."),
+        ("המחיר עלה 45% [1].", "המחיר עלה 45%\u00a0^1."),
         ("| Boat | Source |\n|-|-|\n| Slow | [1][2] |", "BoatSourceSlow[1][2]^1"),
         ("船は遅いです[1]。\n運賃は安いです[2]。", "船は遅いです^1。運賃は安いです^2。"),
     ],
@@ -81,8 +84,8 @@ def test_a_note_gives_the_place_in_each_of_its_sources():
     more = [Passage(source=2, text="a", location="page 9"), Passage(source=2, text="b", location="page 1")]
     made = with_first_claim(publications.english(), location="page 4", more_passages=more)
     first, second = notes(Paper(made))[0]
-    assert "(page 4, dated" in first
-    assert "(page 9, fetched" in second
+    assert ", page 4, dated" in first
+    assert ", page 9, fetched" in second
 
 
 def test_the_appendix_names_every_note_of_a_claim():
@@ -99,3 +102,51 @@ def test_a_passage_keeps_its_lines_and_what_the_verdict_rests_on_is_strong():
     passage = list(next(it for it in paper.appendix if it.kind == "quote").all_inlines())
     assert "".join(it.text or "/" for it in passage) == "Before./It sails./Daily. After."
     assert [it.text for it in passage if it.styles] == ["It sails.", "Daily."]
+
+
+@pytest.mark.parametrize(
+    ("url", "title", "expected"),
+    [
+        ("https://www.docs.example/a?b=c", "1. Overview", "1. Overview (docs.example, dated"),
+        ("HTTP://me:secret@Docs.Example:8443/", "Overview", "Overview (docs.example, dated"),
+        ("https://docs.example/a", "https://docs.example/a", "https://docs.example/a (dated"),
+        ("https://[docs.example/", "Overview", "Overview (https://[docs.example/, dated"),
+        ("mcp://wiki/get_page?id=7", "Budget", "Budget (mcp://wiki/get_page?id=7, dated"),
+        ("mcp://wiki/get_page?id=7", "", "mcp://wiki/get_page?id=7 (dated"),
+        ("file:a.pdf", "a.pdf", "a.pdf (dated"),
+    ],
+)
+def test_a_printed_note_says_whose_source_it_is(url, title, expected):
+    made = publications.publication("Why?", "It sails [1].", ["One"])
+    sources = [made.evidence.sources[0].model_copy(update={"url": url, "title": title})]
+    paper = Paper(replace(made, evidence=made.evidence.model_copy(update={"sources": sources})))
+    assert notes(paper)[0][0].startswith(f"[1] {expected}")
+
+
+def test_a_long_question_is_cut_in_the_title_and_whole_below_it():
+    question = "We run a small shipyard. " * 60 + "Which ferry is ours?"
+    paper = Paper(publications.publication(question, "It sails [1].", ["One"]))
+    assert len(paper.title.prose()) == 200
+    assert paper.preamble[0].prose() == question
+
+
+def test_each_part_of_a_wide_table_names_and_marks_its_rows_and_the_notes_stay_in_order():
+    name = "The managed database service of the large vendor, edition"
+    rows = [["Name", *["Criterion"] * 14], ["-"] * 15]
+    rows += [[f"{name} {it} [1]", *["Replication [2]"] * 14] for it in ("Alpha", "Beta")]
+    paper = paper_of("\n".join(f"| {' | '.join(row)} |" for row in rows), failed=["Alpha"])
+
+    parts = paper.sections[0].blocks
+    assert len(parts) > 1
+    for _, alpha, beta in (part.children for part in parts):
+        assert beta.children[0].prose().strip() == f"{name} Beta"
+        assert [sum(it.kind == "mark" for it in row.all_inlines()) for row in (alpha, beta)] == [1, 0]
+    numbers = [it.number for it in inlines(paper) if isinstance(it, Note)]
+    assert numbers == list(range(1, len(numbers) + 1))
+    assert sum(note[0].startswith("[1]") for note in notes(paper)) == 2
+
+
+def test_a_ragged_table_is_not_filled_out_to_its_longest_row():
+    rows = [Block(kind="row", children=[Block(kind="cell")] * count) for count in [300, *[1] * 300]]
+    parts = fit(Block(kind="table", children=rows), depth=0)
+    assert sum(len(row.children) for part in parts for row in part.children) < 10_000

@@ -42,6 +42,16 @@ class Pdf:
         index, _ = self.pages[0].search(text, match_case=True).get_next()
         return self.pages[0].get_charbox(index)[0]
 
+    def from_the_left(self):
+        """The first page's ASCII characters in the order in which they stand, line by line."""
+        page, lines = self.pages[0], {}
+        for at in range(page.count_chars()):
+            x, y = ctypes.c_double(), ctypes.c_double()
+            raw.FPDFText_GetCharOrigin(page, at, x, y)
+            if "!" <= (char := chr(raw.FPDFText_GetUnicode(page, at))) <= "~":
+                lines.setdefault(round(y.value), []).append((x.value, char))
+        return ["".join(char for _, char in sorted(line)) for line in lines.values()]
+
     def links(self):
         found = set()
         for page in self.document:
@@ -82,7 +92,7 @@ def test_a_report_keeps_its_structure_notes_and_marks():
     bookmarks = [(it.level, it.get_title()) for it in pdf.document.get_toc()]
     assert bookmarks == [(0, "Timetable"), (0, "Before you go"), (1, "Booking from a script"), (0, "Sources")]
     assert pdf.links() == {"https://ferries.example/1", "https://ferries.example/2"}
-    assert "1 [1] Fares and times (dated 2024-05-17, fetched 2025-01-01)" in pdf.text
+    assert "1 [1] Fares and times (ferries.example, dated 2024-05-17, fetched 2025-01-01)" in pdf.text
     assert re.search(r"has a restaurant ?3 \[unsupported\]", pdf.text)
     for text in ("3. Book a day ahead", "4. Show the code SKV-7", "ferry book --route", "$$f = 120 n$$"):
         assert text in pdf.text
@@ -113,6 +123,43 @@ def test_arabic_runs_from_the_right_and_can_be_searched():
     assert pdf.left_of("Wi") > 450  # the first word of its line
     assert pdf.left_of("Havørn") > pdf.left_of("95")  # the second column and the third
     assert pdf.left_of("This") < 70  # an English notice
+
+
+def test_names_numbers_and_titles_keep_their_order_in_arabic():
+    lines = [
+        "لغة C++ هنا",
+        "يوم 2024-05-17 هنا",
+        "عددها 10 000 فقط",
+        "نفذ `--force` هنا",
+        "منها S3، EC2، RDS هنا",
+    ]
+    markdown = "\n\n".join(
+        [
+            *lines,
+            "هذه هي الجملة التي تحدد لغة التقرير كله [1]",
+            "- هذه هي الجملة\n- Oracle Cloud\n- This is in English.",
+        ]
+    )
+    pdf = Pdf(publications.publication("ما هي؟", markdown, ["تقرير عن Azure"]))
+
+    shown = pdf.from_the_left()
+    assert {"C++", "2024-05-17", "10000", "--force", "RDSEC2S3"} <= set(shown)
+    assert any("2025-01-01" in line.partition("Azure")[0] for line in shown if "Azure" in line)
+    assert min(pdf.left_of("Oracle"), pdf.left_of("English")) > 400  # beside their bullets
+
+
+def test_a_long_word_in_a_crowded_table_is_not_broken():
+    pdf = Pdf(of_blocks(table(["Datenschutzgrundverordnung", *["Verfügbarkeit"] * 9], ["ja"] * 10)))
+
+    assert "Datenschutzgrundverordnung" in pdf.text
+
+
+def test_a_short_row_is_not_broken_across_pages():
+    rows = [[f"First{at} " + "word " * 60 + f"Last{at}", "b"] for at in range(30)]
+    texts = Pdf(of_blocks(table(["A", "B"], *rows))).texts
+
+    assert len(texts) > 2
+    assert all(re.findall(r"First(\d+)", it) == re.findall(r"Last(\d+)", it) for it in texts)
 
 
 def test_japanese_has_its_own_glyphs_and_can_be_searched():
@@ -199,14 +246,16 @@ def test_a_table_repeats_its_header_and_has_its_notes_on_each_page():
     texts = [text for text in Pdf(cited_table(35)).texts if "Boat" in text]
 
     assert len(texts) > 1
-    assert all("Name Fare" in text and "[1] Fares (dated" in text for text in texts)
+    assert all("Name Fare" in text and "[1] Fares (ferries.example" in text for text in texts)
 
 
 def test_the_notes_of_a_very_long_table_follow_it():
     before, _, after = Pdf(cited_table(60)).text.partition("Boat 59")
 
-    assert "Fares (dated" not in before
-    assert re.findall(r"(\d+) \[1\] Fares \(dated", after) == [str(number) for number in range(1, 61)]
+    assert "Fares (ferries.example" not in before
+    assert re.findall(r"(\d+) \[1\] Fares \(ferries.example", after) == [
+        str(number) for number in range(1, 61)
+    ]
 
 
 @pytest.mark.parametrize("unit", limits.MOST)
@@ -215,11 +264,6 @@ def test_a_report_past_a_limit_is_refused(unit, monkeypatch):
 
     with pytest.raises(ExportError, match=f"at most 5 {unit}"):
         content(publications.english())
-
-
-def test_a_ragged_table_is_refused_before_it_is_filled_out():
-    with pytest.raises(ExportError, match="table cells"):
-        export(of_blocks(table(["a"] * 1000, *[[]] * 1000)))
 
 
 def stand_in_cgroup(folder, files):

@@ -16,6 +16,7 @@ from docx.opc.part import Part
 from docx.oxml.coreprops import CT_CoreProperties
 
 from research_core.report.paper import Paper
+from research_core.report.paper.spans import legal
 from research_core.report.publication import Publication
 from research_core.report.writers.docx import languages, markup, page, styles
 from research_core.report.writers.docx.body import Body
@@ -29,7 +30,7 @@ _LONGEST_PROPERTY = 255
 def export(publication: Publication) -> bytes:
     paper = Paper(publication)
     body, locale = Body(paper), paper.locale
-    title = one_line(markup.legal("".join(it.text for it in paper.title.inlines)), _LONGEST_PROPERTY)
+    title = one_line(legal("".join(it.text for it in paper.title.inlines)), _LONGEST_PROPERTY)
 
     content = element("body", *body.content, page.section(locale))
     document = _part("document", CT.WML_DOCUMENT_MAIN, [content], links=body.links)

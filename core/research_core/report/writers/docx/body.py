@@ -1,23 +1,22 @@
-"""A paper's blocks as Word's flat row of paragraphs and tables, where nesting is only an indent."""
+"""A paper's blocks as Word's flat sequence of paragraphs and tables, where nesting is only an indent."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from research_core.prose.locales import ENGLISH, Locale
 from research_core.report import tree
 from research_core.report.paper import Paper
+from research_core.report.paper.notes import SourceLine
+from research_core.report.paper.tables import Table
 from research_core.report.tree import Block, Inline, Section
-from research_core.report.writers.docx import columns, languages, numbering, styles, tables
+from research_core.report.writers.docx import languages, numbering, styles, tables
 from research_core.report.writers.docx.footnotes import Footnotes
 from research_core.report.writers.docx.markup import NOTHING, Xml, element, flag, paragraph
 from research_core.report.writers.docx.runs import Runs
 
 _LONGEST_BIG_TITLE = 110  # characters
 _DEEPEST_INDENT = styles.TEXT_WIDTH // 2
-_DIGIT = 115  # its width
-_HIGHEST_START = 999_999_999  # as in Markdown
-_SENTENCE = re.compile(r" [a-z]{2,20}[.!?:]\s*\Z")
+_DIGIT_WIDTH = 115
 _QUOTES = ("Quote", "Passage")
 _OWN_INDENT = {
     "ListContinue": numbering.STEP,
@@ -41,15 +40,13 @@ class _Place:
 
 class Body:
     def __init__(self, paper: Paper) -> None:
-        self._report = paper.locale
+        self._report, self._locale = paper.locale, paper.locale_of
         self.notes = Footnotes(paper.locale, has_appendix=bool(paper.appendix))
         self.numbering = numbering.Numbering()
         self._runs = Runs(paper.locale, paper.doubted, self.notes.write)
         self.links = self._runs.links
         self.content: list[Xml] = []
         self._follows_table = False
-        own = [it.heading for it in paper.sections if it.heading and not it.lists_sources]
-        self._top_level = min((it.number or 1 for it in own), default=1)
 
         place = _Place(paper.locale)
         is_long = len(paper.title.prose()) > _LONGEST_BIG_TITLE
@@ -57,7 +54,7 @@ class Body:
         self._blocks(paper.preamble, replace(place, style="Subtitle"))
         for section in paper.sections:
             if section.lists_sources:
-                self._sources(section)
+                self._sources(section, place)
             else:
                 self._section(section, place)
         self._appendix(paper.appendix)
@@ -66,39 +63,35 @@ class Body:
     def _section(self, section: Section, place: _Place) -> None:
         if section.heading:
             # A heading of one Latin word does not tell its side; the text under it does.
-            below = self._locale(Block(kind="quote", children=section.blocks[:1]), place)
+            own = [it for it in section.blocks if it.kind != "quote"]
+            below = self._locale(Block(kind="quote", children=own[:1]), place.locale)
             self._block(section.heading, replace(place, locale=below))
         self._blocks(section.blocks, place)
 
-    def _sources(self, section: Section) -> None:
-        place = _Place(self._locale(Block(kind="quote", children=section.blocks), _Place(ENGLISH)))
+    def _sources(self, section: Section, place: _Place) -> None:
         if section.heading:
             side = tables.alignment(None, ENGLISH, place.locale)
-            self._add("Heading1", self._runs.line(section.heading.inlines, ENGLISH), side)
-        for block in section.blocks:
-            for entry in block.children if block.kind == "bullets" else [block]:
-                match list(entry.all_inlines()):
-                    case [Inline(kind="label") as label, Inline(kind="text") as first, *rest]:
-                        # Its label serves as its bullet.
-                        title, dash, end = first.text.lstrip().rpartition(" — ")
-                        words = [first.model_copy(update={"text": it}) for it in ("\t", title, dash, end)]
-                        runs = self._runs.line([label, *words, *rest], place.locale, as_fields=True)
-                        self._add("Bibliography", runs, languages.direction(place.locale))
-                    case _:
-                        self._block(entry, place)
+            self._add("Heading1", self._runs.line(section.heading, ENGLISH), side)
+        for entry in section.blocks:
+            if isinstance(entry, SourceLine):
+                label, _, *rest = entry.inlines  # the label serves as a bullet, so a tab follows it
+                runs = self._runs.line(SourceLine(inlines=[label, Inline(text="\t"), *rest]), place.locale)
+                self._add("Bibliography", runs, languages.direction(place.locale))
+            else:
+                self._block(entry, place)
 
     def _appendix(self, blocks: Sequence[Block]) -> None:
         place = _Place(ENGLISH, "AppendixText")
         for at, block in enumerate(blocks):
             if block.kind == "heading":
-                style = "Heading2" if at else "Heading1"
-                self._add(style, self._runs.line(block.inlines, ENGLISH), flag("pageBreakBefore", at == 0))
+                style = f"Heading{block.number}"
+                self._add(style, self._runs.line(block, ENGLISH), flag("pageBreakBefore", at == 0))
             elif block.kind == "quote":
                 passage = _Place(self._report.of_quotation(block.prose()), "Passage", styles.QUOTE_INDENT)
                 self._blocks(block.children, passage)
             else:
                 leads_on = at + 1 < len(blocks) and blocks[at + 1].kind != "heading"
-                self._text(block, place, flag("keepNext", leads_on), as_fields=len(block.inlines) > 1)
+                self._text(block, place, flag("keepNext", leads_on))
 
     def _blocks(self, blocks: Iterable[Block], place: _Place) -> None:
         for block in blocks:
@@ -107,8 +100,7 @@ class Body:
     def _block(self, block: Block, place: _Place) -> None:
         match block.kind:
             case "heading":
-                level = min(max((block.number or 1) - self._top_level + 1, 1), 6)
-                self._text(block, replace(place, style=f"Heading{level}"))
+                self._text(block, replace(place, style=f"Heading{block.number}"))
             case "code" | "math":
                 style = "Code" if block.kind == "code" else "Formula"
                 # It runs left to right, so a right-to-left list indents it on its right.
@@ -117,10 +109,11 @@ class Body:
                 self._add(style, self._runs.code(block.text), indent if place.indent else NOTHING)
             case "rule":
                 self._add("Rule", [], _indent("Rule", place.indent), languages.direction(place.locale))
-            case "table":
-                self._table(block, replace(place, locale=self._locale(block, place)))
+            case "table" if isinstance(block, Table):
+                self._table(block, replace(place, locale=self._locale(block, place.locale)))
             case "bullets" | "numbers":
-                self._list(block, place if place.level else replace(place, locale=self._locale(block, place)))
+                locale = place.locale if place.level else self._locale(block, place.locale)
+                self._list(block, replace(place, locale=locale))
             case "quote":
                 self._blocks(block.children, replace(place.indented(styles.QUOTE_INDENT), style="Quote"))
             case _:
@@ -130,12 +123,12 @@ class Body:
 
     def _list(self, block: Block, place: _Place) -> None:
         level, count = min(place.level, numbering.DEEPEST), len(block.children)
-        start = 1 if block.number is None else max(min(block.number, _HIGHEST_START), -_HIGHEST_START)
+        start = block.number or 0
         id, style, hanging = numbering.BULLETS, "ListBullet", numbering.STEP
         if block.kind == "numbers":
             id = self.numbering.new_list(level, start, count) or 0
             style = "ListNumber" if id else "ListContinue"
-            hanging = max(hanging, min(len(f"{start + count - 1}. "), 12) * _DIGIT - _DIGIT // 2)
+            hanging = max(hanging, min(len(f"{start + count - 1}. "), 12) * _DIGIT_WIDTH - _DIGIT_WIDTH // 2)
         is_quoted = place.style in _QUOTES
         inside = replace(place.indented(hanging), level=place.level + 1)
         is_usual = not is_quoted and hanging == numbering.STEP and place.indent == hanging * level
@@ -151,27 +144,24 @@ class Body:
             for child in children[has_text:]:
                 self._block(child, inside if is_quoted else replace(inside, style="ListContinue"))
 
-    def _table(self, block: Block, place: _Place) -> None:
+    def _table(self, block: Table, place: _Place) -> None:
         def write_cell(cell: Block, style: str) -> Xml:
-            locale = self._locale(cell, place)
+            locale = self._locale(cell, place.locale)
             side = tables.alignment(cell.align, locale, place.locale)
-            runs = self._runs.line(list(cell.all_inlines()), locale)
+            runs = self._runs.line(cell, locale)
             return paragraph(style, runs, languages.direction(locale), side)
 
-        for grid in columns.grids(block, styles.TEXT_WIDTH - place.indent):
-            self._end_table()
-            self.content.append(tables.table(grid, place.locale, place.indent, write_cell))
-            self._follows_table = True
+        self._end_table()
+        self.content.append(tables.table(block, place.locale, place.indent, write_cell))
+        self._follows_table = True
 
-    def _text(
-        self, block: Block, place: _Place, *formats: Xml, indent: Xml | None = None, as_fields: bool = False
-    ) -> None:
-        locale = place.locale if place.style == "Passage" else self._locale(block, place)
+    def _text(self, block: Block, place: _Place, *formats: Xml, indent: Xml | None = None) -> None:
+        locale = self._line_locale(block, place)
         if locale.direction == "rtl" and place.style in _QUOTES:
             formats += (styles.quote_bars("left", "right"),)  # programs disagree on which side is its left
         if indent is None:
             indent = _indent(place.style, place.indent)
-        runs = self._runs.line(block.inlines, locale, as_fields=as_fields)
+        runs = self._runs.line(block, locale)
         self._add(place.style, runs, languages.direction(locale), indent, *formats)
 
     def _add(self, style: str, content: Iterable[Xml], *formats: Xml) -> None:
@@ -185,14 +175,15 @@ class Body:
         if self._follows_table:
             self.content.append(paragraph("TableText"))
 
-    def _locale(self, block: Block, place: _Place) -> Locale:
-        """Text that does not tell its language, such as names and numbers, goes with what is around it."""
-        prose = block.prose()
-        if not any(map(str.isalpha, prose)) or (place.locale == self._report == ENGLISH and prose.isascii()):
+    def _line_locale(self, line: Block, place: _Place) -> Locale:
+        if place.style == "Passage":
             return place.locale
-        own = self._report.of_own_text(prose)
-        is_only_names = own.script == "LATIN" and not own.tag and not _SENTENCE.search(prose)
-        return place.locale if is_only_names else own
+        if isinstance(line, SourceLine):
+            return self._report
+        own = self._locale(line, place.locale)
+        # Word puts a bullet on the side where its paragraph starts, and a list's bullets belong on one side.
+        stays_with_list = place.level > 0 and place.locale.direction == "rtl" and own.script == "LATIN"
+        return place.locale if stays_with_list else own
 
 
 def _indent(style: str, indent: int) -> Xml:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from research_core.prose.locales import Locale
-from research_core.report.paper import Note, NoteNumber, labels
+from research_core.report.paper.notes import Note, NoteNumber, labels
 from research_core.report.writers.docx import languages, markup, styles
 from research_core.report.writers.docx.markup import Xml, element, flag, paragraph, run, value
+from research_core.report.writers.docx.pieces import Piece
 from research_core.report.writers.docx.runs import Runs
-from research_core.report.writers.docx.spans import Span
 
 SEPARATORS = {-1: "separator", 0: "continuationSeparator"}
 """The rules above a page's notes, which Word keeps as footnotes with these ids."""
@@ -18,7 +18,7 @@ _RAISED = value("rStyle", "FootnoteReference")
 
 
 class Footnotes:
-    """Numbered as they are written, as Word does. In a split table, that is not by `Note.number`."""
+    """Word numbers them itself, in the order in which they are written."""
 
     def __init__(self, report: Locale, *, has_appendix: bool) -> None:
         self._report, self._has_appendix = report, has_appendix
@@ -27,11 +27,11 @@ class Footnotes:
         self.links = self._runs.links
         self.content = [self._separator(id, kind) for id, kind in SEPARATORS.items()]
 
-    def write(self, span: Span) -> Xml | None:
-        """The runs for a span that is a note, or names one."""
-        if isinstance(span.inline, Note):
-            return self._reference(span.inline, flag("rtl", span.is_rtl))
-        if isinstance(span.inline, NoteNumber) and (id := self._ids.get(span.inline.number)):
+    def write(self, piece: Piece) -> Xml | None:
+        """The runs for a piece that is a note, or names one."""
+        if isinstance(piece.inline, Note):
+            return self._reference(piece.inline, flag("rtl", piece.is_rtl))
+        if isinstance(piece.inline, NoteNumber) and (id := self._ids.get(piece.inline.number)):
             # A field, so that the appendix can follow when editing renumbers the notes.
             return markup.field(rf"NOTEREF {_bookmark(id)} \h", run(markup.text(str(id))))
         return None
@@ -53,7 +53,7 @@ class Footnotes:
         rtl = flag("rtl", locale.direction == "rtl")
         number = [run(flag("footnoteRef"), _RAISED, rtl), run(flag("tab"), rtl)]
         for at, line in enumerate(note.lines):
-            runs = self._runs.line(line, locale, as_fields=True)
+            runs = self._runs.line(line, locale)
             content = [*([] if at else number), *runs]
             indent = [element("ind", left=styles.NOTE_INDENT, firstLine=0)] if at else []
             yield paragraph("FootnoteText", content, languages.direction(locale), *indent)

@@ -3,8 +3,8 @@
 import re
 from urllib.parse import quote, urlsplit, urlunsplit
 
+from research_core.report.paper.spans import legal
 from research_core.report.quoting import is_web_url
-from research_core.report.writers.docx.markup import legal
 
 _LONGEST = 2079  # Word's limit
 _HOST = re.compile(r"[\w-]+(?:\.[\w-]+)*\.?|\[[\da-f:.]+\]", re.ASCII)

@@ -8,25 +8,19 @@ from typing import NewType
 
 from docx.oxml.ns import nsdecls
 
-from research_core.text import clean
+from research_core.report.paper.spans import legal
 
 Xml = NewType("Xml", str)
 NOTHING = Xml("")
 
-_NOT_IN_XML = re.compile("[\ufffe\uffff]")
-_LINE_SEPARATOR = re.compile("[\u2028\u2029]")
 _TAG = re.compile(r"\w+")
 # Word refuses a file whose properties are not in the schema's order.
 _ORDER = {
-    "pPr": """pStyle keepNext keepLines pageBreakBefore widowControl numPr pBdr shd tabs bidi spacing ind
-        contextualSpacing jc outlineLvl rPr""".split(),  # noqa: SIM905
+    "pPr": """pStyle keepNext keepLines pageBreakBefore widowControl numPr pBdr shd tabs autoSpaceDE
+        autoSpaceDN bidi spacing ind contextualSpacing jc outlineLvl rPr""".split(),  # noqa: SIM905
     "rPr": """rStyle rFonts b bCs i iCs strike noProof color sz szCs highlight u shd vertAlign rtl cs
         lang""".split(),  # noqa: SIM905
 }
-
-
-def legal(text: str) -> str:
-    return _LINE_SEPARATOR.sub("\n", _NOT_IN_XML.sub("", clean(text)))
 
 
 def element(tag: str, /, *children: Xml, **attributes: str | int | None) -> Xml:

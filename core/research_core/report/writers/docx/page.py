@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from research_core.prose.locales import Locale
-from research_core.report.tree import Inline
+from research_core.report import tree
 from research_core.report.writers.docx import languages, markup
 from research_core.report.writers.docx.footnotes import SEPARATORS
 from research_core.report.writers.docx.markup import Xml, element, flag, run
@@ -28,7 +28,7 @@ def section(locale: Locale) -> Xml:
 
 def footer(title: str, locale: Locale) -> Xml:
     short = one_line(title, 40 if languages.EAST_ASIAN.search(title) else 80)
-    words = Runs(locale).line([Inline(text=short)], locale)
+    words = Runs(locale).line(tree.paragraph(tree.plain(short)), locale)
     tab = run(flag("tab"), flag("rtl", locale.direction == "rtl"))
     number = markup.field("PAGE", run(markup.text("1")))
     return markup.paragraph("Footer", [*words, tab, number], languages.direction(locale))

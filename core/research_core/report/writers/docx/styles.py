@@ -7,12 +7,14 @@ Lengths are in twips, twentieths of a point.
 from collections.abc import Iterator, Sequence
 
 from research_core.prose.locales import Locale
+from research_core.report.paper.tables import PADDING, TEXT_SIZES
 from research_core.report.writers.docx import languages, numbering
-from research_core.report.writers.docx.columns import PADDING
 from research_core.report.writers.docx.markup import NOTHING, Xml, element, flag, joined, properties, value
 
 TEXT_WIDTH = 9070
 NOTE_INDENT, QUOTE_INDENT, CODE_INDENT = 300, 300, 100
+TABLE_SUFFIXES = dict(zip(TEXT_SIZES, ["", "Small", "Smallest"], strict=True))
+"""Of a cell's style, by `Table.text_size`. Calibri is narrow, so the styles are a little larger than that."""
 
 _ACCENT, _GREY, _RULE, _TINT, _WARNING = "1F3864", "595959", "BFC5CE", "F2F4F7", "A3260F"
 _LINK = "1B5BA8"
@@ -34,7 +36,9 @@ _DEFAULTS = {"paragraph": "Normal", "character": "DefaultParagraphFont", "table"
 
 def definitions(locale: Locale) -> Iterator[Xml]:
     run = properties("rPr", *languages.defaults(locale), *size(11))
-    paragraph = properties("pPr", flag("widowControl"), _spacing(0, 140, line=269))
+    # Word puts a gap between Latin and East Asian letters, but a Korean particle belongs to its word.
+    gaps = [value("autoSpaceDE", 0), value("autoSpaceDN", 0)] if locale.tag == "ko" else []
+    paragraph = properties("pPr", flag("widowControl"), _spacing(0, 140, line=269), *gaps)
     yield element("docDefaults", element("rPrDefault", run), element("pPrDefault", paragraph))
     yield from (_style(kind, id, base=None) for kind, id in _DEFAULTS.items())
     yield from _headings()
@@ -105,11 +109,14 @@ def _tables() -> Iterator[Xml]:
     yield _paragraph("TableText", [flag("keepLines"), _spacing(50, 50)], [font, *size(9.5)])
     yield _paragraph("TableHeading", [flag("keepNext")], [*_BOLD, value("color", _ACCENT)], base="TableText")
     for base in ("TableText", "TableHeading"):
-        yield _paragraph(f"{base}Small", [], size(8), base=base)
+        yield _paragraph(f"{base}Small", [], size(9), base=base)
+        yield _paragraph(f"{base}Smallest", [], size(8), base=base)
     rules = element(
         "tblBorders", _border("top", 8, _ACCENT), _border("bottom", 8, _ACCENT), _border("insideH", 4)
     )
-    padding = element("tblCellMar", *(element(side, w=PADDING, type="dxa") for side in ("left", "right")))
+    padding = element(
+        "tblCellMar", *(element(side, w=PADDING * 20, type="dxa") for side in ("left", "right"))
+    )
     header = element("tcPr", element("tcBorders", _border("bottom", 6, _ACCENT)), _shading())
     first_row = element("tblStylePr", header, type="firstRow")
     yield _style("table", "ReportTable", element("tblPr", rules, padding), first_row, base=_DEFAULTS["table"])

@@ -1,25 +1,27 @@
-"""A grid of cells as a table."""
+"""A table that has been fitted to the page."""
 
 from collections.abc import Callable
 
 from research_core.prose.locales import Locale
+from research_core.report.paper.tables import Table
 from research_core.report.tree import Alignment, Block
-from research_core.report.writers.docx.columns import Grid
+from research_core.report.writers.docx import styles
 from research_core.report.writers.docx.markup import NOTHING, Xml, element, flag, value
 
 _LONGEST_UNBROKEN_ROW = 600  # characters; Word cuts off a row that may not break and is taller than a page
 
 
-def table(grid: Grid, locale: Locale, indent: int, write_cell: Callable[[Block, str], Xml]) -> Xml:
+def table(fitted: Table, locale: Locale, indent: int, write_cell: Callable[[Block, str], Xml]) -> Xml:
     """`write_cell` gives a cell's paragraph in a style."""
+    widths = [int(share * (styles.TEXT_WIDTH - indent)) for share in fitted.shares]
     rows = []
-    for at, row in enumerate(grid.rows):
-        style = ("TableText" if at else "TableHeading") + "Small" * grid.is_small
+    for at, row in enumerate(fitted.children):
+        style = ("TableText" if at else "TableHeading") + styles.TABLE_SUFFIXES[fitted.text_size]
         cells = [
             element("tc", element("tcPr", element("tcW", w=width, type="dxa")), write_cell(cell, style))
-            for cell, width in zip(row, grid.widths, strict=True)
+            for cell, width in zip(row.children, widths, strict=True)
         ]
-        inlines = [it for cell in row for it in cell.all_inlines()]
+        inlines = list(row.all_inlines())
         is_short = sum(len(it.text) for it in inlines) <= _LONGEST_UNBROKEN_ROW
         # LibreOffice can drop the rest of a table after an unbroken row whose notes do not fit on the page.
         is_unbroken = is_short and not any(it.kind == "citation" for it in inlines)
@@ -29,14 +31,12 @@ def table(grid: Grid, locale: Locale, indent: int, write_cell: Callable[[Block, 
         "tblPr",
         value("tblStyle", "ReportTable"),
         flag("bidiVisual", locale.direction == "rtl"),
-        element("tblW", w=sum(grid.widths), type="dxa"),
+        element("tblW", w=sum(widths), type="dxa"),
         element("tblInd", w=indent, type="dxa"),
         element("tblLayout", type="fixed"),
         element("tblLook", val="0620", firstRow=1, noHBand=1, noVBand=1),
     )
-    return element(
-        "tbl", layout, element("tblGrid", *(element("gridCol", w=it) for it in grid.widths)), *rows
-    )
+    return element("tbl", layout, element("tblGrid", *(element("gridCol", w=it) for it in widths)), *rows)
 
 
 def alignment(align: Alignment | None, cell: Locale, table: Locale) -> Xml:

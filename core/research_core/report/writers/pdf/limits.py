@@ -16,10 +16,6 @@ class Size:
         self._counts: Counter[Unit] = Counter()
 
     def add(self, count: int, unit: Unit) -> None:
-        self.check(count, unit)
         self._counts[unit] += count
-
-    def check(self, count: int, unit: Unit) -> None:
-        """That there is room for so many more."""
-        if self._counts[unit] + count > MOST[unit]:
+        if self._counts[unit] > MOST[unit]:
             raise ExportError(f"A PDF holds at most {MOST[unit]:,} {unit}, and this has more. {OTHER_WAYS}")

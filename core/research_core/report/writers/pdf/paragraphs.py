@@ -1,12 +1,13 @@
 """A line of the report, with its notes, as JSON for report.typ. Lengths are in points."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 
-from research_core.prose.locales import Locale
-from research_core.report.paper import Note, Paper
-from research_core.report.tree import Inline
+from research_core.prose.locales import ENGLISH, Locale
+from research_core.report.paper import Paper
+from research_core.report.paper.notes import Note, SourceLine
+from research_core.report.paper.spans import of_quotation, spans
+from research_core.report.tree import Block
 from research_core.report.writers.pdf.limits import Size
 from research_core.report.writers.pdf.runs import Json, Run, runs, text_of, with_breaks
 
@@ -19,36 +20,43 @@ _NOTE_WIDTH = WIDTH - 30
 class Place:
     """What a block takes from those around it."""
 
-    locale_of: Callable[[str], Locale]
+    locale: Locale
     room: float = WIDTH
     size: float = TEXT_SIZE
     endnotes: list[Json] | None = None
     """Collects the notes, if they are to follow the block and not to be footnotes."""
+    is_passage: bool = False
+    """Whether the text is a source's, and so may be in any language."""
 
 
 class Paragraphs:
     def __init__(self, paper: Paper, size: Size) -> None:
-        self._doubted = paper.doubted
+        self._paper = paper
         self._size = size
-        self.own = Place(cache(paper.locale.of_own_text))
-        """For the report's own text."""
-        self.quoted = Place(cache(paper.locale.of_quotation), size=SMALL_SIZE)
-        """For sources and their passages."""
 
-    def runs(self, inlines: Sequence[Inline]) -> list[Run]:
-        return list(runs(inlines, self._doubted))
+    def of_block(self, line: Block, place: Place) -> Json:
+        locale = self.locale_of(line, place)
+        shown = runs(spans(line, locale, self._paper.locale), self._paper.doubted)
+        return self.of_runs(list(shown), replace(place, locale=locale))
 
-    def of_inlines(self, inlines: Sequence[Inline], place: Place) -> Json:
-        return self.of_runs(self.runs(inlines), place)
+    def locale_of(self, block: Block, place: Place) -> Locale:
+        report = self._paper.locale
+        if isinstance(block, SourceLine):
+            # The title's language chooses the font. In a right-to-left report, all such lines run that way.
+            title = "".join(it.text for it in block.inlines if not it.text.isascii())
+            own = of_quotation(report, title) if title else ENGLISH
+            return replace(own, direction="rtl") if report.direction == "rtl" else own
+        if place.is_passage:
+            return report.of_quotation(block.prose())
+        return self._paper.locale_of(block, place.locale)
 
     def of_runs(self, line: Sequence[Run], place: Place) -> Json:
         self._size.add(1, "paragraphs and table cells")
         self._size.add(len(text_of(line)), "characters")
-        words = text_of([it for it in line if not it.note and not {"code", "mark"} & {*it.styles}])
         written = [
             self._run(run, pieces, place) for run, pieces in with_breaks(line, place.room / place.size)
         ]
-        locale = locale_json(place.locale_of(words))
+        locale = locale_json(place.locale)
         return {"kind": "paragraph", "size": place.size, "locale": locale, "runs": written}
 
     def _run(self, run: Run, pieces: list[str], place: Place) -> Json | str:
@@ -61,8 +69,8 @@ class Paragraphs:
 
     def _note(self, note: Note, place: Place) -> Json:
         self._size.add(1, "notes")
-        inside = replace(self.quoted, room=_NOTE_WIDTH, size=_NOTE_SIZE)
-        written = {"note": str(note.number), "lines": [self.of_inlines(line, inside) for line in note.lines]}
+        inside = Place(self._paper.locale, _NOTE_WIDTH, _NOTE_SIZE)
+        written = {"note": str(note.number), "lines": [self.of_block(line, inside) for line in note.lines]}
         if place.endnotes is None:
             return written
         place.endnotes.append(written)

@@ -3,10 +3,11 @@
 
 #let (accent, faint, hairline, shade) = (rgb("1f4e8c"), luma(85), 0.5pt + luma(190), luma(244))
 #let directions = (ltr: ltr, rtl: rtl)
-#let page-start = if report.locale.dir == "rtl" { right } else { left }
+#let starts = (ltr: left, rtl: right)
+#let page-start = starts.at(report.locale.dir)
 // Arabic letters reach far above and below the line.
-#let airy = if report.locale.dir == "rtl" { 1.35 } else { 1 }
-#let note-gap = 5.5pt * airy
+#let line-scale = if report.locale.dir == "rtl" { 1.35 } else { 1 }
+#let note-gap = 5.5pt * line-scale
 
 #let other-fonts = json(bytes(sys.inputs.fonts))
 // Chinese characters are drawn differently in each of these languages.
@@ -25,7 +26,6 @@
   strong: strong,
   emphasis: emph,
   strike: strike,
-  raised: super,
   code: text.with(font: ("DejaVu Sans Mono", ..fonts(report.locale)), size: 0.92em),
   doubt: highlight.with(fill: rgb("ffe9a8"), top-edge: 0.95em, bottom-edge: -0.3em),
   mark: text.with(fill: rgb("a3261c"), weight: "bold", size: 0.85em, lang: "en"),
@@ -64,17 +64,20 @@
 
 #let note-entry(number, body) = {
   set text(size: 7.5pt)
-  set par(leading: 0.6em, spacing: 0.6em * airy)
+  set par(leading: 0.6em, spacing: 0.6em * line-scale)
   set align(page-start)
   grid(columns: (22pt, 1fr), text(fill: accent, number), body)
 }
 
 #let table-of(it) = {
   set text(dir: directions.at(it.dir))
-  let (start, end) = if it.dir == "rtl" { (right, left) } else { (left, right) }
-  let sides = (left: start, center: center, right: end)
-  let cells(row) = row.map(cell => in-locale(cell, words(cell)))
-  let header = cells(it.rows.first()).map(strong)
+  // Markdown's left is the side on which the table starts. Figures line up on the right in every script.
+  let start = starts.at(it.dir)
+  let sides = (left: start, center: center, right: right)
+  let cells(row, style: body => body) = row.cells.map(cell => {
+    table.cell(breakable: row.may_break, style(in-locale(cell, words(cell))))
+  })
+  let header = cells(it.rows.first(), style: strong)
   table(
     columns: it.widths.map(width => width * 1pt),
     align: it.aligns.map(side => if side == none { start } else { sides.at(side) }),
@@ -112,7 +115,8 @@
     block(stroke: bar, inset: ((side): 12pt, y: 3pt), width: 100%, blocks(it.blocks))
   } else {
     set text(dir: directions.at(it.dir))
-    let items = it.items.map(blocks).map(item => [#item])
+    // An item in the other direction stays beside its bullet.
+    let items = it.items.map(item => align(starts.at(it.dir), [#blocks(item)]))
     if it.kind == "numbers" { enum(start: it.start, ..items) } else { list(..items) }
   }
 }
@@ -133,10 +137,10 @@
   margin: (x: (210mm - report.width * 1pt) / 2, y: 24mm),
   footer: align(center, page-number),
 )
-#set par(leading: 0.75em, spacing: 1.3em * airy)
-#set list(indent: 4pt, body-indent: 7pt, spacing: 1em * airy, marker: ([•], [–]))
-#set enum(indent: 2pt, body-indent: 6pt, spacing: 1em * airy)
-#show heading: set block(above: 20pt * airy, below: 10pt * airy)
+#set par(leading: 0.75em, spacing: 1.3em * line-scale)
+#set list(indent: 4pt, body-indent: 7pt, spacing: 1em * line-scale, marker: ([•], [–]))
+#set enum(indent: 2pt, body-indent: 6pt, spacing: 1em * line-scale)
+#show heading: set block(above: 20pt * line-scale, below: 10pt * line-scale)
 #show heading: set align(page-start)
 #show title: set par(leading: 0.55em)
 #show heading: set text(fill: accent)
@@ -148,7 +152,7 @@
 #in-locale(report.title, title(text(size: report.title.size * 1pt, words(report.title))))
 #block(above: 14pt, below: 16pt, width: 100%, stroke: (bottom: hairline), inset: (bottom: 10pt), {
   set text(fill: faint)
-  set par(spacing: 0.9em * airy)
+  set par(spacing: 0.9em * line-scale)
   set align(page-start)
   blocks(report.preamble)
 })
@@ -156,7 +160,7 @@
 #if report.appendix != () {
   pagebreak(weak: true)
   // A bookmark for each claim would bury those of the sections.
-  show heading.where(level: 3): set heading(bookmarked: false)
+  show heading.where(level: 2): set heading(bookmarked: false)
   set align(page-start)
   blocks(report.appendix)
 }

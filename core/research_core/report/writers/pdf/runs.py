@@ -1,24 +1,22 @@
-"""A line's inlines as the runs that report.typ sets."""
+"""A line's spans as the runs that report.typ sets."""
 
 import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import Any
 
-from research_core.report.paper import Note
+from research_core.report.paper import widths
+from research_core.report.paper.notes import Note
+from research_core.report.paper.spans import Span, legal
 from research_core.report.quoting import is_web_url
-from research_core.report.tree import Inline
-from research_core.report.writers.pdf import widths
-from research_core.text import clean
 
 Json = dict[str, Any]
 
-_LETTERS = "\u0600-\u06ff\u0750-\u077f\u0870-\u08ff\ufb50-\ufdff\ufe70-\ufefc"
-_ARABIC = re.compile(f"([{_LETTERS}](?:[{_LETTERS} \u200c\u200d]*[{_LETTERS}])?)")
-_SPACES = re.compile("[ \t\n\u2028\u2029]+")
-_NONCHARACTERS = re.compile("[\ufdd0-\ufdef\ufffe\uffff]")
+_ARABIC_LETTERS = "\u0600-\u06ff\u0750-\u077f\u0870-\u08ff\ufb50-\ufdff\ufe70-\ufefc"
+_ARABIC = re.compile(f"([{_ARABIC_LETTERS}](?:[{_ARABIC_LETTERS} \u200c\u200d]*[{_ARABIC_LETTERS}])?)")
+_SPACES = re.compile("[ \t]+")
 # Typst's memory grows with the square of the accents on one letter. Unicode's stream-safe text allows 30.
 _MOST_ACCENTS = 30
 _MANY_SIGNS = re.compile(rf"[^\w\s]{{{_MOST_ACCENTS},}}")
@@ -34,7 +32,7 @@ class Run:
 
 
 def printable(text: str) -> str:
-    return _MANY_SIGNS.sub(_with_fewer_accents, _NONCHARACTERS.sub("", clean(text)))
+    return _MANY_SIGNS.sub(_with_fewer_accents, legal(text))
 
 
 def _with_fewer_accents(signs: re.Match[str]) -> str:
@@ -42,29 +40,24 @@ def _with_fewer_accents(signs: re.Match[str]) -> str:
     return "".join("".join(chars)[: _MOST_ACCENTS if is_attached else None] for is_attached, chars in groups)
 
 
-def runs(inlines: Sequence[Inline], doubted: set[int]) -> Iterator[Run]:
-    marked: set[int | None] = set()
-    for previous, inline in pairwise([Inline(), *inlines]):
+def runs(line: Sequence[Span], doubted: set[int]) -> Iterator[Run]:
+    for span in line:
+        inline = span.inline
         if isinstance(inline, Note):
-            if isinstance(previous, Note):  # or else notes 1 and 2 would read as 12
-                yield Run(",", ("raised",))
             yield Run(str(inline.number), note=inline)
         elif inline.kind == "mark":
-            marked.add(inline.claim)  # the highlight ends here, before the full stop
-            yield from (Run(" "), Run("[unsupported]", ("mark",)))
-        elif inline.kind == "label":
-            yield Run(f"[{inline.source}]", ("strong",))
-        elif inline.kind == "break":
-            yield Run("\n")
+            yield Run("[unsupported]", ("mark",))
         else:
             styles: list[str] = [*dict.fromkeys(inline.styles)]
+            if inline.kind == "label":
+                styles.append("strong")
             if inline.kind in ("code", "math"):
                 styles.append("code")
-            if inline.claim in doubted and inline.claim not in marked:
+            if inline.claim in doubted:
                 styles.append("doubt")
             url = printable(inline.url or "")
             is_link = inline.kind == "link" and is_web_url(url)
-            yield Run(_SPACES.sub(" ", printable(inline.text)), tuple(styles), url if is_link else None)
+            yield Run(_SPACES.sub(" ", printable(span.text)), tuple(styles), url if is_link else None)
 
 
 def text_of(line: Sequence[Run]) -> str:

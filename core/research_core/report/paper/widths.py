@@ -1,6 +1,6 @@
 """How wide text will be, in ems, and where a word that is too wide may break.
 
-Typst lets such a word run off the page. The estimates err on the wide side.
+The estimates are for Noto Sans, and err on the wide side.
 """
 
 import re
@@ -8,11 +8,12 @@ import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 
-# Typst finds the words of Thai, Lao, Burmese and Khmer itself, unless they are nonsense.
-_UNSPACED = "\u0e01-\u0eff\u1000-\u109f\u1780-\u17ff"
+from research_core.prose.scripts import TRIPLED
+
 # Lines break between the letters of kana, Chinese and Korean.
 _SQUARE = "\u3042-\u3093\u30a2-\u30f3\u3400-\u9fff\uac00-\ud7a3"
-_WORD = re.compile(f"[^ \n{_UNSPACED}{_SQUARE}]+|[{_UNSPACED}]{{200,}}")
+# In Thai, Lao, Burmese and Khmer, lines break where a dictionary finds words, and in nonsense it finds none.
+_WORD = re.compile(f"[^ \n{TRIPLED}{_SQUARE}]+|[{TRIPLED}]{{200,}}")
 _NARROW, _WIDE = frozenset(" !'(),./:;I[]fijlrt|"), frozenset("%@MWmw—…")
 _MONOSPACED = 0.61
 _PIECE = 3  # ems between the places where a word may break
@@ -47,8 +48,9 @@ def width(text: str, *, is_code: bool = False) -> float:
     return sum(map(_of_character, text))
 
 
-def widest_word(text: str, *, is_code: bool = False) -> float:
-    return max((width(word, is_code=is_code) for word in _WORD.findall(text)), default=1)
+def words(text: str) -> list[str]:
+    """The stretches inside which a line does not break."""
+    return _WORD.findall(text)
 
 
 def breaks(text: str, room: float, *, is_code: bool = False) -> Iterator[int]:
