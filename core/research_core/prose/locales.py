@@ -104,6 +104,20 @@ def of_most(paragraphs: Iterable[str]) -> Locale:
     return _in_script(script, " ".join(texts[script])[: 10 * _LONGEST])
 
 
+def as_asked(found: Locale, question: str, headings: Iterable[str]) -> Locale:
+    """`found`, unless a report's headings and table headers show that it is in the question's language.
+
+    Its claims may be little but Latin names and figures, or Japanese without kana.
+    """
+    asked, text = of(question), " ".join(headings)[:_LONGEST]
+    if asked is None or found.script not in ("LATIN", "CJK") or asked.script in ("LATIN", found.script):
+        return found
+    agrees = of(text) is not None and asked.of_quotation(text).script == asked.script
+    # A Chinese answer to a Japanese question has simplified characters, which Japanese encodings lack.
+    is_chinese = found.script == "CJK" and _size_in(text, "gb2312") > _size_in(text, "cp932")
+    return asked if agrees and not is_chinese else found
+
+
 def _script(text: str) -> str | None:
     """That of the words that make the sentence. Names and identifiers are Latin in every language."""
     rest = _LATIN_WORD.sub(" ", text)
@@ -125,8 +139,7 @@ def _in_script(script: str, text: str) -> Locale:
 
 def _tag(script: str, text: str) -> str:
     if script == "CJK":
-        simplified, traditional = (len(text.encode(it, "ignore")) for it in ("gb2312", "big5"))
-        return "zh-Hant" if traditional > simplified else "zh"
+        return "zh-Hant" if _size_in(text, "big5") > _size_in(text, "gb2312") else "zh"
     group = script
     if script == "LATIN":
         group = next((name for name, _ in languages.function_words_in(text).most_common(1)), "")
@@ -136,6 +149,11 @@ def _tag(script: str, text: str) -> str:
     if signs is None:
         return _ONLY_LANGUAGE.get(script, "")
     return max(signs, key=lambda tag: len(re.findall(signs[tag], text)))
+
+
+def _size_in(text: str, encoding: str) -> int:
+    """The more of the text's characters an encoding has, the likelier is its language."""
+    return len(text.encode(encoding, "ignore"))
 
 
 def _has_letters_of(text: str, script: str) -> bool:

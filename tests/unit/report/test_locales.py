@@ -99,3 +99,19 @@ def test_a_line_of_a_german_report_is_english_only_if_it_plainly_is():
     german = locales.of(SAYINGS["de"])
     assert german.of_own_text("Was in Bergen passiert, bleibt also ungeklärt.").tag == "de"
     assert german.of_own_text("This report was cut off before its end.").tag == "en"
+
+
+@pytest.mark.parametrize(
+    ("claims", "question", "headings", "tag"),
+    [
+        ("Amazon RDS for PostgreSQL: $0.10 per hour", "قارن بين الخدمات", ["الخدمة", "السعر"], "ar"),
+        ("Amazon RDS: $120", "מה הכי זול?", ["השוואה", "Amazon RDS"], "he"),
+        ("Amazon RDS 月額120円", "どれが安いですか", ["製品", "価格"], "ja"),
+        (SAYINGS["zh"], "中国語で答えてください", ["时刻表"], "zh"),
+        (SAYINGS["en"], "أجب بالإنجليزية", ["The ferry"], "en"),
+        (SAYINGS["en"], "أجب بالإنجليزية", [], "en"),
+        (SAYINGS["en"], "What does the sign say?", ["وزارة الداخلية"], "en"),
+    ],
+)
+def test_headings_in_the_questions_script_outweigh_claims_of_names(claims, question, headings, tag):
+    assert locales.as_asked(locales.of(claims), question, headings).tag == tag
