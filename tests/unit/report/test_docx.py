@@ -60,6 +60,7 @@ def test_headings_have_words_own_styles_from_the_first_level(english):
 def test_the_properties_are_the_reports_and_the_pages_are_numbered(english):
     properties = english.opened.core_properties
     assert (properties.title, properties.language, properties.author) == ("Ferries to Skarvøy", "en", "")
+    assert "word/theme/theme1.xml" in english.files
     assert not any(b"python-docx" in it for it in english.files.values())
     assert find(english.parts["word/footer1.xml"], "//w:instrText/text()") == [" PAGE "]
     assert len(written("# " + "Boats " * 200).opened.core_properties.title) == 255

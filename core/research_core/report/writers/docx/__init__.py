@@ -7,6 +7,7 @@ tables, lists and links take time that grows with the square of their number.
 from collections.abc import Iterable
 from io import BytesIO
 
+from docx import Document
 from docx.opc.constants import CONTENT_TYPE as CT
 from docx.opc.constants import RELATIONSHIP_TYPE as RT
 from docx.opc.oxml import serialize_part_xml
@@ -39,6 +40,8 @@ def export(publication: Publication) -> bytes:
         RT.NUMBERING: _part("numbering", CT.WML_NUMBERING, body.numbering.definitions()),
         RT.SETTINGS: _part("settings", CT.WML_SETTINGS, page.settings(locale)),
         RT.FONT_TABLE: _part("fontTable", CT.WML_FONT_TABLE, languages.font_table(), root="fonts"),
+        # No style uses it, but Word's own files always have one, and validators ask for it.
+        RT.THEME: Document().part.part_related_by(RT.THEME),
         RT.FOOTNOTES: _part("footnotes", CT.WML_FOOTNOTES, body.notes.content, links=body.notes.links),
     }
     for relationship, part in related.items():
