@@ -35,4 +35,6 @@ class Publication:
         found = locales.of_most(block.prose() for block in citing or blocks)
         # A few terse claims may not tell their language, where the question and the other sentences do.
         wider = found if found.tag else locales.of_most([self.title, *(block.prose() for block in blocks)])
-        return wider if wider.script == found.script else found
+        headers = [row for block in blocks if block.kind == "table" for row in block.children[:1]]
+        headings = [it.prose() for it in [*(it for it in blocks if it.kind == "heading"), *headers]]
+        return locales.as_asked(wider if wider.script == found.script else found, self.title, headings)

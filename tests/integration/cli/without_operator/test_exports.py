@@ -34,7 +34,7 @@ def test_a_word_file_goes_to_stdout_under_the_inherited_question(research, retry
 def test_a_files_extension_gives_the_format_and_the_passages_come_on_request(research, retry, tmp_path):
     assert research("report", retry, "--file", str(tmp_path / "a.PDF"), "--passages").stdout == ""
     with pypdfium2.PdfDocument(tmp_path / "a.PDF") as pdf:
-        assert PASSAGE in pdf[-1].get_textpage().get_text_range()
+        assert PASSAGE in pdf[len(pdf) - 1].get_textpage().get_text_range()
 
 
 @pytest.mark.parametrize(
