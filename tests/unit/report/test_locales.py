@@ -115,3 +115,8 @@ def test_a_line_of_a_german_report_is_english_only_if_it_plainly_is():
 )
 def test_headings_in_the_questions_script_outweigh_claims_of_names(claims, question, headings, tag):
     assert locales.as_asked(locales.of(claims), question, headings).tag == tag
+
+
+def test_a_report_of_names_and_figures_is_in_the_language_of_its_question_and_headings():
+    table = "## الأسعار\n\n| Plan | USD |\n|-|-|\n| Amazon RDS Multi-AZ | 120 [1] |"
+    assert publications.publication("ما هي أسعار قواعد البيانات؟", table, ["Prices"]).locale.tag == "ar"
