@@ -6,6 +6,7 @@ What cannot be read with certainty is passed on as it is, for the spec's model t
 import re
 import unicodedata
 from decimal import Decimal
+from typing import Literal
 
 _ABOUT = r"(?:(?:about|around|roughly|approx(?:imately|\.)?|ca\.?|[~≈〜約约]|حوالي) ?)?"
 # Only what means a word, a step or a token: "2 pages" and "3000 characters" are other lengths.
@@ -18,9 +19,16 @@ _SCALED = r"(?P<scaled>\d{1,6}(?:[.,]\d\d?)?) ?(?P<scale>[km])"
 _COUNT = re.compile(rf"{_ABOUT}(?:(?P<whole>\d{{1,18}}|{_GROUPED})|{_SCALED}){_UNIT}")
 _SCALES = {"k": 10**3, "m": 10**6}
 _TIME_UNITS = {"h": "hours?|hrs?", "m": "minutes?|mins?", "s": "seconds?|secs?"}
-_BULLET = re.compile(r"(?:[-*+•]|#{1,6})\s+")
-_LIST_MARKER = re.compile(r"[-*+•]|\d{1,3}[.)]")
+# A sign that can also begin a word needs a space after it. Word's own bullets are in the private use area.
+BULLET = r"[-*+·\u2013\u2014](?:\s+|$)|[•◦▪‣●■・\uf0a7\uf0b7]\s*"
+_HEADING_MARKER = re.compile(rf"{BULLET}|#{{1,6}}\s+")
+_LIST_MARKER = re.compile(rf"{BULLET}|\(?\d{{1,3}}[.)](?:\s+|$)")
 _URL = re.compile("https?://", re.IGNORECASE)
+_BEFORE_NEXT_URL = re.compile("[,;\u3001\u060c](?=https?://)", re.IGNORECASE)
+_MARKDOWN_LINK = re.compile(r"\[[^\[\]]*\]\((https?://[^\s\[\]]+)\)", re.IGNORECASE)
+_JOINERS = "\u200c\u200d"  # part of the spelling in Persian and the Indic scripts
+_BLANKS = " \t\u00a0\u3000\u200b\u200e\u200f\u2060\ufeff"
+_PIECE_LENGTH = 500
 
 
 def count(text: str) -> int | str:
@@ -48,16 +56,29 @@ def duration(text: str) -> str:
     return re.sub(r" (?=[hms])|(?<=[hms]),? (?:and )?", "", plain)
 
 
+def trimmed(line: str) -> str:
+    """Without the spaces at its ends, the invisible ones of pasted text too."""
+    return line.strip().strip(_BLANKS).strip()
+
+
 def headings(text: str) -> list[str]:
     """One a line, without bullets. A number may belong to its heading, and stays."""
-    lines = (line.strip() for line in text.splitlines())
-    return [line[bullet.end() :] if (bullet := _BULLET.match(line)) else line for line in lines if line]
+    lines = (_without(_HEADING_MARKER, trimmed(line)) for line in text.splitlines())
+    return [line for line in lines if line]
 
 
 def urls(text: str) -> list[str]:
-    """Apart by spaces or lines. A comma ends a URL only if no more of it follows."""
-    words = (word.rstrip(",;").strip('<>"“”') for word in _visible(text).split())
-    return [word for word in words if word and not _LIST_MARKER.fullmatch(word)]
+    """Apart by spaces or lines. A comma ends a URL only if no more of it follows, or another URL does."""
+    words = _MARKDOWN_LINK.sub(r" \1 ", _visible(text, keep=_JOINERS)).split()
+    pieces = (_without(_LIST_MARKER, it) for word in words for it in _adjoining_urls(word))
+    return [url for it in pieces if (url := it.rstrip(",;\u3001\u060c").strip(f'<>"“”{_JOINERS}'))]
+
+
+def domains(text: str) -> list[str]:
+    """Apart by commas, spaces or lines. A lone "*" or "or" is no list's marker, and stays to be judged."""
+    lines = (_without(_LIST_MARKER, line) or line for line in map(trimmed, text.splitlines()))
+    words = " ".join(lines).replace(",", " ").split()
+    return [it for at, it in enumerate(words, 1) if it.lower() not in ("and", "or") or at in (1, len(words))]
 
 
 def addresses(text: str) -> list[str]:
@@ -71,11 +92,27 @@ def names(text: str) -> list[str]:
     return list(dict.fromkeys(word for it in words if (word := it.strip("\"'`[]"))))
 
 
-def _visible(text: str) -> str:
+def normalized(form: Literal["NFC", "NFKC"], text: str) -> str:
+    """In pieces, since a long run of combining marks takes quadratic time."""
+    pieces = (text[at : at + _PIECE_LENGTH] for at in range(0, len(text), _PIECE_LENGTH))
+    return "".join(unicodedata.normalize(form, piece) for piece in pieces)
+
+
+def _without(marker: re.Pattern[str], line: str) -> str:
+    return line[found.end() :] if (found := marker.match(line)) else line
+
+
+def _adjoining_urls(word: str) -> list[str]:
+    """A URL that has another in its query may have a list of them there."""
+    pieces = _BEFORE_NEXT_URL.split(word)
+    return [word] if pieces[0].count("://") > 1 else pieces
+
+
+def _visible(text: str, keep: str = "") -> str:
     """Without the marks of direction and the zero-width spaces that come along with pasted text."""
-    return "".join(it for it in text if unicodedata.category(it) != "Cf")
+    return "".join(it for it in text if it in keep or unicodedata.category(it) != "Cf")
 
 
 def _plain(text: str) -> str:
-    folded = " ".join(unicodedata.normalize("NFKC", _visible(text)).lower().split())
+    folded = " ".join(normalized("NFKC", _visible(text)).lower().split())
     return re.sub(r"\d", lambda digit: str(int(digit[0])), folded)

@@ -43,6 +43,12 @@ async def username(kube: Kube) -> str:
     return str(review["status"]["userInfo"]["username"])
 
 
+def service_account(username: str) -> tuple[str, str] | None:
+    """Its namespace and its name, if the user is one."""
+    found = re.fullmatch("system:serviceaccount:([^:]*):([^:]*)", username)
+    return (found[1], found[2]) if found else None
+
+
 async def may(kube: Kube, verb: str, namespace: str, name: str = "", *, kind: Kind = TASKS) -> bool:
     """Whether the caller may do this, as `kubectl auth can-i` would say. The namespace "" is all of them."""
     group = kind.api_version.rpartition("/")[0]

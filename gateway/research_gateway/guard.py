@@ -38,11 +38,14 @@ _HEADERS = {
 }
 
 
+def media_type(request: Request) -> str:
+    return request.headers.get("Content-Type", "").partition(";")[0].strip().lower()
+
+
 def may_carry_files(request: Request) -> bool:
     """Whether this is a multipart body for one of the two routes that start a task."""
-    media_type = request.headers.get("Content-Type", "").partition(";")[0].strip().lower()
     is_the_route = request.method == "POST" and _TAKES_FILES.fullmatch(request.scope["path"]) is not None
-    return is_the_route and media_type == "multipart/form-data"
+    return is_the_route and media_type(request) == "multipart/form-data"
 
 
 def lift_limit(request: Request) -> None:

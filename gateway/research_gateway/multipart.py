@@ -11,7 +11,7 @@ import re
 import unicodedata
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from urllib.parse import unquote
+from urllib.parse import unquote, unquote_to_bytes
 
 from fastapi import Request
 from python_multipart import MultipartParser
@@ -29,6 +29,8 @@ SPEC = "spec"
 MAX_BYTES = MAX_FILES_BYTES + guard.MAX_BODY_BYTES
 _MOST_PARTS = 2000
 _LONGEST_NAME = 255
+# RFC 5987. .NET sends a name so, beside a `filename` in base64 if the name is not ASCII.
+_ENCODED_NAME = re.compile(rb";\s*filename\*=utf-8'[\w-]*'([^;\s\"]+)", re.IGNORECASE)
 # A sender that stalls or trickles must give its share of the memory back.
 _SILENT_SECONDS, _TOTAL_SECONDS = 60, 900
 
@@ -104,9 +106,10 @@ def size_refusal(size: int) -> Problem | None:
 def file_name(sent: bytes) -> str:
     """Without folders, and without the three escapes that browsers and curl make."""
     name = re.sub("%22|%0D|%0A", lambda escape: unquote(escape[0]), sent.decode(errors="replace"))
-    name = one_line(unicodedata.normalize("NFC", re.split(r"[/\\]", name)[-1]), len(name) * 3)
+    name = one_line(re.split(r"[/\\]", name)[-1], len(name))
     # The ending says what kind of file it is, so a long name loses its middle.
-    return name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 21]}…{name[-20:]}"
+    short = name if len(name) <= _LONGEST_NAME else f"{name[: _LONGEST_NAME - 21]}…{name[-20:]}"
+    return unicodedata.normalize("NFC", short)
 
 
 class _Parts:
@@ -158,6 +161,8 @@ class _Parts:
 
     def _on_part_start(self) -> None:
         options = parse_options_header(self._disposition)[1]
+        if encoded := _ENCODED_NAME.search(self._disposition):
+            options[b"filename"] = unquote_to_bytes(encoded[1])
         self.count += 1
         self._disposition, self._content = b"", io.BytesIO()
         self._name = options.get(b"name", b"").decode(errors="replace")

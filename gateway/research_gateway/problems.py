@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 from http import HTTPStatus
+from itertools import islice
 from json import JSONDecodeError
 from typing import Any, Self
 
@@ -71,7 +72,7 @@ class Problem(Exception):
     @classmethod
     def naming(cls, faults: Iterable[tuple[str, str]], status: int = 422) -> Self:
         """From pairs of a field and a message. A fault of the whole body has no field."""
-        shown = [(one_line(field), one_line(message)) for field, message in faults][:_MOST_ERRORS]
+        shown = [(one_line(field), one_line(message)) for field, message in islice(faults, _MOST_ERRORS)]
         detail = "; ".join(f"{field}: {message}" if field else message for field, message in shown)
         return cls(status, detail, [FieldError(field=f, message=message) for f, message in shown if f])
 

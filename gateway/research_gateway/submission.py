@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from hashlib import sha256
 
 from research_core.api.base import GROUP
-from research_core.api.task import ResearchTask, TaskSpec
+from research_core.api.task import WEB, ResearchTask, Sources, TaskSpec
 from research_core.kube.client import ApiError
 from research_core.kube.tasks import Tasks
 from research_core.kube.uploads import NoRoom
@@ -22,6 +22,11 @@ REQUEST_ANNOTATION = f"{GROUP}/request-sha256"
 class Submitted:
     name: str
     replayed: bool
+
+
+def uses_web(sources: Sources, *, has_files: bool = False) -> bool:
+    """Whether a task that inherits nothing will."""
+    return not (has_files or sources.documents) if sources.use is None else WEB in sources.use
 
 
 def fingerprint(spec: TaskSpec, files: Sequence[File] = ()) -> str:

@@ -2,7 +2,6 @@
 
 import json
 import re
-import unicodedata
 from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import Self
@@ -14,7 +13,7 @@ from research_core.kube.client import Object
 from research_core.kube.tasks import finished
 from research_core.text import clean
 
-_MARKER = re.compile(r"(?:[-*+•\N{EN DASH}\N{EM DASH}]|\(?[0-9]{1,2}[.)])(?:\s+|$)")
+_MARKER = re.compile(rf"{typed.BULLET}|\(?[0-9]{{1,2}}[.)](?:\s+|$)")
 _STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201a“”„", "'''\"\"\"")
 
 
@@ -118,19 +117,19 @@ def revision(task: ResearchTask) -> str:
 
 def items(lines: list[str]) -> list[str]:
     """A typed list: an item a line, with or without a bullet or a number."""
-    found: list[str] = []
+    found: list[list[str]] = []  # the lines of each item
     hanging: int | None = None  # the indent of the bullet whose text may go on in the next line
     for line in (line.expandtabs(4) for line in lines):
-        text, indent = line.strip(), len(line) - len(line.lstrip())
+        text, indent = typed.trimmed(line), len(line) - len(line.lstrip())
         if marker := _MARKER.match(text):
-            found.append(text[marker.end() :])
+            found.append([text[marker.end() :]])
             hanging = indent
-        elif text and hanging is not None and indent > hanging and not found[-1].endswith("?"):
-            found[-1] += f" {text}"
+        elif text and hanging is not None and indent > hanging and not found[-1][-1].endswith("?"):
+            found[-1].append(text)
         else:
-            found.append(text)
+            found.append([text])
             hanging = None
-    return [item.strip() for item in found if item.strip()]
+    return [item for lines in found if (item := " ".join(lines).strip())]
 
 
 def number(text: str) -> int | str | None:
@@ -138,11 +137,11 @@ def number(text: str) -> int | str | None:
     return typed.count(text.strip()) if text.strip() else None
 
 
-def _as_shown(typed: list[str], shown: list[str]) -> list[str]:
+def _as_shown(edited: list[str], shown: list[str]) -> list[str]:
     """A line whose only change is an editor's own, to its quotes or spaces, has not been edited."""
     originals = {_tidy(line): line for line in shown}
-    return [originals.get(line, line) for line in map(_tidy, typed) if line]
+    return [originals.get(line, line) for line in map(_tidy, edited) if line]
 
 
 def _tidy(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", clean(text)).translate(_STRAIGHT_QUOTES).split())
+    return " ".join(typed.normalized("NFC", clean(text)).translate(_STRAIGHT_QUOTES).split())

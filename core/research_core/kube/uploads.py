@@ -141,9 +141,8 @@ async def create(
         made = await kube.create(TASKS, namespace, task, dry_run=dry_run)
         total = sum(map(_count_parts, uploads))
         for part in (part for upload in uploads for part in _parts(upload, made)):
-            if (
-                sent and len(sent) == total - 1
-            ):  # others may have uploaded since, and the task cannot start yet
+            # Others may have uploaded since, and the task cannot start before its last part.
+            if sent and len(sent) == total - 1:
                 await _check_room(kube, namespace, uploads)
             sent.append(part["metadata"]["name"])
             await _create_part(kube, namespace, part, dry_run=dry_run)

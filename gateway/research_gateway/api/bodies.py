@@ -12,7 +12,7 @@ from research_core.api.base import Model
 from research_core.api.task import MAX_FILES, TaskSpec
 from research_core.kube.client import Object
 from research_core.kube.tasks import Tasks
-from research_gateway import attachments, guard, multipart
+from research_gateway import attachments, guard, multipart, origins
 from research_gateway.api.models import CHANGEABLE_FIELDS, TaskChanges
 from research_gateway.multipart import FILES, SPEC, File
 from research_gateway.problems import Problem
@@ -31,7 +31,7 @@ async def new_task(request: Request, tasks: Tasks) -> AsyncIterator[tuple[TaskSp
     if not guard.may_carry_files(request):
         yield await _read(request, TaskSpec, (*JSON, MULTIPART)), []
         return
-    if _is_from_another_origin(request):
+    if origins.is_foreign(request):  # unlike JSON, any site can send multipart with no preflight
         raise Problem(403, "a page of another origin may not start a task")
     declared = int(request.headers.get("Content-Length", 0))
     if refusal := multipart.size_refusal(declared - guard.MAX_BODY_BYTES):
@@ -45,7 +45,7 @@ async def new_task(request: Request, tasks: Tasks) -> AsyncIterator[tuple[TaskSp
             faults.append((SPEC, "send one part of this name, with the task's spec as JSON"))
         if faults:
             raise Problem.naming(faults)
-        yield _parse(TaskSpec, body.texts[0][1].removeprefix(BOM_UTF8)), body.files
+        yield _parse(TaskSpec, body.texts[0][1]), body.files
 
 
 async def read_changes(request: Request) -> Object:
@@ -88,27 +88,17 @@ def documented_with_files(example: Object) -> dict[str, Any]:
     return extra
 
 
-def _is_from_another_origin(request: Request) -> bool:
-    """Any site can send multipart with no preflight. But a browser names that site; programs name none."""
-    if site := request.headers.get("Sec-Fetch-Site"):
-        return site != "same-origin"
-    if (origin := request.headers.get("Origin")) is None:
-        return False
-    hosts = (request.headers.get(name, "").partition(",")[0].strip() for name in ("Host", "X-Forwarded-Host"))
-    return origin.partition("://")[2] not in filter(None, hosts)
-
-
 async def _read(request: Request, model: type[M], media_types: tuple[str, ...]) -> M:
     # This is also the guard against CSRF behind a proxy that turns its cookie into a token: another
     # site cannot send JSON's types without a preflight, which the gateway never grants.
-    if request.headers.get("Content-Type", "").partition(";")[0].strip().lower() not in media_types:
+    if guard.media_type(request) not in media_types:
         raise Problem.naming([("Content-Type", f"must be {' or '.join(media_types)}")], 415)
     return _parse(model, await request.body())
 
 
 def _parse(model: type[M], content: bytes) -> M:
     try:
-        return model.model_validate_json(content, strict=True, by_name=False)
+        return model.model_validate_json(content.removeprefix(BOM_UTF8), strict=True, by_name=False)
     except ValidationError as error:
         first = error.errors()[0]
         if first["type"] == "json_invalid":

@@ -45,7 +45,7 @@ async def get_report(
     format = _BY_NAME.get(named) or _BY_TYPE.get(best_type(request.headers.get("Accept"), [*_BY_TYPE]) or "")
     if format is None:
         raise Problem.naming([("Accept", f"must allow {' or '.join(_BY_TYPE)}")], 406)
-    content = await reports.export(tasks, task, markdown, format, with_passages=passages)
+    content = await reports.export(request, tasks, task, markdown, format, with_passages=passages)
     headers = reports.as_attachment(name, format) if isinstance(content, bytes) else {}
     return Response(content, media_type=format.media_type, headers=headers | {"Vary": "Accept"})
 

@@ -15,7 +15,7 @@ _FAILURES = {
     401: "There is no token, or the cluster does not accept it.",
     403: "The token lacks the right, or a quota or the namespace's room for files is full.",
     404: "There is no such task or namespace.",
-    406: "The caller accepts neither Markdown nor HTML.",
+    406: "The caller accepts none of the report's formats.",
     408: "The upload stalled, or took too long.",
     409: "The task has not published this yet, or ended without it.",
     410: "The continue token has expired.",
@@ -24,7 +24,7 @@ _FAILURES = {
     422: "A field or a parameter is invalid; `errors` names it.",
     429: "The API server is too busy.",
     502: "The cluster holds a task or a file that cannot be read.",
-    503: "The API server is unavailable, or the gateway is busy with other uploads.",
+    503: "The API server is unavailable, or the gateway is busy with other uploads or exports.",
 }
 
 

@@ -1,9 +1,11 @@
 """What each tool takes. The calling model reads these docstrings, and has no other manual."""
 
 import json
+from collections.abc import Iterator
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, Field, ValidationError
+from pydantic_core import ErrorDetails
 
 from research_core.api.base import Model
 from research_core.api.budget import Budget
@@ -49,7 +51,8 @@ class Start(Asking):
     """quick: one researcher, for a focused question. deep: a plan of sub-questions and several researchers,
     for a broad one; it is slower and costs more."""
     sources: Sources | None = None
-    """Where to look, pages to read first, and what to leave out. By default, the whole web."""
+    """Where to look and what to leave out, such as {"urls": ["https://example.org/a"]} for pages to read
+    first. Leave it out for the whole web. No file can be sent here."""
     profile: Annotated[str, Field(min_length=1, max_length=63)] = "default"
     """A set of model, search service and limits that the cluster's admin has named. Do not guess one."""
 
@@ -88,8 +91,18 @@ def read(model: type[M], given: dict[str, Any]) -> M:
     try:
         return model.model_validate_json(json.dumps(_as_meant(given)), strict=True)
     except ValidationError as error:
-        problem = Problem.invalid(error.errors())
-        raise Problem(422, f"nothing was done, because of these arguments: {problem}") from None
+        faults = error.errors()
+    said = f"nothing was done, because of these arguments: {Problem.invalid(faults)}."
+    raise Problem(422, " ".join([said, *_hints(model, faults)]))
+
+
+def _hints(model: type[Model], faults: list[ErrorDetails]) -> Iterator[str]:
+    """A pattern or a type does not tell a model what it should have sent."""
+    described = {field.alias: field.description for field in model.model_fields.values()}
+    named = dict.fromkeys(str(fault["loc"][0]) for fault in faults if len(fault["loc"]) == 1)
+    if named.keys() - described.keys():
+        yield f"The arguments are {', '.join(map(str, described))}."
+    yield from (f"About {name}: {described[name]}" for name in named if name in described)
 
 
 def _as_meant(value: Any) -> Any:

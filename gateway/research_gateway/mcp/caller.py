@@ -9,7 +9,6 @@ from fastapi import Request
 from research_core.kube.client import Kube
 from research_core.kube.tasks import Tasks
 from research_gateway import access
-from research_gateway.pages.visitor import Visitor
 from research_gateway.problems import Problem
 
 
@@ -34,8 +33,9 @@ class Caller:
 async def identify(request: Request) -> Caller:
     """Asks the cluster on every request, so that a refused token is a 401 already at connection."""
     kube = access.connect(request, access.bearer_token(request))
-    visitor = Visitor(kube, await access.username(kube), proxied=True)
+    username = await access.username(kube)
     in_url = request.query_params.get("namespace")
     if in_url and not re.fullmatch(access.NAMESPACE_PATTERN, in_url):
         raise Problem(400, "the namespace in the URL must be up to 63 small letters, digits and hyphens")
-    return Caller(kube, visitor.username, in_url or visitor.home, request.app.state.stopping)
+    home, _ = access.service_account(username) or (None, None)
+    return Caller(kube, username, in_url or home, request.app.state.stopping)

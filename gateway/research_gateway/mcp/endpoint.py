@@ -2,13 +2,13 @@
 
 import asyncio
 import importlib
-from urllib.parse import urlsplit
 
 from fastapi import Request, Response
 from fastapi.responses import JSONResponse
 from starlette.routing import Route
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from research_gateway import origins
 from research_gateway.mcp.caller import identify
 from research_gateway.problems import Problem
 
@@ -29,7 +29,7 @@ class _Endpoint:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
-        if _is_from_another_site(request):
+        if origins.is_foreign(request):
             raise Problem(
                 403, "a page of another origin may not call /mcp, or a proxy changed the Host header"
             )
@@ -58,16 +58,3 @@ def refusal(problem: Problem) -> Response:
     """As a JSON-RPC error, the only body whose words the SDK's client passes on."""
     error = {"code": _INVALID_REQUEST if problem.status < 500 else _INTERNAL_ERROR, "message": str(problem)}
     return JSONResponse({"jsonrpc": "2.0", "id": None, "error": error}, problem.status, problem.headers)
-
-
-def _is_from_another_site(request: Request) -> bool:
-    """A proxy may turn a browser's cookie into a token, so a token alone does not show the user's intent."""
-    if (origin := request.headers.get("Origin")) is None:
-        return False
-    named = (request.headers.get(header, "") for header in ("Host", "X-Forwarded-Host"))
-    hosts = {host.partition(",")[0].strip().lower() for host in named} - {""}
-    try:
-        sender = urlsplit(origin.lower())
-    except ValueError:
-        return True
-    return hosts.isdisjoint({sender.netloc, sender.hostname})  # some proxies drop the port

@@ -7,6 +7,7 @@ mistyped budget would start a run without one.
 import asyncio
 import json
 import logging
+import re
 from importlib.metadata import version
 from typing import Any
 
@@ -25,6 +26,10 @@ from research_gateway.problems import Problem
 log = logging.getLogger(__name__)
 
 _CALL_SECONDS = 45  # most clients give up after 60
+# A model reads these, and a person sees nothing: tag characters, and variation selectors after the first.
+_SELECTOR = "[\ufe00-\ufe0f\U000e0100-\U000e01ef]"
+_TAGS = re.compile("[\U000e0000-\U000e007f]+")
+_MORE_SELECTORS = re.compile(f"(?<={_SELECTOR}){_SELECTOR}+")
 
 
 def _describe(tool: Tool[Any]) -> types.Tool:
@@ -70,13 +75,17 @@ async def _call_tool(
             log.exception("%s crashed", tool.name)
         return _failure(tool, problem)
     # Also as text, for clients from before structured content.
-    text = json.dumps(result, ensure_ascii=False, separators=(",", ":"))
-    return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=result)
+    text = _visible(json.dumps(result, ensure_ascii=False, separators=(",", ":")))
+    return types.CallToolResult(content=[types.TextContent(text=text)], structured_content=json.loads(text))
 
 
 def _failure(tool: Tool[Any], problem: Problem) -> types.CallToolResult:
     log.info("%s failed with %d", tool.name, problem.status)  # the request's own line will say 200
-    return types.CallToolResult(content=[types.TextContent(text=str(problem))], is_error=True)
+    return types.CallToolResult(content=[types.TextContent(text=_visible(str(problem)))], is_error=True)
+
+
+def _visible(text: str) -> str:
+    return _MORE_SELECTORS.sub("", _TAGS.sub("", text))
 
 
 _SERVER: Server[Any] = Server(

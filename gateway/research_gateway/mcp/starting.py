@@ -13,14 +13,14 @@ from pydantic import ValidationError
 from research_core import domains
 from research_core.api.base import Model
 from research_core.api.status import Phase
-from research_core.api.task import ResearchTask, TaskSpec
+from research_core.api.task import WEB, ResearchTask, Sources, TaskSpec
 from research_core.kube.client import ApiError
 from research_core.kube.tasks import Tasks, finished, name_for, spec_from
 from research_gateway.mcp import state
 from research_gateway.mcp.arguments import FollowUp, Start
 from research_gateway.mcp.caller import Caller
 from research_gateway.problems import Problem
-from research_gateway.submission import fingerprint, submit_once
+from research_gateway.submission import fingerprint, submit_once, uses_web
 
 
 class Started(Model):
@@ -60,7 +60,7 @@ def name_of(username: str, spec: TaskSpec, key: str | None, source_uid: str = ""
 
 
 def _spec_of(given: Start) -> TaskSpec:
-    if refused := domains.refusals(given.sources):
+    if refused := domains.refusals(given.sources) | _unusable(given.sources or Sources()):
         raise Problem.naming(refused.items())
     fields = given.model_dump(exclude={"question", "key", "namespace"}, exclude_defaults=True)
     # An empty `sources` or `budget` asks for the same as none, and so must not make a second task.
@@ -69,6 +69,18 @@ def _spec_of(given: Start) -> TaskSpec:
         return TaskSpec.model_validate({"prompt": given.question} | filled)
     except ValidationError as error:
         raise Problem.invalid(error.errors()) from None
+
+
+def _unusable(sources: Sources) -> dict[str, str]:
+    """Choices that would spend a run on less than the model meant. Some send [] for what they leave out."""
+    if uses_web(sources):
+        return {}
+    if not (sources.servers or sources.documents):
+        return {"sources.use": "names no source; leave it out to use the web"}
+    if sources.urls:
+        advice = "add it only if the user agrees, since private text may then reach the web"
+        return {"sources.urls": f"are read only if sources.use names {WEB}; {advice}"}
+    return {}
 
 
 async def _start(tasks: Tasks, spec: TaskSpec, name: str) -> Started:

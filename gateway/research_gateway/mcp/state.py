@@ -24,7 +24,7 @@ _NEXT_STEPS = {
     Phase.PARTIAL: "Call get_report. The run was cut short, so tell the user that the report may have gaps.",
     Phase.FAILED: (
         "It failed, and `message` of get_research says why. Once that is mended, or if it was a passing "
-        "fault, ask again with a new `key`."
+        "fault, repeat the call that started it, with a new `key`."
     ),
     Phase.AWAITING_APPROVAL: (
         "It waits for a person to approve its plan. Ask the user to do so on the task's page, or with "

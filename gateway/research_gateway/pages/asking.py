@@ -23,14 +23,13 @@ from research_gateway.profiles import Profiles
 from research_gateway.submission import submit_once
 
 _PROVEN = [Depends(cookies.require_proof)]
+_Like = Annotated[str, Query(max_length=253, pattern=f"^$|{access.TASK_NAME_PATTERN}")]
 
 router = APIRouter(prefix="/namespaces/{namespace}")
 
 
 @router.get("/new")
-async def new_task(
-    request: Request, tasks: VisitorsTasks, like: Annotated[str, Query(max_length=253)] = ""
-) -> Response:
+async def new_task(request: Request, tasks: VisitorsTasks, like: _Like = "") -> Response:
     values, notice = await similar.values_like(tasks, await tasks.get(like)) if like else ({}, "")
     obstacle = await access.why_not_create(tasks.kube, tasks.namespace)
     return await form_page(request, tasks, values, {"": obstacle} if obstacle else None, notice=notice)
@@ -81,6 +80,7 @@ async def _profiles(request: Request, tasks: Tasks) -> Profiles | None:
 
 async def _proven_if_refused(request: Request) -> AsyncIterator[None]:
     """The proof is in the body, so it is checked after the token. A forged form gets no sign-in page."""
+    cookies.require_own_origin(request)  # before any file takes up memory
     try:
         yield
     except (ApiError, Problem):

@@ -2,10 +2,11 @@
 
 import re
 import secrets
-from urllib.parse import quote, unquote, urlsplit
+from urllib.parse import quote, unquote
 
 from fastapi import Request, Response
 
+from research_gateway import origins
 from research_gateway.access import NAMESPACE_PATTERN
 from research_gateway.pages import forms
 from research_gateway.problems import Problem
@@ -92,10 +93,15 @@ class ExpiredForm(Problem):
     """It comes from this site, with a proof that is not the cookie's."""
 
 
+def require_own_origin(request: Request) -> None:
+    """The proof's cookie alone is not enough, since a sibling subdomain can plant one."""
+    if origins.is_foreign(request, any_port=True):
+        raise Problem(403, "this form was sent from another site, or a proxy changed the Host header")
+
+
 async def require_proof(request: Request) -> None:
     """For every form: signing in too, and also when a proxy supplies the token from its own cookie."""
-    if not _from_this_origin(request):
-        raise Problem(403, "this form was sent from another site, or a proxy changed the Host header")
+    require_own_origin(request)
     values = await forms.values_of(request)
     expired = "this form has expired, or cookies are off; go back, reload and try again"
     if not (sent := values.get("csrf")):
@@ -114,31 +120,13 @@ def _secret_of(proof: str) -> str:
     return proof.partition(".")[0]
 
 
-def _from_this_origin(request: Request) -> bool:
-    """The cookie alone is not enough, since a sibling subdomain can plant one."""
-    if site := request.headers.get("Sec-Fetch-Site"):
-        return site in ("same-origin", "none")
-    if (origin := request.headers.get("Origin")) is None:
-        return True
-    # Over plain HTTP a browser sends only Origin. Ports are left out: proxies drop them, cookies ignore them.
-    hosts = [_first(request.headers.get(name, "")) for name in ("Host", "X-Forwarded-Host")]
-    try:
-        return urlsplit(origin).hostname in {urlsplit(f"//{host}").hostname for host in hosts} - {None}
-    except ValueError:
-        return False
-
-
 def _secure(request: Request) -> bool:
     """Whether the browser speaks HTTPS. Anyone may claim so: it only makes their own cookies stricter."""
     return (
         request.scope["scheme"] == "https"
-        or _first(request.headers.get("X-Forwarded-Proto", "")) == "https"
+        or origins.first_value(request, "X-Forwarded-Proto") == "https"
         or request.headers.get("Origin", "").startswith("https://")  # a TCP balancer adds no header
     )
-
-
-def _first(header: str) -> str:
-    return header.partition(",")[0].strip().lower()
 
 
 def _set(request: Request, response: Response, name: str, value: str, max_age: int | None = None) -> None:

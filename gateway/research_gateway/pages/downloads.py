@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Path, Response
+from fastapi import APIRouter, Path, Request, Response
 
 from research_core.report.formats import FORMATS
 from research_gateway import reports
@@ -19,9 +19,10 @@ router = APIRouter(prefix="/namespaces/{namespace}")
 
 @router.get("/tasks/{name}/report.{extension}")
 async def download(
-    tasks: VisitorsTasks, name: TaskName, extension: Extension, passages: bool = False
+    request: Request, tasks: VisitorsTasks, name: TaskName, extension: Extension, passages: bool = False
 ) -> Response:
     task = await tasks.get(name)
     format = next(format for format in FORMATS if format.extension == extension)
-    content = await reports.export(tasks, task, await tasks.report(task), format, with_passages=passages)
+    markdown = await tasks.report(task)
+    content = await reports.export(request, tasks, task, markdown, format, with_passages=passages)
     return Response(content, media_type=format.media_type, headers=reports.as_attachment(name, format))

@@ -22,10 +22,6 @@ from research_gateway.profiles import Profiles
 from research_gateway.submission import fingerprint
 
 
-def _domains(text: str) -> list[str]:
-    return text.replace(",", " ").split()
-
-
 def _documents(text: str) -> list[dict[str, str]]:
     return [{"configMap": re.sub("^(configmaps?|cm)/", "", name)} for name in typed.names(text)]
 
@@ -34,7 +30,7 @@ def _documents(text: str) -> list[dict[str, str]]:
 _READERS: dict[str, Callable[[str], object]] = {
     **dict.fromkeys(("prompt", "depth", "approval", "profile", "sources.maxAge"), str),
     **dict.fromkeys(("words", "budget.steps", "budget.tokens"), typed.count),
-    **dict.fromkeys(("sources.includeDomains", "sources.excludeDomains"), _domains),
+    **dict.fromkeys(("sources.includeDomains", "sources.excludeDomains"), typed.domains),
     "outline": typed.headings,
     "sources.documents": _documents,
     "sources.urls": typed.urls,
@@ -104,7 +100,7 @@ def values_from(spec: TaskSpec) -> dict[str, str]:
         if value := (fields.get(group, {}) if group else fields).get(name):
             if isinstance(value, list):
                 entries = (it["configMap"] if read is _documents else one_line(it, 2000) for it in value)
-                value = (", " if read in (_domains, _documents) else "\n").join(entries)
+                value = (", " if read in (typed.domains, _documents) else "\n").join(entries)
             values[path] = str(value)
     return values
 

@@ -44,16 +44,15 @@ async def replan(request: Request, tasks: VisitorsTasks, name: TaskName) -> Resp
 
 
 def _edit(task: ResearchTask, values: Values) -> Object:
-    return _changes(EditablePlan.of(task), values) | (
-        {"approval": "Approved"} if values.get("approve") else {}
-    )
+    approval = {"approval": "Approved"} if values.get("approve") else {}
+    return _changes(EditablePlan.of(task), values) | approval
 
 
 def _changes(shown: EditablePlan, values: Values) -> Object:
     edited = EditablePlan(
         questions=plans.items(values.get("plan.questions", "").splitlines()),
         outline=typed.headings(values.get("outline", "")),
-        words=typed.count(words) if (words := values.get("words")) else None,
+        words=plans.number(values.get("words", "")),
         guidance=shown.guidance,
     )
     try:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from research_core import typed
 from research_core.api import task
 from research_core.api.task import Sources, TaskSpec
+from research_gateway import submission
 from research_gateway.multipart import FILES
 from research_gateway.profiles import Profiles
 
@@ -55,7 +56,7 @@ def faults(
     """Messages by input, for choices that cannot work or that the asker is unlikely to mean."""
     sources = spec.sources or Sources()
     is_private = has_files or bool(sources.documents or sources.servers)
-    uses_web = not is_private if sources.use is None else task.WEB in sources.use
+    uses_web = submission.uses_web(sources, has_files=has_files)
     found = {} if profiles is None else _not_on_offer(spec.profile, sources.servers, profiles)
     if values.get(ATTACHED) and not (has_files or values.get(WITHOUT_FILES)):
         found[FILES] = "choose the files again, or tick “Ask without these files”"

@@ -1,11 +1,13 @@
 """The list of a namespace's tasks."""
 
+import asyncio
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
+from starlette.requests import ClientDisconnect
 
 from research_core.api.status import Citations, Phase
 from research_core.api.task import ResearchTask
@@ -41,7 +43,7 @@ async def task_list(
     q: str = "",
     number: Annotated[int, Query(alias="page", ge=1)] = 1,
 ) -> Response:
-    rows, complete = await _rows(tasks, Search(q))
+    rows, complete = await _rows(request, tasks, Search(q))
     gone = await access.why_namespace_is_gone(tasks.kube, tasks.namespace)  # its list is merely empty
     response = page(
         request,
@@ -61,16 +63,23 @@ async def task_list(
     return response
 
 
-async def _rows(tasks: Tasks, search: Search) -> tuple[list[_Row], bool]:
+async def _rows(request: Request, tasks: Tasks, search: Search) -> tuple[list[_Row], bool]:
     """The tasks that the search finds, newest first, and whether every task was read."""
     rows, after, size = list[_Row](), "", 250
     questions = Questions()
+
+    async def search_in(some: Iterable[ResearchTask]) -> list[_Row]:
+        if await request.is_disconnected():
+            raise ClientDisconnect
+        # In a thread, since folding many long questions would hold up every other request.
+        return await asyncio.to_thread(lambda: list(_found(some, search)))
+
     for _ in range(MOST_TASKS // size):
         found = await listing.read_page(tasks, limit=size, after=after)
-        rows += _found(filter(questions.is_known, found.items), search)
+        rows += await search_in(filter(questions.is_known, found.items))
         if not (after := found.next or ""):
             break
-    rows += _found(questions.inherited(), search)
+    rows += await search_in(questions.inherited())
     return sorted(rows, key=lambda row: row.created, reverse=True), not after
 
 

@@ -12,8 +12,6 @@ from research_gateway import access
 from research_gateway.access import Namespace
 from research_gateway.pages import cookies
 
-_SERVICE_ACCOUNT = "system:serviceaccount:"
-
 
 @dataclass(frozen=True)
 class Visitor:
@@ -30,15 +28,11 @@ class Visitor:
     @property
     def home(self) -> str | None:
         """A service account's own namespace."""
-        return self.username.split(":")[2] if self._is_service_account else None
+        return account[0] if (account := access.service_account(self.username)) else None
 
     @property
     def short_name(self) -> str:
-        return self.username.split(":")[3] if self._is_service_account else self.username
-
-    @property
-    def _is_service_account(self) -> bool:
-        return self.username.startswith(_SERVICE_ACCOUNT) and self.username.count(":") == 3
+        return account[1] if (account := access.service_account(self.username)) else self.username
 
 
 async def identify(request: Request, token: str | None, *, proxied: bool = False) -> Visitor:

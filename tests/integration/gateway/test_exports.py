@@ -31,6 +31,13 @@ def test_the_api_gives_a_file_by_accept_or_by_format(editor, team, operator):
     assert fields(editor.get(url, params={"format": "odt"})) == ["format"]
 
 
+def test_the_markdown_does_not_depend_on_the_evidence(editor, team, operator):
+    operator.finish(team.create("one"))
+    operator.files("one-report", {"report.md": "# Title", "evidence.json": "{"})
+    for url in (f"{team.api}/one/report", f"{team.pages}/one/report.md"):
+        assert editor.get(url).text == "# Title"
+
+
 def test_the_page_saves_each_file(page, team, operator):
     operator.finish(team.create("one"))
     page.goto(f"{team.pages}/one")

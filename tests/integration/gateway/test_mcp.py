@@ -201,6 +201,8 @@ def test_only_a_post_with_a_bearer_token_from_no_other_site_gets_in(gateway, tok
         ({"Origin": "https://outer.example.com", "X-Forwarded-Host": "outer.example.com"}, 200),
         ({"Origin": "https://other.example.com"}, 403),
         ({"Origin": "http://localhost:3000", "Host": "localhost:8080"}, 403),
+        ({"Origin": "https://research.example.com:3000"}, 403),
+        ({"Sec-Fetch-Site": "same-site"}, 403),
         ({"Origin": "null"}, 403),
         ({"Origin": "http://["}, 403),
     ]:
@@ -211,6 +213,22 @@ def test_only_a_post_with_a_bearer_token_from_no_other_site_gets_in(gateway, tok
     for body, status in [(too_much, 413), (iter([too_much]), 413), (b"{", 400), (b"[]", 400)]:
         response = client.post("/mcp", content=body, headers={"Content-Type": "application/json"})
         assert (response.status_code, "error" in response.json()) == (status, True)
+
+
+async def test_hidden_text_does_not_reach_the_model(gateway, team, operator):
+    hidden = "\U000e0041\U000e0100\U000e007f\U000e0101\ufe01"
+    operator.finish(team.create("one"), f"# 葛\U000e0100{hidden}", message=f"Done\ufe0f{hidden}")
+    async with connected(gateway, team.token(*EDIT)) as agent:
+        assert (await agent("get_report", name="one"))["markdown"] == "# 葛\U000e0100"
+        assert (await agent("get_research", name="one"))["message"] == "Done\ufe0f"
+
+
+async def test_sources_that_would_go_unread_start_nothing(gateway, team):
+    private = {"documents": [{"configMap": "contracts"}], "urls": ["https://a.example"]}
+    async with connected(gateway, team.token(*EDIT)) as agent:
+        for sources, field in (({"use": [], "documents": []}, "sources.use"), (private, "sources.urls")):
+            assert (await agent.refused("start_research", question="Why?", sources=sources)).startswith(field)
+    assert not team.specs()
 
 
 def test_each_older_protocol_version_is_served_with_no_session(editor, team):

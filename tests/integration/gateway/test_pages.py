@@ -190,3 +190,8 @@ def test_the_list_gives_only_the_counts_that_were_taken(visitor, team, operator)
         ["3 claims", "1 inferred", "1 unsupported", "4 uncited sentences"],
         ["3 claims", "1 unsupported"],
     ]
+
+
+def test_a_similar_question_needs_the_name_of_a_task(editor, team):
+    for like in ("..", "a/status"):
+        assert editor.get(f"/namespaces/{team.namespace}/new", params={"like": like}).status_code == 422

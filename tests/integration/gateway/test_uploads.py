@@ -119,6 +119,12 @@ def test_a_page_of_another_origin_cannot_send_multipart(gateway, editor, team):
     assert post(editor, team, headers={"Origin": gateway.url}).status_code == 202
 
 
+def test_a_spec_may_be_saved_as_on_windows(editor, team):
+    saved = b'\xef\xbb\xbf{\r\n"prompt": "Why?"\r\n}\r\n'
+    assert editor.post(team.api, content=saved, headers={"Content-Type": "application/json"}).is_success
+    assert editor.post(team.api, files={"spec": ("spec.json", saved)}).is_success
+
+
 def test_a_follow_up_with_a_file_keeps_the_documents_that_it_inherits(uploader, team):
     team.create("one", sources={"documents": [{"configMap": "contracts"}]})
     name = post(uploader, team, SMALL, **{"from": {"task": "one"}}).json()["name"]

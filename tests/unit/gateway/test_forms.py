@@ -1,10 +1,13 @@
 """What the form for a new task makes of what is typed and chosen."""
 
+import unicodedata
 from hashlib import sha256
 
 import pytest
 
+from research_core import typed as typed_text
 from research_core.api.task import Sources, TaskSpec
+from research_core.kube import plans
 from research_gateway.pages import forms, source_choice
 from research_gateway.problems import Problem
 from research_gateway.submission import fingerprint
@@ -78,6 +81,16 @@ def test_a_length_that_may_mean_something_else_is_refused(typed):
             "Contracts, configmap/rents",
             [{"configMap": "contracts"}, {"configMap": "rents"}],
         ),
+        ("outline", "\ufeff- A\n·\tB\n\uf0b7\tC\n・D\n-\n\u200b\n-5 °C", ["A", "B", "C", "D", "-5 °C"]),
+        ("sources.urls", "\u200fhttps://a.example/a\u200cb\u200c", ["https://a.example/a\u200cb"]),
+        ("sources.urls", "• [The manual](https://a.example/x_(y))", ["https://a.example/x_(y)"]),
+        ("sources.urls", "http://a.example?u=http://b,http://c", ["http://a.example?u=http://b,http://c"]),
+        (
+            "sources.excludeUrls",
+            "http://a.example,http://b.example",
+            ["http://a.example", "http://b.example"],
+        ),
+        ("sources.includeDomains", "• a.org\n2. b.org and *.c.org", ["a.org", "b.org", "*.c.org"]),
         ("sources.use", "Wiki; tickets、wiki", ["wiki", "tickets"]),
     ],
 )
@@ -86,6 +99,24 @@ def test_the_other_inputs_are_too(path, typed, expected):
     for name in path.split("."):
         found = found[name]
     assert found == expected
+
+
+def test_a_rule_for_every_domain_is_not_taken_for_a_bullet():
+    for rule in ("*", "a.org, *", "a.org\n*"):
+        assert list(errors({"sources.excludeDomains": rule})) == ["sources.excludeDomains"]
+
+
+def test_a_run_of_combining_marks_is_never_normalized_whole(monkeypatch):
+    lengths, normalize = [], unicodedata.normalize
+    monkeypatch.setattr(
+        unicodedata, "normalize", lambda form, text: lengths.append(len(text)) or normalize(form, text)
+    )
+    marks = "\u0301" * 2000 + "\u0316" * 2000
+    for read in (typed_text.count, typed_text.amount, typed_text.duration, typed_text.names):
+        read(marks)
+    shown = plans.EditablePlan(questions=[marks])
+    assert plans.changes(shown, shown) == {}
+    assert max(lengths) <= 500
 
 
 def test_a_message_stands_beside_its_input_in_plain_words():

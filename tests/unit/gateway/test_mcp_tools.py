@@ -64,6 +64,13 @@ def test_a_bad_argument_is_named(model, sent, named):
         arguments.read(model, sent)
 
 
+def test_a_refusal_says_what_to_send_instead():
+    with pytest.raises(Problem, match="The arguments are namespace, name, waitSeconds"):
+        arguments.read(GetState, {"task": "a"})
+    with pytest.raises(Problem, match="About name: The task's name, from start_research"):
+        arguments.read(GetState, {"name": "Why idle?"})
+
+
 def test_nulls_whole_floats_and_snake_case_mean_what_they_seem_to():
     sent = {"budget": {"steps": 5.0, "cost": 1.0, "time": None}, "sources": {"max_age": "day", "urls": None}}
     read = arguments.read(Start, {"question": "?", "depth": None} | sent)

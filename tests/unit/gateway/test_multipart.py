@@ -54,6 +54,13 @@ async def test_a_file_has_the_name_that_its_sender_saw(sent, name):
     assert (await multipart.read(request_of(part("files", b"x", sent) + END), admit)).files == [(name, b"x")]
 
 
+@pytest.mark.parametrize("fallback", ['filename="=?utf-8?B?5aCx5ZGKLnBkZg==?="; ', ""])
+async def test_a_name_in_the_encoding_of_rfc_5987_is_preferred(fallback):
+    named = f"{fallback}filename*=utf-8''%E5%A0%B1%E5%91%8A.pdf".encode()
+    body = part("files", b"x", "").replace(b'filename=""', named) + END
+    assert (await multipart.read(request_of(body), admit)).files == [("報告.pdf", b"x")]
+
+
 async def test_the_parts_are_the_same_wherever_the_network_cuts_them():
     rng, files = random.Random(1), [("a", b"\r\n--"), ("a", b"other"), ("empty", b"")]
     sent = b"".join(part("files", content, name) for name, content in [("", b""), *files, files[0]])
