@@ -1,7 +1,7 @@
 """Choose a passage and a highlight for a source that no check chose them for.
 
-The evidence has a highlight only in a claim's main passage. Those of its other sources are in the order of
-their pages, so the first of them is seldom the one that matters.
+The evidence has a highlight only in a claim's main passage. Another source's passages are in the order of
+its page, so the first of them is seldom the one that matters.
 """
 
 import re
@@ -30,13 +30,20 @@ def terms(text: str) -> set[str]:
 
 
 def closest(wanted: set[str], passages: Sequence[str]) -> tuple[int, Span | None]:
-    """Which passage has the sentence with the most of these terms, and where. Else the first, and None."""
+    """Which passage has the sentence with the most of these terms, and where.
+
+    If no sentence has enough, it is the passage with the most of them. Of equals it is the longest, since a
+    short one may be a bare heading.
+    """
     most, best = _FEWEST_SHARED - 1, None
     for index, passage in enumerate(passages):
         for start, end in _sentences(passage):
             if (shared := len(terms(passage[start:end]) & wanted)) > most:
                 most, best = shared, (index, (start, end))
-    return best or (0, None)
+    if best:
+        return best
+    ranks = [(len(terms(passage) & wanted), len(passage)) for passage in passages]
+    return ranks.index(max(ranks)), None
 
 
 def _sentences(text: str) -> Iterator[Span]:

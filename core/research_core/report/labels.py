@@ -3,7 +3,7 @@
 from research_core.api.evidence import Claim
 from research_core.text import one_line
 
-# Each must also be true of a report of release 0.1.0, which looked at no uncited sentence.
+# Reports of release 0.1.0 are shown with these too, so none may imply that uncited sentences were checked.
 MEANINGS = {
     "supported": "A model judged that its sources back it.",
     "matched": "It passed the rules in code. No model judged whether its sources mean the same.",

@@ -26,7 +26,14 @@ def test_a_running_task_updates_in_place_and_turns_into_its_report(page, team, o
     expect(page.locator(".timeline")).to_contain_text("searched for idle sessions")
     expect(page.locator("[aria-current=step]")).to_have_text("Research")
     expect(page.get_by_role("button", name="Suspend")).to_be_focused()
+    page.get_by_role("button", name="Delete…").click()
+    page.evaluate("""() => {
+        const { close } = EventSource.prototype;
+        EventSource.prototype.close = function () { close.call(this); document.title = "The stream ended" };
+    }""")
     operator.finish("one")
+    expect(page).to_have_title("The stream ended")
+    page.get_by_role("button", name="Keep it").click()  # the report waits for an open dialog
     expect(page.get_by_role("heading", name="Idle sessions")).to_be_visible()
     expect(page.locator("mark.doubt")).to_contain_text("It defaults to 90 seconds")
 
@@ -93,6 +100,11 @@ def test_a_citation_opens_and_closes_from_the_keyboard(page, team, operator):
     page.keyboard.press("Escape")
     expect(page.get_by_role("dialog")).to_have_count(0)
     expect(citation).to_be_focused()
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Close").focus()
+    page.keyboard.press("Shift+Tab")
+    expect(citation).to_be_focused()
+    expect(page.get_by_role("dialog")).to_have_count(0)
 
 
 def test_markup_and_script_links_stay_text_on_every_page(page, team, operator):

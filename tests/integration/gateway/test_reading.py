@@ -129,6 +129,7 @@ def test_text_runs_in_its_own_language_and_direction(page, views, team, operator
         for words in ("FerryLink: أي", "FerryLink هي", "Wi-Fi"):
             text = page.locator(":is(p, li):lang(ar)", has_text=words).first
             expect(text).to_have_css("direction", "rtl")
+        expect(page.locator("html")).to_have_attribute("lang", "ar")
         expect(page.locator(".summary:lang(en)")).to_have_css("direction", "ltr")
         first, second = page.get_by_role("columnheader").all()[:2]
         assert middle(first) > middle(second)
@@ -142,6 +143,7 @@ def test_text_runs_in_its_own_language_and_direction(page, views, team, operator
     team.create("planned", prompt=arabic.title)
     operator.status("planned", phase="AwaitingApproval", plan=steps, assumptions=steps, outline=steps)
     page.goto(f"{team.pages}/planned")
+    expect(page.locator(".bar:lang(en)")).to_have_css("direction", "ltr")
     for selector in ("h1", ".plan li", ".assumptions li", ".outline li"):
         expect(page.locator(f"{selector}:lang(ar)")).to_have_css("direction", "rtl")
 
@@ -149,6 +151,8 @@ def test_text_runs_in_its_own_language_and_direction(page, views, team, operator
 def test_print_is_short_until_the_passages_are_asked_for(page, views):
     page.emulate_media(color_scheme="dark")
     for _ in views("one", publications.english()):
+        left, *_ = PdfDocument(page.pdf())[0].get_textpage().get_charbox(0)
+        assert left > 28, "a margin of a centimetre, in points"
         short = printed(page)
         assert short.count("C3") == 2, "a failed claim, in the list and in the text"
         assert "Harbour notices" in short
@@ -158,8 +162,18 @@ def test_print_is_short_until_the_passages_are_asked_for(page, views):
         text, _, appendix = printed(page).partition("Evidence")
         assert text.count("C2") == appendix.count("C2") == 1
         assert appendix.count("What source 2 says.") == 1
+        page.get_by_role("button", name="Source 1, supported").first.click()
+        first_page = PdfDocument(page.pdf())[0].get_textpage().get_text_range()
+        assert ["What source 2" in first_page, "Skarvøy" in first_page] == [True, False], "an open card"
     page.emulate_media(media="print")
     expect(page.locator(".card").first).to_have_css("background-color", "rgb(255, 255, 255)")
+
+
+def test_a_wide_table_prints_every_column(page, views):
+    head, cells = (" | ".join(f"{word}{n}" for n in range(14)) for word in ("Configuration", "x"))
+    text = f"Boats sail daily [1].\n\n| {head} |\n{'|-' * 14}|\n| {cells} |"
+    for _ in views("wide", publications.publication("Why?", text, ["Boats"])):
+        assert cells.replace(" | ", " ") in printed(page)
 
 
 def test_a_click_outside_a_dialog_only_closes_it(page, screen, views, team, operator):
@@ -201,6 +215,17 @@ def test_the_top_of_a_report_has_its_downloads_and_what_could_not_be_read(page, 
     for name, path in [("Save as Word", "report.docx"), ("PDF with passages", "report.pdf?passages=true")]:
         expect(page.get_by_role("link", name=name, exact=True)).to_be_in_viewport()
         expect(page.get_by_role("link", name=name, exact=True)).to_have_attribute("href", f"{url}/{path}")
+
+
+def test_a_plan_that_was_sent_back_says_so_beside_what_could_not_be_read(team, operator, editor):
+    unread = [{"source": "scan.pdf", "why": "It has no text."}]
+    team.create("one", approval="Required")
+    operator.status("one", phase="AwaitingApproval", observedGeneration=1, plan=["How?"], unread=unread)
+    before = editor.get(f"{team.pages}/one").text
+    team.send("PATCH", f"{team.resources}/one", {"spec": {"plan": {"guidance": "Shorter."}}})
+    after = editor.get(f"{team.pages}/one").text
+    assert ["plan is being updated" in it for it in (before, after)] == [False, True]
+    assert "1 source could not be read" in after
 
 
 def test_a_similar_question_is_offered_to_those_who_may_ask(gateway, team, operator, editor):

@@ -99,6 +99,12 @@ def test_a_highlight_needs_key_words_in_common(claim, passage, expected):
     assert (span and passage[slice(*span)]) == expected
 
 
+@pytest.mark.parametrize(("last", "expected"), [("The fare.", 2), ("The end.", 1)])
+def test_without_a_highlight_the_likeliest_passage_leads_and_not_a_bare_heading(last, expected):
+    passages = ["## 20.3.", "Tickets are sold on board.", last]
+    assert highlights.closest(highlights.terms("The fare is low."), passages) == (expected, None)
+
+
 def test_the_page_grows_in_step_with_the_sources_of_a_claim():
     def page(count):
         return export(written(f"Boats sail {''.join(f'[{n + 1}]' for n in range(count))}.", count))
@@ -200,6 +206,22 @@ def test_each_part_of_an_arabic_report_declares_its_language(page_of):
         assert declared(holding(page, "مطعم", part)) == arabic
         assert declared(holding(page, "No source says", part)) == english
     assert declared(card_of(page, 2).xpath(".//blockquote")[0])[1] == "ltr"
+
+
+@pytest.mark.parametrize(
+    ("block", "tag"),
+    [
+        ("## Terna", "h2"),
+        ("Terna (2019)", "p"),
+        ("- Terna\n- Havørn", "li"),
+        ("> Terna", "p"),
+        ("| Terna | SKV |\n|-|-|\n| 1 | 2 |", "th"),
+    ],
+)
+def test_a_block_of_latin_names_keeps_to_the_side_of_an_arabic_report(page_of, block, tag):
+    name = holding(page_of(written(f"يوجد مطعم في رحلة المساء [1].\n\n{block}")), "Terna")
+    assert declared(name) == ("", "ltr")
+    assert (name.getparent().tag, declared(name.getparent())) == (tag, ("ar", "rtl"))
 
 
 def test_a_rules_reason_is_english_whatever_it_quotes():

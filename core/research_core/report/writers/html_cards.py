@@ -1,7 +1,7 @@
 """The cards that citations open.
 
 A page without a script cannot reorder a card, so a claim has one for each source that it cites, with that
-source first. Only the first of them lists every source: were each to, the page would grow with their square.
+source first. Only the claim's main card lists every source, or the page would grow with their number squared.
 """
 
 from collections import defaultdict
@@ -43,10 +43,11 @@ class Card:
     left_out: int
     """How many of the claim's sources it does not show."""
     is_main: bool
+    """Whether it opens on the claim's main passage. Only this card of a claim is printed."""
 
 
 class Cards:
-    """Ask `opened_by` for each citation of the text, and then iterate."""
+    """Call `opened_by` for each citation before iterating: only the cards that one opens are made."""
 
     def __init__(self, evidence: Evidence, locale: Locale) -> None:
         self._locale = locale
@@ -59,7 +60,7 @@ class Cards:
         self._with_own_card: dict[int, set[int | None]] = defaultdict(set)
 
     def opened_by(self, number: int, source: int | None) -> str:
-        """The id of the card. A mark has no source."""
+        """The id of the card that a citation of claim `number` opens. An `unsupported` mark has no source."""
         known = self._quoted[number]
         if source is None or source not in known or source == next(iter(known)):
             return f"claim-{number}"
@@ -100,6 +101,7 @@ class Cards:
 
 
 def _brief(excerpt: Excerpt) -> Excerpt:
+    """As it is repeated below another source."""
     if len(excerpt.text) > _LONGEST_REPEATED:
         start = excerpt.highlight[0] if excerpt.highlight else 0
         excerpt = replace(excerpt, text=excerpt.text[start : start + _LONGEST_REPEATED], highlight=None)

@@ -14,7 +14,7 @@ _MANY_HEADINGS, _MANY_WORDS = 4, 600
 
 
 @dataclass(frozen=True)
-class Entry:
+class Heading:
     id: str
     text: str
     level: int
@@ -40,13 +40,13 @@ class HeadingIds:
         return id
 
 
-def contents(report: Report, headings: list[Entry]) -> list[tuple[int, Entry]]:
+def contents(report: Report, headings: list[Heading]) -> list[tuple[int, Heading]]:
     """The headings of depth 1 and 2, each after its depth, or nothing for a short report."""
     headings = [it for it in headings if it.text]
     words = sum(length_in_words(block.prose()) for block in report.blocks())
     if len(headings) < (2 if words >= _MANY_WORDS else _MANY_HEADINGS):
         return []
-    listed: list[tuple[int, Entry]] = []
+    listed: list[tuple[int, Heading]] = []
     above: list[int] = []
     for heading in headings:
         above = [*(level for level in above if level < heading.level), heading.level]

@@ -28,7 +28,7 @@ class LooseMark:
     """An `unsupported` mark whose claim is not in the evidence."""
 
     id: str
-    after: str
+    words_before: str
 
 
 class Lines:
@@ -37,12 +37,12 @@ class Lines:
     def __init__(self, blocks: Sequence[Block], claims: Mapping[int, Claim], cards: Cards) -> None:
         self._claims, self._cards = claims, cards
         self._marked: set[int | None] = set()
-        self._linked: set[int] = set()
+        self._with_id: set[int] = set()
         self._buttons_left = dict.fromkeys(claims, 0)
         for inline in (it for block in blocks for it in block.all_inlines()):
             if inline.kind in ("citation", "mark") and inline.claim in self._buttons_left:
                 self._buttons_left[inline.claim] += 1
-        self._recent = ""
+        self._recent_words = ""
         self.placed = {number for number, count in self._buttons_left.items() if count}
         """The claims that a citation or a mark opens."""
         self.loose: set[int] = set()
@@ -50,15 +50,15 @@ class Lines:
         self.loose_marks: list[LooseMark] = []
 
     def html(self, inlines: Sequence[Inline]) -> Markup:
-        parts, self._recent = [], ""
+        parts, self._recent_words = [], ""
         for number, group in groupby(self._with_outlined_claim(inlines), key=lambda pair: pair[0]):
             html = self._styled([inline for _, inline in group])
             if number is not None and is_inferred(self._claims[number]):
                 html = element("span", html, {"class": "inference"})
             elif number is not None:
-                id = number not in self._linked and f"place-{number}"
+                id = number not in self._with_id and f"place-{number}"
                 html = element("span", html, {"class": "place", "id": id})
-                self._linked.add(number)
+                self._with_id.add(number)
             parts.append(html)
         return Markup().join(parts)
 
@@ -91,7 +91,7 @@ class Lines:
                 return element("span", str(inline.source), {"class": "source-id"})
             case "break":
                 return Markup("<br>\n")
-        self._recent = (self._recent + inline.text)[-_WORDS_BEFORE_A_MARK:]
+        self._recent_words = (self._recent_words + inline.text)[-_WORDS_BEFORE_A_MARK:]
         html = escape(clean(inline.text))
         if claim and claim.verdict == "unsupported" and inline.claim not in self._marked and html.strip():
             html = element("mark", html, {"class": "doubt"})
@@ -118,7 +118,7 @@ class Lines:
         if inline.kind == "citation":
             self.loose.add(source := inline.source or 0)
             return _BUTTON.format("cite", f"source-{source}", f"Source {source}", source)
-        is_cut = len(self._recent) == _WORDS_BEFORE_A_MARK
-        mark = LooseMark(f"mark-{len(self.loose_marks) + 1}", "…" * is_cut + self._recent)
+        is_cut = len(self._recent_words) == _WORDS_BEFORE_A_MARK
+        mark = LooseMark(f"mark-{len(self.loose_marks) + 1}", "…" * is_cut + self._recent_words)
         self.loose_marks.append(mark)
         return element("span", "unsupported", {"class": "flag", "id": mark.id, "lang": "en"})

@@ -1,4 +1,4 @@
-// Every page works without this. It keeps a running task's page current, and adds one shortcut.
+// Every page works without this. It keeps a running task's page current, and helps with the keyboard.
 
 const RETRY_MS = 3000;
 
@@ -13,6 +13,16 @@ function replace({ id, html }) {
   const focused = region.contains(document.activeElement) ? document.activeElement.id : "";
   region.replaceChildren(...fresh.childNodes);
   if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+}
+
+// Inside :is(), a browser without popovers skips the selector and does not throw.
+const openDialog = () => document.querySelector(":is(:popover-open)");
+
+// A reload would take an open dialog away, and a click meant for it would land on the new page.
+function reloadWithoutDialog() {
+  const dialog = openDialog();
+  if (dialog) dialog.addEventListener("toggle", reloadWithoutDialog, { once: true });
+  else location.reload();
 }
 
 function follow(notice) {
@@ -59,8 +69,9 @@ function follow(notice) {
     source.addEventListener("region", (event) => replace(JSON.parse(event.data)));
     source.addEventListener("problem", (event) => stop(JSON.parse(event.data)));
     source.addEventListener("end", () => {
+      over = true;
       close();
-      location.reload();
+      reloadWithoutDialog();
     });
     source.addEventListener("error", () => {
       if (source.readyState !== EventSource.CLOSED) return say("Reconnecting…");
@@ -84,6 +95,15 @@ if (signIn && location.hash) signIn.action += location.hash;
 
 const notice = document.getElementById("live");
 if (notice) follow(notice);
+
+// An open card would be printed apart from the others.
+window.addEventListener("beforeprint", () => openDialog()?.hidePopover());
+
+// Tab can leave a popover. Close it then, or the keyboard would work a page that is covered.
+document.addEventListener("focusin", (event) => {
+  const dialog = openDialog();
+  if (dialog && !dialog.contains(event.target)) dialog.hidePopover();
+});
 
 document.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && event.target.matches("textarea")) {
