@@ -1,5 +1,6 @@
 import pytest
 
+from tests.integration.gateway import visiting
 from tests.integration.gateway.harness import EDIT, Gateway, StandInOperator, Team, sign_in
 from tests.support.browser import SCREENS, chromium, watched_page
 from tests.support.installation import install_crds
@@ -52,3 +53,23 @@ def page(browser, gateway, team, screen):
     with watched_page(browser, gateway.url, **screen) as opened:
         sign_in(opened, team.token(*EDIT))
         yield opened
+
+
+@pytest.fixture
+def visitor(gateway):
+    return gateway.client(Accept="text/html")
+
+
+@pytest.fixture
+def tasks(team, operator):
+    operator.finish(team.create("done"))
+    operator.status(team.create("waiting", approval="Required"), **visiting.PLAN)
+    operator.status(team.create("failed"), phase="Failed")
+    return team.specs()
+
+
+@pytest.fixture
+def token(visitor, team):
+    """That of the editor `ann`, who is signed in."""
+    visiting.sign_in(visitor, made := team.token(*EDIT, name="ann"))
+    return made
