@@ -61,10 +61,6 @@ spec:
       type: string
       jsonPath: .status.usage.cost
       priority: 1
-    - name: Question
-      type: string
-      jsonPath: .status.question
-      priority: 1
     schema:
       openAPIV3Schema:
         description: A question for a research agent, which searches, reads and writes a cited report.

@@ -42,7 +42,6 @@ def _task_crd() -> dict[str, Any]:
         _column("Age", "date", ".metadata.creationTimestamp"),
         _column("Reason", "string", ".status.reason", wide=True),
         _column("Cost", "string", ".status.usage.cost", wide=True),
-        _column("Question", "string", ".status.question", wide=True),
     ]
     return _crd("ResearchTask", "rt", schema, columns)
 
