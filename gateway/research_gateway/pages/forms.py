@@ -38,7 +38,7 @@ _READERS: dict[str, Callable[[str], object]] = {
     "budget.cost": typed.amount,
     "budget.time": typed.duration,
 }
-_INPUTS = (*_READERS, USE, WEB, FILES)
+_FIELDS = (*_READERS, USE, WEB, FILES)
 _NOT_A_NAME = "must be a name of small letters and digits, with hyphens between them"
 # What a person is told in place of the pattern that an input does not match.
 _PATTERNS = {
@@ -113,7 +113,7 @@ def to_show(error: ApiError | Problem | ValidationError) -> Problem:
     return problem
 
 
-def errors_of(problem: Problem, inputs: Collection[str] = _INPUTS) -> dict[str, str]:
+def errors_of(problem: Problem, inputs: Collection[str] = _FIELDS) -> dict[str, str]:
     """Messages by input. The one under "" belongs to no input."""
     errors: dict[str, str] = {}
     for error in problem.errors:
