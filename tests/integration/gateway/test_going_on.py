@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.integration.gateway.harness import EDIT, VIEW, Team, sign_in
-from tests.integration.gateway.test_sessions import PLAN, TEXT, withdraw
+from tests.integration.gateway.visiting import PLAN, TEXT, withdraw
 from tests.support.browser import watched_page
 
 
