@@ -244,8 +244,8 @@ spec:
                 description: true stops the run at its next step and frees the pod; false resumes it.
                 type: boolean
               from:
-                description: 'Start from another task''s state: to rewind, retry, top up, or with a prompt to follow
-                  up.'
+                description: 'Start from another task''s state: to refresh, rewind, retry, top up, or with a prompt
+                  to follow up.'
                 properties:
                   task:
                     description: A task in the same namespace. It is left as it was, and may be deleted once the
@@ -258,6 +258,10 @@ spec:
                     minLength: 1
                     type: string
                     description: A checkpoint id from that task's history. By default, its last.
+                  refresh:
+                    type: boolean
+                    description: true reads that task's sources again, brings its report up to date, and says what
+                      changed.
                 required:
                 - task
                 type: object
@@ -288,6 +292,13 @@ spec:
               message: prompt is required unless from is set
               fieldPath: .prompt
               reason: FieldValueRequired
+            - rule: '!(has(self.from) && has(self.from.refresh) && self.from.refresh) || !(has(self.prompt) || has(self.words)
+                || has(self.plan) || has(self.from.checkpoint) || self.depth != ''quick'' || size(self.outline)
+                > 0)'
+              message: from.refresh keeps the earlier question and report, so it cannot go with prompt, depth, outline,
+                words, plan or from.checkpoint
+              fieldPath: .from.refresh
+              reason: FieldValueForbidden
             - rule: 'has(self.prompt) ? has(oldSelf.prompt) && self.prompt == oldSelf.prompt : !has(oldSelf.prompt)'
               message: prompt cannot be changed, because the research so far depends on it. Create a new task; its
                 spec.from can start it from this one
@@ -490,6 +501,27 @@ spec:
                     type: integer
                     format: int64
                 type: object
+              changes:
+                description: For a refresh or a reissue, the claims that differ from the earlier report. changes.md
+                  lists them.
+                properties:
+                  changed:
+                    description: Claims that no longer held as they were, whether they could be mended or not.
+                    type: integer
+                    format: int64
+                  added:
+                    description: New claims, from new search results or files.
+                    type: integer
+                    format: int64
+                  removed:
+                    description: Claims of which nothing could be saved.
+                    type: integer
+                    format: int64
+                  unchecked:
+                    description: Claims that stand as they were, because a source or the judge could not be reached.
+                    type: integer
+                    format: int64
+                type: object
               unread:
                 items:
                   description: One of the task's own URLs or files that could not be read, or only in part.
@@ -541,7 +573,8 @@ spec:
                 properties:
                   configMap:
                     type: string
-                    description: The ConfigMap that holds report.md and evidence.json.
+                    description: The ConfigMap that holds report.md, evidence.json and, after a refresh or a reissue,
+                      changes.md.
                   bytes:
                     description: The size of the whole report.md.
                     type: integer
@@ -822,6 +855,14 @@ spec:
                 minimum: 0
                 type: integer
                 format: int64
+              report:
+                default: Full
+                description: 'Full: each run researches anew. Changes: each refreshes the last good report, and
+                  tells of news.'
+                enum:
+                - Full
+                - Changes
+                type: string
               taskTemplate:
                 description: The task that each run creates.
                 properties:
@@ -1018,8 +1059,8 @@ spec:
                         description: true stops the run at its next step and frees the pod; false resumes it.
                         type: boolean
                       from:
-                        description: 'Start from another task''s state: to rewind, retry, top up, or with a prompt
-                          to follow up.'
+                        description: 'Start from another task''s state: to refresh, rewind, retry, top up, or with
+                          a prompt to follow up.'
                         properties:
                           task:
                             description: A task in the same namespace. It is left as it was, and may be deleted
@@ -1032,6 +1073,10 @@ spec:
                             minLength: 1
                             type: string
                             description: A checkpoint id from that task's history. By default, its last.
+                          refresh:
+                            type: boolean
+                            description: true reads that task's sources again, brings its report up to date, and
+                              says what changed.
                         required:
                         - task
                         type: object
@@ -1062,6 +1107,13 @@ spec:
                       message: prompt is required unless from is set
                       fieldPath: .prompt
                       reason: FieldValueRequired
+                    - rule: '!(has(self.from) && has(self.from.refresh) && self.from.refresh) || !(has(self.prompt)
+                        || has(self.words) || has(self.plan) || has(self.from.checkpoint) || self.depth != ''quick''
+                        || size(self.outline) > 0)'
+                      message: from.refresh keeps the earlier question and report, so it cannot go with prompt,
+                        depth, outline, words, plan or from.checkpoint
+                      fieldPath: .from.refresh
+                      reason: FieldValueForbidden
                 required:
                 - spec
                 type: object
@@ -1089,6 +1141,66 @@ spec:
                 format: date-time
                 type: string
                 description: When the next run is due.
+              lastReport:
+                type: string
+                description: 'With `report: Changes`, the task whose report the next run refreshes.'
+              pastRuns:
+                items:
+                  description: A finished run of a schedule that reports changes. It stays listed when its task
+                    is deleted.
+                  properties:
+                    task:
+                      description: Its name.
+                      type: string
+                    time:
+                      description: When it finished.
+                      format: date-time
+                      type: string
+                    phase:
+                      enum:
+                      - Pending
+                      - Queued
+                      - Running
+                      - AwaitingApproval
+                      - Suspended
+                      - Succeeded
+                      - Partial
+                      - Failed
+                      type: string
+                      description: How it ended.
+                    reason:
+                      type: string
+                      description: Why, as one word.
+                    changes:
+                      description: Absent for a run that failed, or that wrote the first report.
+                      properties:
+                        changed:
+                          description: Claims that no longer held as they were, whether they could be mended or
+                            not.
+                          type: integer
+                          format: int64
+                        added:
+                          description: New claims, from new search results or files.
+                          type: integer
+                          format: int64
+                        removed:
+                          description: Claims of which nothing could be saved.
+                          type: integer
+                          format: int64
+                        unchecked:
+                          description: Claims that stand as they were, because a source or the judge could not be
+                            reached.
+                          type: integer
+                          format: int64
+                      type: object
+                  required:
+                  - task
+                  - time
+                  - phase
+                  type: object
+                type: array
+                description: 'With `report: Changes`, the latest run and up to 50 that changed something or failed,
+                  oldest first.'
               conditions:
                 description: Ready, which is False when the expression or the zone is bad.
                 items:

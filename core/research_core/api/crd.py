@@ -6,12 +6,17 @@ from research_core.api.base import GROUP, VERSION, Model
 from research_core.api.schedule import ResearchSchedule
 from research_core.api.status import PLANNING_STAGES, Phase
 from research_core.api.structural import Schema, structural_schema
-from research_core.api.task import MUTABLE_FIELDS, PLANNING_FIELDS, ResearchTask
+from research_core.api.task import MUTABLE_FIELDS, PLANNING_FIELDS, REFRESH_ALONE, ResearchTask
 
 # Any character that Python's str.strip() keeps. CEL's trim() keeps four more, which the models refuse.
 _NOT_SPACE = r"[^\s\x0b\x1c-\x1f\x85\p{Z}]"
 # Any of those that research_core.text.clean() keeps too.
 _VISIBLE = r"[^\x00-\x1f\x7f-\x9f\p{Z}\x{202a}-\x{202e}\x{2066}-\x{2069}]"
+_ANOTHER_REPORT = [
+    *(f"has(self.{field})" for field in ("prompt", "words", "plan", "from.checkpoint")),
+    "self.depth != 'quick'",
+    "size(self.outline) > 0",
+]
 _WHY_FROZEN = {
     "deletionPolicy": "it is recorded with the thread, so that it holds once the task is gone",
     "from": "the other task's state is copied only once",
@@ -102,7 +107,14 @@ def _require_questions(spec: Schema) -> None:
             "message": "prompt is required unless from is set",
             "fieldPath": ".prompt",
             "reason": "FieldValueRequired",
-        }
+        },
+        {
+            "rule": "!(has(self.from) && has(self.from.refresh) && self.from.refresh) || "
+            f"!({' || '.join(_ANOTHER_REPORT)})",
+            "message": REFRESH_ALONE,
+            "fieldPath": ".from.refresh",
+            "reason": "FieldValueForbidden",
+        },
     ]
 
 

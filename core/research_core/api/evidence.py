@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, field_validator
 
 from research_core.api.base import Model
+from research_core.api.changes import Changes
 from research_core.api.status import Citations
 from research_core.report.tree import Report
 
@@ -68,6 +69,10 @@ class Claim(Model):
     """What else bears on it, from elsewhere on that page and from its other sources."""
     columns: str | None = None
     """For a table row, the table's header."""
+    unchecked: str | None = None
+    """Why a refresh could not check it again. Its verdict is then an earlier one, or only code's."""
+    awaits_judge: bool | None = None
+    """Its source has changed and the judge has yet to see it, so the next refresh checks it anyway."""
 
     def location_in(self, source: int) -> str | None:
         """That of the passage of this source which bears most on it."""
@@ -89,6 +94,8 @@ class Evidence(Model):
     """Whether passages or claims were cut from this copy to fit a size limit."""
     tree: Report | None = None
     """The report itself as a tree, which says where each claim stands."""
+    changes: Changes | None = None
+    """After a refresh or a reissue, how the report differs from the earlier one."""
 
     @field_validator("tree", mode="wrap")
     @classmethod

@@ -6,6 +6,7 @@ from enum import StrEnum
 class Reason(StrEnum):
     # How a report came out.
     REPORT_READY = "ReportReady"
+    NOTHING_CHANGED = "NothingChanged"
     BUDGET_EXHAUSTED = "BudgetExhausted"
     REPORT_TRUNCATED = "ReportTruncated"
 
@@ -26,6 +27,7 @@ class Reason(StrEnum):
     RUNNING = "Running"
     SOURCE_NOT_FOUND = "SourceNotFound"
     CHECKPOINT_NOT_FOUND = "CheckpointNotFound"
+    NOTHING_TO_REFRESH = "NothingToRefresh"
     INVALID_REPORT = "InvalidReport"
     PROBE_PASSED = "ProbePassed"
     PROBE_FAILED = "ProbeFailed"

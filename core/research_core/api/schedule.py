@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from research_core.api.base import Model
-from research_core.api.status import Condition
+from research_core.api.status import ChangeCounts, Condition, Phase
 from research_core.api.task import Metadata, TaskSpec
 
 
@@ -45,8 +45,25 @@ class ScheduleSpec(Model):
     """How many Succeeded and Partial tasks to keep."""
     failed_tasks_history_limit: int = Field(default=1, ge=0)
     """How many Failed tasks to keep."""
+    report: Literal["Full", "Changes"] = "Full"
+    """Full: each run researches anew. Changes: each refreshes the last good report, and tells of news."""
     task_template: TaskTemplate
     """The task that each run creates."""
+
+
+class PastRun(Model):
+    """A finished run of a schedule that reports changes. It stays listed when its task is deleted."""
+
+    task: str
+    """Its name."""
+    time: datetime
+    """When it finished."""
+    phase: Phase
+    """How it ended."""
+    reason: str | None = None
+    """Why, as one word."""
+    changes: ChangeCounts | None = None
+    """Absent for a run that failed, or that wrote the first report."""
 
 
 class ScheduleStatus(Model):
@@ -60,6 +77,10 @@ class ScheduleStatus(Model):
     """When a run last finished with a report."""
     next_schedule_time: datetime | None = None
     """When the next run is due."""
+    last_report: str | None = None
+    """With `report: Changes`, the task whose report the next run refreshes."""
+    past_runs: list[PastRun] | None = None
+    """With `report: Changes`, the latest run and up to 50 that changed something or failed, oldest first."""
     conditions: list[Condition] = []
     """Ready, which is False when the expression or the zone is bad."""
     observed_generation: int = -1

@@ -85,6 +85,27 @@ class Citations(Model):
     """Sentences that cite nothing, such as advice and the report's own reasoning."""
 
 
+class ChangeCounts(Model):
+    """The claims that differ from those of the report in `from`."""
+
+    changed: int = 0
+    """Claims that no longer held as they were, whether they could be mended or not."""
+    added: int = 0
+    """New claims, from new search results or files."""
+    removed: int = 0
+    """Claims of which nothing could be saved."""
+    unchecked: int = 0
+    """Claims that stand as they were, because a source or the judge could not be reached."""
+
+    @property
+    def altered(self) -> int:
+        return self.changed + self.added + self.removed
+
+    def in_words(self) -> str:
+        """Such as "2 changed, 1 added". Empty if all are 0."""
+        return ", ".join(f"{count} {kind}" for kind, count in self if count)
+
+
 class Unread(Model):
     """One of the task's own URLs or files that could not be read, or only in part."""
 
@@ -105,7 +126,7 @@ class ReportRef(Model):
     """Where the report is published."""
 
     config_map: str | None = None
-    """The ConfigMap that holds report.md and evidence.json."""
+    """The ConfigMap that holds report.md, evidence.json and, after a refresh or a reissue, changes.md."""
     bytes: int
     """The size of the whole report.md."""
     sha256: str
@@ -203,6 +224,8 @@ class TaskStatus(Model):
     """The budget in force: the task's, completed from its profile."""
     citations: Citations | None = None
     """The report's cited claims, by verdict."""
+    changes: ChangeCounts | None = None
+    """For a refresh or a reissue, the claims that differ from the earlier report. changes.md lists them."""
     unread: list[Unread] | None = None
     """The task's own URLs and files that could not be read, or only in part."""
     warnings: list[str] | None = None

@@ -24,6 +24,10 @@ MUTABLE_FIELDS = ("suspend", "approval", "priority", "budget", "ttlSecondsAfterF
 """These can change at any time. All the others make up a local run's thread id."""
 PLANNING_FIELDS = ("plan", "outline", "words", "sources")
 """These can change until the research starts."""
+REFRESH_ALONE = (
+    "from.refresh keeps the earlier question and report, so it cannot go with prompt, depth, outline, "
+    "words, plan or from.checkpoint"
+)
 
 
 Name = Annotated[str, Field(max_length=253, pattern=r"^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$")]
@@ -99,6 +103,8 @@ class Origin(Model):
     """A task in the same namespace. It is left as it was, and may be deleted once the copy is made."""
     checkpoint: Annotated[str, Field(min_length=1, max_length=64)] | None = None
     """A checkpoint id from that task's history. By default, its last."""
+    refresh: Annotated[bool, Field(strict=True)] | None = None
+    """true reads that task's sources again, brings its report up to date, and says what changed."""
 
 
 class PlanEdit(Model):
@@ -143,7 +149,7 @@ class TaskSpec(Brief):
     suspend: bool = False
     """true stops the run at its next step and frees the pod; false resumes it."""
     from_: Origin | None = Field(default=None, alias="from")
-    """Start from another task's state: to rewind, retry, top up, or with a prompt to follow up."""
+    """Start from another task's state: to refresh, rewind, retry, top up, or with a prompt to follow up."""
     priority: int = Field(default=0, ge=-(10**6), le=10**6)
     """Among waiting tasks, a higher priority starts first."""
     ttl_seconds_after_finished: Annotated[int, Field(ge=0, le=2**31 - 1)] | None = None
@@ -156,6 +162,24 @@ class TaskSpec(Brief):
         if self.prompt is None and self.from_ is None:
             raise ValueError("prompt is required unless from is set")
         return self
+
+    @model_validator(mode="after")
+    def _refreshes_the_report_as_it_is(self) -> Self:
+        if self.from_ and self.from_.refresh and (self.from_.checkpoint or self._asks_for_another_report):
+            raise ValueError(REFRESH_ALONE)
+        return self
+
+    @property
+    def _asks_for_another_report(self) -> bool:
+        return not self.brief().keys() <= {"sources"}
+
+    @property
+    def revises_report(self) -> bool:
+        """Whether it brings the report in `from` up to date, or mends it without some pages."""
+        origin, excludes = self.from_, bool(self.sources and self.sources.exclude_urls)
+        if origin is None or origin.checkpoint or self._asks_for_another_report:
+            return False
+        return bool(origin.refresh) or excludes
 
     @model_validator(mode="after")
     def _excludes_few_enough(self) -> Self:

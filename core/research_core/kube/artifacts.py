@@ -9,6 +9,7 @@ from research_core.kube.client import Object
 
 REPORT = "report.md"
 EVIDENCE = "evidence.json"
+CHANGES = "changes.md"
 HISTORY = "history.json"
 HEALTH = "health.json"
 

@@ -88,8 +88,9 @@ def spec_from(
     checkpoint: str | None = None,
     prompt: str | None = None,
     budget: Budget | None = None,
+    refresh: bool = False,
 ) -> TaskSpec:
-    """The spec of a rewind (`checkpoint`), a follow-up (`prompt`) or a retry (neither).
+    """The spec of a rewind (`checkpoint`), a follow-up (`prompt`), a `refresh`, or else a retry.
 
     The operator copies the brief. Usage starts at zero, so the source's budget is granted afresh,
     with whatever `budget` sets in its place.
@@ -98,7 +99,7 @@ def spec_from(
     granted = (budget or Budget()).filled_from(spec.budget or Budget())
     return TaskSpec.model_validate(
         {
-            "from": Origin(task=source.metadata.name, checkpoint=checkpoint),
+            "from": Origin(task=source.metadata.name, checkpoint=checkpoint, refresh=refresh or None),
             "prompt": prompt,
             "profile": spec.profile,
             "budget": granted if granted.wire() else None,
@@ -227,6 +228,10 @@ class Tasks:
     async def report(self, task: ResearchTask | str) -> str:
         """report.md. Like the evidence and the history it is untrusted: clean it before printing."""
         return await self._file(task, artifacts.REPORT)
+
+    async def changes(self, task: ResearchTask | str) -> str:
+        """changes.md, which only a refresh or a reissue has."""
+        return await self._file(task, artifacts.CHANGES)
 
     async def evidence(self, task: ResearchTask | str) -> Evidence:
         return parse(Evidence, json.loads(await self._file(task, artifacts.EVIDENCE)))

@@ -60,12 +60,18 @@ def _entry(source: Source, claims: Sequence[Claim]) -> Block:
     after = [Inline(text=f" ({'; '.join(filter(None, facts))})")] if any(facts) else []
     if is_file(source.url):
         return tree.paragraph(label, Inline(text=f" {one_line(source.title, 200)}"), *after)
-    address = tree.plain(source.url)
-    if re.match("https?://", source.url, re.IGNORECASE):
-        url = re.sub(r"[\s<>\"`\\\[\]|]", lambda match: quote(match[0]), clean(source.url))
-        address = Inline(kind="link", text=url, url=url)
     title = "" if source.title == source.url else one_line(source.title, 200)
-    return tree.paragraph(label, Inline(text=f" {title} — " if title else " "), address, *after)
+    return tree.paragraph(
+        label, Inline(text=f" {title} — " if title else " "), address_of(source.url), *after
+    )
+
+
+def address_of(url: str) -> Inline:
+    """A link if it is on the web, and otherwise text."""
+    if not re.match("https?://", url, re.IGNORECASE):
+        return tree.plain(url)
+    safe = re.sub(r"[\s<>\"`\\\[\]|]", lambda match: quote(match[0]), clean(url))
+    return Inline(kind="link", text=safe, url=safe)
 
 
 def _locations(source: int, claims: Sequence[Claim]) -> str:

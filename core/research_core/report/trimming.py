@@ -24,7 +24,7 @@ def stored_form(evidence: Evidence) -> str:
 
 
 def shorter(evidence: Evidence) -> Iterator[Evidence]:
-    """Further passages go first, then all but each passage's highlight, then passages, claims and sources."""
+    """Further passages go first, then all but each passage's highlight, then passages, changes and claims."""
     claims, sources = evidence.claims, evidence.sources
     evidence = evidence.model_copy(update={"trimmed": True})
     for cut in _CUTS:
@@ -32,6 +32,14 @@ def shorter(evidence: Evidence) -> Iterator[Evidence]:
         yield evidence.model_copy(update={"claims": claims})
         # A reader can rebuild the tree from report.md, so it goes before anything else does.
         yield evidence.model_copy(update={"claims": claims, "tree": None})
+    if changes := evidence.changes:
+        bare = [
+            it.model_copy(update={"passage_before": None, "passage_after": None}) for it in changes.claims
+        ]
+        for listed in (bare, []):
+            fewer = {"claims": listed} if listed else {"claims": [], "sources": [], "failed_searches": []}
+            evidence = evidence.model_copy(update={"changes": changes.model_copy(update=fewer)})
+            yield evidence.model_copy(update={"claims": claims, "tree": None})
     while claims or sources:
         claims, sources = claims[: len(claims) // 4], sources if claims else sources[: len(sources) // 4]
         yield evidence.model_copy(update={"claims": claims, "sources": sources, "tree": None})

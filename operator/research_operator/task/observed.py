@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from research_core.api.changes import Changes
 from research_core.api.settings import Settings
 from research_core.api.status import Check, Citations, Phase, ReportRef
 from research_core.api.task import ResearchTask, Sources
@@ -29,6 +30,7 @@ class Outcome:
     state: TaskState
     report: ReportRef | None = None
     citations: Citations | None = None
+    changes: Changes | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

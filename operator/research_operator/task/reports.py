@@ -13,7 +13,7 @@ from research_core.api.status import Phase, ReportRef
 from research_core.api.task import ResearchTask
 from research_core.kube import artifacts
 from research_core.kube.client import Object
-from research_core.report import trimming
+from research_core.report import changes, trimming
 from research_core.store import progress
 from research_core.text import clean, one_line
 from research_operator.context import Context
@@ -39,27 +39,28 @@ async def publish(context: Context, task: ResearchTask, thread_id: str) -> Outco
             evidence = Evidence.model_validate_json(stored.evidence)
         except ValidationError:
             return Outcome(_INVALID)
-        content = await asyncio.to_thread(artifacts.pack, _files(markdown, stored.evidence))
+        content = await asyncio.to_thread(_packed, markdown, evidence, stored.evidence)
     trimmed = _TRIMMED if evidence.trimmed or not content else ""
     content = content or await asyncio.to_thread(trim, markdown, evidence)
     name = await configmaps.publish(context.kube, task, "-report", content, trimmed=trimmed)
 
     whole, reason = markdown.encode(), Reason(stored.reason)
-    phase = Phase.SUCCEEDED if reason is Reason.REPORT_READY else Phase.PARTIAL
+    phase = Phase.SUCCEEDED if reason in (Reason.REPORT_READY, Reason.NOTHING_CHANGED) else Phase.PARTIAL
     message = " ".join(filter(None, (one_line(stored.message, 1000) or "The report is ready.", trimmed)))
     return Outcome(
         TaskState(phase, reason, message),
         ReportRef(config_map=name, bytes=len(whole), sha256=hashlib.sha256(whole).hexdigest()),
         None if stored.evidence is None else evidence.counts(),
+        evidence.changes,
     )
 
 
 def trim(markdown: str, evidence: Evidence) -> Object:
     """The first of ever shorter versions that fits."""
     versions = (
-        _files(text, it.model_dump_json(exclude_none=True)) for text, it in _shorter(markdown, evidence)
+        _packed(text, it, it.model_dump_json(exclude_none=True)) for text, it in _shorter(markdown, evidence)
     )
-    return next(filter(None, map(artifacts.pack, versions)))
+    return next(filter(None, versions))
 
 
 def _shorter(markdown: str, evidence: Evidence) -> Iterator[tuple[str, Evidence]]:
@@ -70,5 +71,6 @@ def _shorter(markdown: str, evidence: Evidence) -> Iterator[tuple[str, Evidence]
         yield markdown + _CUT, Evidence(uncited=evidence.uncited, trimmed=True)
 
 
-def _files(markdown: str, evidence: str) -> dict[str, str]:
-    return {artifacts.REPORT: markdown, artifacts.EVIDENCE: evidence}
+def _packed(markdown: str, evidence: Evidence, as_json: str) -> Object | None:
+    listed = {artifacts.CHANGES: changes.write(evidence.changes)} if evidence.changes else {}
+    return artifacts.pack({artifacts.REPORT: markdown, **listed, artifacts.EVIDENCE: as_json})

@@ -55,6 +55,7 @@ def build(seen: Observed, plan: Decision, history: HistoryRef | None, now: datet
         changes["unread"] = thread.unread or None
     if seen.outcome:
         changes |= {"report": seen.outcome.report, "citations": seen.outcome.citations}
+        changes["changes"] = seen.outcome.changes and seen.outcome.changes.counts
     if state.phase.finished:
         changes["completion_time"] = now.replace(microsecond=0)
     profile = profiles.profile(seen)
