@@ -19,6 +19,7 @@ NAMESPACE_PATTERN = "^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$"
 Namespace = Annotated[str, Path(pattern=NAMESPACE_PATTERN)]
 TASK_NAME_PATTERN = "^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$"
 TaskName = Annotated[str, Path(max_length=253, pattern=TASK_NAME_PATTERN)]
+WatchName = TaskName
 
 
 def bearer_token(request: Request) -> str | None:

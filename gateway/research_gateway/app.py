@@ -15,7 +15,7 @@ from starlette.types import ASGIApp
 from research_core.kube.client import ApiError, Kube
 from research_core.kube.tasks import NotPublishedError
 from research_gateway import problems
-from research_gateway.api import openapi, results, routes
+from research_gateway.api import openapi, results, routes, watches
 from research_gateway.guard import PROBES, Guard
 from research_gateway.mcp import endpoint as mcp
 from research_gateway.negotiation import best_type
@@ -30,12 +30,14 @@ from research_gateway.pages import (
     sign_in,
     task_list,
     views,
+    watch_pages,
 )
 from research_gateway.profiles import Profiles
 
 _ROUTERS = (
     routes.router,
     results.router,
+    watches.router,
     openapi.router,
     sign_in.router,
     returning.router,
@@ -44,6 +46,7 @@ _ROUTERS = (
     downloads.router,
     asking.router,
     planning.router,
+    watch_pages.router,
     actions.router,
     assets.router,
 )

@@ -6,7 +6,7 @@ API server's message tells them apart.
 
 import re
 
-from research_core.kube.client import CONFIG_MAPS, TASKS, ApiError
+from research_core.kube.client import CONFIG_MAPS, SCHEDULES, TASKS, ApiError
 
 _DENIAL = re.compile(
     r"""(?:ValidatingAdmissionPolicy '(?P<policy>[^']*)'(?: with binding '[^']*')? denied request"""
@@ -22,6 +22,8 @@ _TERMINATING = re.compile(r"in namespace (\S+) because it is being terminated")
 
 _READING = ("get", "list", "watch")
 _DOING = {"get": "read", "create": "start", "patch": "change"}
+_DOING_TO_WATCHES = {"create": "watch reports", "patch": "pause or resume watches", "delete": "end watches"}
+_NOUNS = {TASKS.plural: "task", SCHEDULES.plural: "watch"}
 _UNCHANGED = "Nothing was started or changed."
 
 
@@ -39,8 +41,9 @@ def explain(error: ApiError) -> str | None:
         )
     if error.status == 404 and error.details.get("kind") == "namespaces":
         return missing_namespace(error.details.get("name", ""), outcome)
-    if error.status == 404 and error.details.get("kind") == TASKS.plural and error.details.get("name"):
-        return f"the task {error.details['name']} was not found in this namespace; it may have been deleted."
+    noun, name = _NOUNS.get(error.details.get("kind", "")), error.details.get("name")
+    if error.status == 404 and noun and name:
+        return f"the {noun} {name} was not found in this namespace; it may have been deleted."
     if error.status != 403:
         return None
     if found := _NO_RIGHT.search(message):
@@ -64,6 +67,9 @@ def missing_right(user: str, verb: str, resource: str, namespace: str, outcome: 
         remedy = f"that right, which is in the chart's {role} role"
         if reading:  # the cluster does not tell a stranger whether a namespace exists
             remedy += ", or choose another namespace"
+    elif resource == SCHEDULES.plural:
+        doing = _DOING_TO_WATCHES.get(verb, "see watches")
+        remedy = f"that right, which is in the chart's {role} role"
     elif resource == CONFIG_MAPS.plural and verb == "get":
         doing, remedy = "read reports", "that right: reports and histories are kept in ConfigMaps"
     elif resource == CONFIG_MAPS.plural:
@@ -102,6 +108,8 @@ def _full_quota(name: str, limits: str, outcome: str) -> str:
     resource, _, most = limits.partition(",")[0].partition("=")
     if CONFIG_MAPS.plural in resource:
         counted, remedy = "ConfigMaps, which hold files and reports", "Attach fewer files, delete old tasks"
+    elif SCHEDULES.plural in resource:
+        counted, remedy = "schedules, which watches are", "End a watch"
     else:
         counted, remedy = "tasks" if TASKS.plural in resource else resource, "Delete old tasks"
     return (

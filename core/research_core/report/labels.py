@@ -24,5 +24,11 @@ def checker_of(claim: Claim) -> str:
     return name and f"checked by {_CHECKERS.get(name, name)}"
 
 
+def why_unchecked(claim: Claim) -> str:
+    """Empty unless a refresh had to leave the claim as it was."""
+    why = one_line(claim.unchecked or "", 500)
+    return why and f"Not checked again: {why}"
+
+
 def is_inferred(claim: Claim) -> bool:
     return claim.verdict == "supported" and claim.basis == "inferred"

@@ -13,7 +13,7 @@ from research_core.api.task import MAX_FILES, TaskSpec
 from research_core.kube.client import Object
 from research_core.kube.tasks import Tasks
 from research_gateway import attachments, guard, multipart, origins
-from research_gateway.api.models import CHANGEABLE_FIELDS, TaskChanges
+from research_gateway.api.models import CHANGEABLE_FIELDS, Refresh, TaskChanges
 from research_gateway.multipart import FILES, SPEC, File
 from research_gateway.problems import Problem
 
@@ -29,7 +29,7 @@ _FROZEN = {field.alias for field in TaskSpec.model_fields.values()} - set(CHANGE
 async def new_task(request: Request, tasks: Tasks) -> AsyncIterator[tuple[TaskSpec, list[File]]]:
     """The spec, and the files that came with it."""
     if not guard.may_carry_files(request):
-        yield await _read(request, TaskSpec, (*JSON, MULTIPART)), []
+        yield await read(request, TaskSpec, (*JSON, MULTIPART)), []
         return
     if origins.is_foreign(request):  # unlike JSON, any site can send multipart with no preflight
         raise Problem(403, "a page of another origin may not start a task")
@@ -51,7 +51,7 @@ async def new_task(request: Request, tasks: Tasks) -> AsyncIterator[tuple[TaskSp
 async def read_changes(request: Request) -> Object:
     """The merge patch for the spec, with the nulls that the caller sent."""
     try:
-        changes = await _read(request, TaskChanges, MERGE_PATCH)
+        changes = await read(request, TaskChanges, MERGE_PATCH)
     except Problem as problem:
         if frozen := [error.field for error in problem.errors if error.field in _FROZEN]:
             message = f"cannot be changed; only {', '.join(CHANGEABLE_FIELDS)} can"
@@ -60,10 +60,20 @@ async def read_changes(request: Request) -> Object:
     return changes.model_dump(mode="json", exclude_unset=True)
 
 
-def documented(model: type[Model], media_types: tuple[str, ...], example: Object) -> dict[str, Any]:
+async def read_refresh(request: Request) -> Refresh:
+    if await request.body():
+        return await read(request, Refresh)
+    if origins.is_foreign(request):  # any site can send a POST without a body, with no preflight
+        raise Problem(403, "a page of another origin may not start a task")
+    return Refresh()
+
+
+def documented(
+    model: type[Model], media_types: tuple[str, ...], example: Object, *, required: bool = True
+) -> dict[str, Any]:
     """A route's `openapi_extra` for such a body."""
     content = {"schema": {"$ref": f"#/components/schemas/{model.__name__}"}, "example": example}
-    return {"requestBody": {"required": True, "content": dict.fromkeys(media_types, content)}}
+    return {"requestBody": {"required": required, "content": dict.fromkeys(media_types, content)}}
 
 
 def documented_with_files(example: Object) -> dict[str, Any]:
@@ -88,7 +98,7 @@ def documented_with_files(example: Object) -> dict[str, Any]:
     return extra
 
 
-async def _read(request: Request, model: type[M], media_types: tuple[str, ...]) -> M:
+async def read(request: Request, model: type[M], media_types: tuple[str, ...] = JSON) -> M:
     # This is also the guard against CSRF behind a proxy that turns its cookie into a token: another
     # site cannot send JSON's types without a preflight, which the gateway never grants.
     if guard.media_type(request) not in media_types:

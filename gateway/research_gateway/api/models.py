@@ -6,7 +6,10 @@ from pydantic import Field, create_model
 from pydantic.fields import FieldInfo
 
 from research_core.api.base import Model
-from research_core.api.task import MUTABLE_FIELDS, PLANNING_FIELDS, ResearchTask, TaskSpec
+from research_core.api.budget import Budget
+from research_core.api.task import MUTABLE_FIELDS, PLANNING_FIELDS, Name, ResearchTask, TaskSpec
+from research_core.kube.watches import DEFAULT_CADENCE, Cadence
+from research_gateway.watching import Watch
 
 CHANGEABLE_FIELDS = (*MUTABLE_FIELDS, *PLANNING_FIELDS)
 
@@ -34,6 +37,35 @@ class Accepted(Model):
 
     name: str
     namespace: str
+
+
+class Refresh(Model):
+    """How a refresh differs from its task."""
+
+    budget: Budget | None = None
+    """What is left out is as in that task's."""
+
+
+class NewWatch(Model):
+    """A report to keep up to date."""
+
+    task: Name
+    """A task with a report."""
+    cadence: Cadence = DEFAULT_CADENCE
+    """How often to refresh it, counted from now."""
+
+
+class WatchChanges(Model):
+    """What can change in a watch."""
+
+    suspend: bool
+    """true pauses it, and false resumes it. A run that has started goes on."""
+
+
+class WatchList(Model):
+    """A namespace's watches, newest first."""
+
+    items: list[Watch]
 
 
 def _changeable(field: FieldInfo) -> tuple[Any, Any]:

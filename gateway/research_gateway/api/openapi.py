@@ -9,8 +9,8 @@ from fastapi.openapi.utils import get_openapi
 from pydantic.json_schema import models_json_schema
 
 from research_core.api.base import Model
-from research_gateway.api import results, routes
-from research_gateway.api.models import TaskChanges
+from research_gateway.api import results, routes, watches
+from research_gateway.api.models import NewWatch, Refresh, TaskChanges, WatchChanges
 from research_gateway.problems import ProblemDetails
 
 router = APIRouter()
@@ -27,11 +27,11 @@ def document() -> dict[str, Any]:
         title="Research gateway",
         version=version("research-operator"),
         description="Start research tasks and collect their reports, with a Kubernetes bearer token.",
-        routes=[*routes.router.routes, *results.router.routes],
+        routes=[*routes.router.routes, *results.router.routes, *watches.router.routes],
         separate_input_output_schemas=False,
     )
-    # The routes name these two only by reference, so FastAPI has not seen them.
-    unseen: list[type[Model]] = [TaskChanges, ProblemDetails]
+    # The routes name these only by reference, so FastAPI has not seen them.
+    unseen: list[type[Model]] = [TaskChanges, Refresh, NewWatch, WatchChanges, ProblemDetails]
     _, schemas = models_json_schema(
         [(model, "validation") for model in unseen], ref_template="#/components/schemas/{model}"
     )

@@ -4,10 +4,11 @@ from typing import Annotated
 
 from fastapi import Query, Request, Response
 
+from research_core.api.changes import Changes
 from research_core.api.evidence import Evidence
 from research_core.api.published import Step
 from research_core.report.formats import FORMATS
-from research_gateway import reports
+from research_gateway import reports, revisions
 from research_gateway.access import TaskName
 from research_gateway.api.routing import CallersTasks, fails, task_router
 from research_gateway.negotiation import best_type
@@ -54,6 +55,24 @@ async def get_report(
 async def get_evidence(tasks: CallersTasks, name: TaskName) -> Evidence:
     """Each claim of the report, with its verdict, its checker and its passage."""
     return await tasks.evidence(name)
+
+
+@router.get("/{name}/changes", responses=fails(409), response_model_exclude_none=True)
+async def get_changes(tasks: CallersTasks, name: TaskName) -> Changes:
+    """What a refresh or a reissue changed: each claim before and after, and the sources that were lost."""
+    return await revisions.changes_of(tasks, name)
+
+
+@router.get(
+    "/{name}/changes.md",
+    response_class=Response,
+    responses=fails(409) | {200: {"content": {"text/markdown": {"schema": {"type": "string"}}}}},
+)
+async def get_changes_as_markdown(tasks: CallersTasks, name: TaskName) -> Response:
+    """The same for people to read."""
+    return Response(
+        await tasks.changes(await revisions.with_changes(tasks, name)), media_type="text/markdown"
+    )
 
 
 @router.get("/{name}/history", responses=fails(409))

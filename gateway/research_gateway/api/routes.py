@@ -1,19 +1,21 @@
 """The routes for tasks. A docstring here is its operation's description in OpenAPI."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from typing import Annotated
 
 from fastapi import Depends, Header, Query, Request, Response
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 
+from research_core.api.task import TaskSpec
 from research_core.kube.client import TASKS
-from research_core.kube.tasks import manifest
-from research_gateway import listing, submission
+from research_core.kube.tasks import Tasks, manifest
+from research_gateway import listing, revisions, submission
 from research_gateway.access import TaskName
 from research_gateway.api import bodies
 from research_gateway.api.events import events
-from research_gateway.api.models import Accepted, Task, TaskChanges, TaskList
+from research_gateway.api.models import Accepted, Refresh, Task, TaskChanges, TaskList
 from research_gateway.api.routing import CallersTasks, fails, task_router
+from research_gateway.multipart import File
 from research_gateway.problems import Problem
 from research_gateway.progress import Progress, following
 
@@ -22,6 +24,8 @@ async def _progress(request: Request, tasks: CallersTasks, name: TaskName) -> As
     async with following(request, tasks, name) as progress:
         yield progress
 
+
+_Key = Annotated[str | None, Header(alias="Idempotency-Key", min_length=1, max_length=255)]
 
 router = task_router()
 
@@ -34,10 +38,7 @@ router = task_router()
     openapi_extra=bodies.documented_with_files({"prompt": "How does PostgreSQL end idle sessions?"}),
 )
 async def create_task(
-    request: Request,
-    response: Response,
-    tasks: CallersTasks,
-    key: Annotated[str | None, Header(alias="Idempotency-Key", min_length=1, max_length=255)] = None,
+    request: Request, response: Response, tasks: CallersTasks, key: _Key = None
 ) -> Accepted:
     """Start a task. `Location` is its URL.
 
@@ -48,12 +49,36 @@ async def create_task(
     again, with `Idempotent-Replayed: true`. With a different spec or other files it is refused.
     """
     async with bodies.new_task(request, tasks) as (spec, files):
-        if key is None and not files:
-            name = (await tasks.create(spec)).metadata.name
-        else:
-            name = submission.name_of_key(key) if key else manifest(spec)["metadata"]["name"]
-            if (await submission.submit_once(tasks, spec, name, files)).replayed:
-                response.headers["Idempotent-Replayed"] = "true"
+        return await _start(response, tasks, spec, key, files)
+
+
+@router.post(
+    "/{name}/refresh",
+    status_code=202,
+    responses=fails(400, 409, 413, 415),
+    openapi_extra=bodies.documented(Refresh, bodies.JSON, {"budget": {"tokens": 50_000}}, required=False),
+)
+async def refresh_task(
+    request: Request, response: Response, tasks: CallersTasks, name: TaskName, key: _Key = None
+) -> Accepted:
+    """Start a new task that brings this one's report up to date, and says what changed.
+
+    It has this task's profile and budget, and waits for it if it is still running. `Idempotency-Key` works as
+    it does for any new task.
+    """
+    budget = (await bodies.read_refresh(request)).budget
+    return await _start(response, tasks, revisions.refresh_of(await tasks.get(name), budget), key)
+
+
+async def _start(
+    response: Response, tasks: Tasks, spec: TaskSpec, key: str | None, files: Sequence[File] = ()
+) -> Accepted:
+    if key is None and not files:
+        name = (await tasks.create(spec)).metadata.name
+    else:
+        name = submission.name_of_key(key) if key else manifest(spec)["metadata"]["name"]
+        if (await submission.submit_once(tasks, spec, name, files)).replayed:
+            response.headers["Idempotent-Replayed"] = "true"
     response.headers["Location"] = f"/v1/namespaces/{tasks.namespace}/tasks/{name}"
     return Accepted(name=name, namespace=tasks.namespace)
 

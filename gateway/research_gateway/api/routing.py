@@ -6,6 +6,7 @@ from fastapi import APIRouter, Depends, Request
 
 from research_core.kube.client import Kube
 from research_core.kube.tasks import Tasks
+from research_core.kube.watches import Watches
 from research_gateway import access
 from research_gateway.access import Namespace
 from research_gateway.problems import MEDIA_TYPE
@@ -14,7 +15,7 @@ _FAILURES = {
     400: "The body is malformed, or the cluster's admission refused it.",
     401: "There is no token, or the cluster does not accept it.",
     403: "The token lacks the right, or a quota or the namespace's room for files is full.",
-    404: "There is no such task or namespace.",
+    404: "There is no such task, watch or namespace.",
     406: "The caller accepts none of the report's formats.",
     408: "The upload stalled, or took too long.",
     409: "The task has not published this yet, or ended without it.",
@@ -45,9 +46,20 @@ async def _tasks(kube: Annotated[Kube, Depends(_caller)], namespace: Namespace) 
 CallersTasks = Annotated[Tasks, Depends(_tasks)]
 
 
+async def _watches(kube: Annotated[Kube, Depends(_caller)], namespace: Namespace) -> Watches:
+    return Watches(kube, namespace)
+
+
+CallersWatches = Annotated[Watches, Depends(_watches)]
+
+
 def task_router() -> APIRouter:
+    return router_of("tasks")
+
+
+def router_of(collection: str) -> APIRouter:
     return APIRouter(
-        prefix="/v1/namespaces/{namespace}/tasks",
+        prefix=f"/v1/namespaces/{{namespace}}/{collection}",
         responses=fails(401, 403, 404, 422, 429, 502, 503),
         generate_unique_id_function=lambda route: route.name,
     )

@@ -59,12 +59,20 @@ class Start(Asking):
 
 class OfTask(InNamespace):
     name: Name
-    """The task's name, from start_research, ask_follow_up or list_research."""
+    """The task's name, from start_research, ask_follow_up, refresh_research or list_research."""
 
 
 class FollowUp(Asking, OfTask):
     question: Question
     """What else to find out. The researcher sees the earlier report, but not your conversation."""
+
+
+class Refresh(OfTask):
+    budget: Budget | None = None
+    """The most that the run may spend. Leave it out for that task's limits."""
+    key: Annotated[str, Field(max_length=255), AfterValidator(_tidy)] | None = None
+    """Usually left out. To refresh the same task once more, pass a new label, such as pricing-2027-01-15;
+    the new task is named after it. One key makes one task, so keep it when you retry."""
 
 
 class GetState(OfTask):

@@ -6,11 +6,14 @@ from collections.abc import Iterable, Iterator
 from datetime import date
 
 from research_core.api.base import Model
+from research_core.api.changes import Change, Changes, LostSource, Quoted
 from research_core.api.evidence import UNSUPPORTED_MARK, Basis, Claim, Evidence, Passage, Verdict
-from research_core.api.status import Citations, Phase, Unread
+from research_core.api.status import ChangeCounts, Citations, Phase, Unread
 from research_core.api.task import ResearchTask
+from research_core.report.changes import summary
 from research_core.report.labels import MEANINGS
 from research_core.text import clean, one_line
+from research_gateway import revisions
 from research_gateway.mcp import state
 from research_gateway.mcp.arguments import GetReport
 from research_gateway.mcp.caller import Caller
@@ -36,6 +39,8 @@ class CheckedClaim(Model):
     """For a supported claim: whether its sources say it, or it only follows from them."""
     sources: list[int]
     """The ids of the sources that it cites."""
+    unchecked: str | None = None
+    """Why a refresh could not check it again. It may be out of date, whatever its verdict."""
     passages: list[Passage] | None = None
 
 
@@ -63,6 +68,12 @@ class Report(Model):
     """The whole report's claims, by verdict."""
     unread: list[Unread] | None = None
     """The task's own URLs and files that could not be read, or only in part."""
+    changes: ChangeCounts | None = None
+    """For a refresh or a reissue, how many claims differ from the earlier report."""
+    changed_claims: list[Change] | None = None
+    """Each of those, before and after. With `passages`, both passages too."""
+    lost_sources: list[LostSource] | None = None
+    """Sources of the earlier report that are gone, could not be reached, or were excluded."""
     markdown: str | None = None
     """The report. [n] cites source n."""
     claims: list[CheckedClaim] | None = None
@@ -71,13 +82,13 @@ class Report(Model):
     """Those that the claims cite."""
 
 
-Item = str | CheckedClaim | CitedSource
+Item = str | CheckedClaim | CitedSource | Change | LostSource
 
 
 async def get_report(caller: Caller, given: GetReport) -> Report:
     tasks = caller.tasks(given.namespace)
     task = await state.find(tasks, given.name)
-    if not state.has_report(task):
+    if not revisions.has_report(task):
         step = f"There is no report{'' if task.status.phase is Phase.FAILED else ' yet'}."
         phase = state.phase_of(task)
         return Report(name=given.name, ready=False, phase=phase, next=f"{step} {state.next_step(task)}")
@@ -100,6 +111,9 @@ def part_of(task: ResearchTask, markdown: str, evidence: Evidence, given: GetRep
         parts=len(parts),
         counts=task.status.citations or evidence.counts(),
         unread=task.status.unread if is_first else None,
+        changes=evidence.changes.counts if evidence.changes else task.status.changes,
+        changed_claims=[it for it in items if isinstance(it, Change)] if evidence.changes else None,
+        lost_sources=[it for it in items if isinstance(it, LostSource)] if evidence.changes else None,
         markdown="".join(it for it in items if isinstance(it, str)),
         claims=[it for it in items if isinstance(it, CheckedClaim)],
         sources=[it for it in items if isinstance(it, CitedSource)],
@@ -114,6 +128,8 @@ def _items(markdown: str, evidence: Evidence, given: GetReport) -> Iterator[Item
     ids = dict.fromkeys(given.claim_ids) or by_id
     claims = [_checked(id, by_id[id], with_passages=given.passages) for id in ids]
     yield from (claim for claim in claims if claim.verdict == "unsupported")
+    if evidence.changes:
+        yield from _changes(evidence.changes, given)
     if not given.claim_ids:
         yield from _pieces(clean(markdown))
     cited = {source for claim in claims for source in claim.sources}
@@ -125,6 +141,25 @@ def _items(markdown: str, evidence: Evidence, given: GetReport) -> Iterator[Item
     yield from (claim for claim in claims if claim.verdict != "unsupported")
 
 
+def _changes(changes: Changes, given: GetReport) -> Iterator[Change | LostSource]:
+    def quoted(it: Quoted | None) -> Quoted | None:
+        if it is None or not given.passages:
+            return None
+        return it.model_copy(update={"url": _cut(it.url), "title": one_line(it.title), "text": _cut(it.text)})
+
+    for it in changes.claims:
+        if not given.claim_ids or it.claim in given.claim_ids:
+            texts = {"before": _cut(it.before), "after": _cut(it.after), "why": one_line(it.why, 1000)}
+            passages = {
+                "passage_before": quoted(it.passage_before),
+                "passage_after": quoted(it.passage_after),
+            }
+            yield it.model_copy(update={**texts, **passages})
+    for lost in [] if given.claim_ids else changes.sources:
+        texts = {"url": _cut(lost.url), "title": one_line(lost.title), "why": one_line(lost.why, 1000)}
+        yield lost.model_copy(update=texts)
+
+
 def _checked(id: int, claim: Claim, *, with_passages: bool) -> CheckedClaim:
     return CheckedClaim(
         id=id,
@@ -133,6 +168,7 @@ def _checked(id: int, claim: Claim, *, with_passages: bool) -> CheckedClaim:
         reason=one_line(claim.reason, 1000) or None,
         basis=claim.basis,
         sources=claim.sources,
+        unchecked=one_line(claim.unchecked or "", 1000) or None,
         passages=_passages(claim) if with_passages else None,
     )
 
@@ -180,6 +216,8 @@ def _notices(task: ResearchTask, evidence: Evidence) -> Iterator[str]:
     yield _UNTRUSTED
     yield from (f"{verdict}: {meaning}" for verdict, meaning in MEANINGS.items())
     yield f"The Markdown has {UNSUPPORTED_MARK} after each unsupported claim; do not pass one on as a fact."
+    if evidence.changes:
+        yield f"This revises an earlier report. {summary(evidence.changes)}"
     if task.status.phase is Phase.PARTIAL:
         yield "The run was cut short, so the report may have gaps."
     if evidence.trimmed or len(evidence.claims) < (task.status.citations or Citations()).total:

@@ -1,4 +1,4 @@
-"""Start a task or a follow-up, once however often it is asked for.
+"""Start a task, a follow-up or a refresh, once however often it is asked for.
 
 A model that retries sends the same arguments and invents no key. So the task's name comes from the caller
 and the request, or from the caller and its key, and the API server settles every race for that name.
@@ -16,8 +16,9 @@ from research_core.api.status import Phase
 from research_core.api.task import WEB, ResearchTask, Sources, TaskSpec
 from research_core.kube.client import ApiError
 from research_core.kube.tasks import Tasks, finished, name_for, spec_from
+from research_gateway import revisions
 from research_gateway.mcp import state
-from research_gateway.mcp.arguments import FollowUp, Start
+from research_gateway.mcp.arguments import FollowUp, Refresh, Start
 from research_gateway.mcp.caller import Caller
 from research_gateway.problems import Problem
 from research_gateway.submission import fingerprint, submit_once, uses_web
@@ -44,10 +45,17 @@ async def start_research(caller: Caller, given: Start) -> Started:
 async def ask_follow_up(caller: Caller, given: FollowUp) -> Started:
     tasks = caller.tasks(given.namespace)
     source = await state.find(tasks, given.name)
-    if not state.has_report(source):
+    if not revisions.has_report(source):
         raise Problem(409, f"{given.name} has no report to follow up. {state.next_step(source)}")
     spec = spec_from(source, prompt=given.question, budget=given.budget)
     spec = spec.model_copy(update={"words": given.words})
+    return await _start(tasks, spec, name_of(caller.username, spec, given.key, source.metadata.uid))
+
+
+async def refresh_research(caller: Caller, given: Refresh) -> Started:
+    tasks = caller.tasks(given.namespace)
+    source = await state.find(tasks, given.name)
+    spec = revisions.refresh_of(source, given.budget)
     return await _start(tasks, spec, name_of(caller.username, spec, given.key, source.metadata.uid))
 
 
@@ -55,7 +63,7 @@ def name_of(username: str, spec: TaskSpec, key: str | None, source_uid: str = ""
     """With a key it owes nothing to the spec, so that the key's use for another question is noticed."""
     request = [key] if key else [fingerprint(spec), source_uid]
     digest = sha256(json.dumps([username, *request]).encode()).hexdigest()
-    words = name_for(key or spec.prompt or "").rpartition("-")[0]
+    words = name_for(key or spec.prompt or (spec.from_.task if spec.from_ else "")).rpartition("-")[0]
     return f"{words}-{digest[:10]}"
 
 
@@ -117,6 +125,8 @@ def _after_a_repeat(task: ResearchTask) -> str:
     said = "You have made this request before, at createdAt, so nothing new was started."
     if not finished(task):
         return f"{said} {state.next_step(task)}"
-    step = "Call get_report to read it." if state.has_report(task) else "It failed; get_research says why."
+    step = (
+        "Call get_report to read it." if revisions.has_report(task) else "It failed; get_research says why."
+    )
     key = f"{task.metadata.name}-{datetime.now(UTC):%Y%m%d%H%M}"
     return f'{said} {step} To research it afresh, call again with the key "{key}".'

@@ -9,11 +9,12 @@ from pydantic import ValidationError
 
 from research_core.api.base import Model
 from research_core.api.budget import Budget
-from research_core.api.status import Citations, Phase, Progress, Unread, Usage
+from research_core.api.status import ChangeCounts, Citations, Phase, Progress, Unread, Usage
 from research_core.api.task import ResearchTask
 from research_core.kube.client import TASKS, ApiError, Object
 from research_core.kube.tasks import Tasks, finished, parse
 from research_core.text import one_line
+from research_gateway import revisions
 from research_gateway.mcp.arguments import MAX_WAIT_SECONDS, GetState, ListRecent
 from research_gateway.mcp.caller import Caller
 from research_gateway.problems import Problem
@@ -52,6 +53,12 @@ class Summary(Model):
     phase: Phase
     """Succeeded, Partial and Failed are final. Partial has a report, but was cut short."""
     created_at: datetime | None = None
+    kind: revisions.Kind | None = None
+    """Absent for new research. A refresh brings the report of `earlierTask` up to date, a reissue mends it
+    without some sources, and a revision is another try at either."""
+    earlier_task: str | None = None
+    changes: ChangeCounts | None = None
+    """How many claims differ from the earlier report; all 0 if nothing changed. get_report lists them."""
 
 
 class State(Summary):
@@ -144,10 +151,6 @@ def phase_of(task: ResearchTask) -> Phase:
     return task.status.phase or Phase.PENDING
 
 
-def has_report(task: ResearchTask) -> bool:
-    return task.status.phase in (Phase.SUCCEEDED, Phase.PARTIAL)
-
-
 def next_step(task: ResearchTask) -> str:
     """Only our own words: a model acts on this, and a status message may quote a page or a server."""
     if step := _NEXT_STEPS.get(phase_of(task)):
@@ -161,9 +164,13 @@ def _is_under_way(task: ResearchTask) -> bool:
 
 
 def _summary(task: ResearchTask) -> Summary:
+    kind, origin = revisions.kind_of(task), task.spec.from_
     return Summary(
         name=task.metadata.name,
         question=one_line(task.question),
         phase=phase_of(task),
         created_at=task.metadata.creation_timestamp,
+        kind=kind,
+        earlier_task=origin.task if kind and origin else None,
+        changes=task.status.changes,
     )

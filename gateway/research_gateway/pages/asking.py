@@ -1,4 +1,4 @@
-"""The forms that start a task: a new question, a similar one, a follow-up, and another try."""
+"""The forms that start a task: a new question, a similar one, a follow-up, a refresh, and another try."""
 
 from collections.abc import AsyncIterator, Mapping, Sequence
 from typing import Annotated
@@ -11,7 +11,7 @@ from research_core.api.task import MAX_FILES, MAX_FILES_BYTES, ResearchTask, Sou
 from research_core.kube import uploads
 from research_core.kube.client import ApiError
 from research_core.kube.tasks import Tasks, spec_from
-from research_gateway import access, attachments, guard, multipart, profiles
+from research_gateway import access, attachments, guard, multipart, profiles, revisions
 from research_gateway.access import TaskName
 from research_gateway.multipart import File
 from research_gateway.pages import cookies, forms, similar, source_choice
@@ -118,6 +118,11 @@ async def follow_up(request: Request, tasks: VisitorsTasks, name: TaskName) -> R
         problem = forms.to_show(error)
     errors = {"prompt": forms.errors_of(problem).get("prompt", str(problem))}
     return await task_page(request, tasks, source, status=problem.status, values=values, errors=errors)
+
+
+@router.post("/tasks/{name}/refresh", dependencies=_PROVEN)
+async def refresh(request: Request, tasks: VisitorsTasks, name: TaskName) -> Response:
+    return await _start(tasks, revisions.refresh_of(await tasks.get(name)), await forms.values_of(request))
 
 
 @router.post("/tasks/{name}/continue", dependencies=_PROVEN)

@@ -13,8 +13,9 @@ def _read(name: str) -> str:
     return (files("research_gateway.pages") / "static" / name).read_text("utf-8")
 
 
+_STYLES = ("frame.css", "task.css", "changes.css", "watches.css")
 _ASSETS = {
-    "style.css": ("text/css", "\n".join([STYLESHEET, _read("frame.css"), _read("task.css")])),
+    "style.css": ("text/css", "\n".join([STYLESHEET, *map(_read, _STYLES)])),
     "form.js": ("text/javascript", _read("form.js")),
     "page.js": ("text/javascript", _read("page.js")),
     "icon.svg": ("image/svg+xml", _read("icon.svg")),

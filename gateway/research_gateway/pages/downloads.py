@@ -1,11 +1,11 @@
-"""A report as a file to save."""
+"""A report, or its changes, as a file to save."""
 
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Request, Response
 
 from research_core.report.formats import FORMATS
-from research_gateway import reports
+from research_gateway import reports, revisions
 from research_gateway.access import TaskName
 from research_gateway.pages.visitor import VisitorsTasks
 
@@ -26,3 +26,10 @@ async def download(
     markdown = await tasks.report(task)
     content = await reports.export(request, tasks, task, markdown, format, with_passages=passages)
     return Response(content, media_type=format.media_type, headers=reports.as_attachment(name, format))
+
+
+@router.get("/tasks/{name}/changes.md")
+async def download_changes(tasks: VisitorsTasks, name: TaskName) -> Response:
+    markdown, format = await tasks.changes(await revisions.with_changes(tasks, name)), FORMATS[0]
+    headers = reports.as_attachment(f"{name}-changes", format)
+    return Response(markdown, media_type=format.media_type, headers=headers)

@@ -6,7 +6,7 @@ from urllib.parse import parse_qs
 
 from fastapi import Request, Response
 
-from research_core.kube.client import CONFIG_MAPS, ApiError, Kube
+from research_core.kube.client import CONFIG_MAPS, SCHEDULES, ApiError, Kube
 from research_gateway import access
 from research_gateway.pages import cookies, notices
 from research_gateway.pages.rendering import see
@@ -28,7 +28,9 @@ async def after_sign_in(request: Request, visitor: Visitor, url: str) -> Respons
     if not await _may_open(visitor.kube, parts, parameters):
         return notices.leave(request, see("/"), "not-your-page")
     # Someone else's list is where they left off; a task's page may be a link that was passed on.
-    is_anothers_list = parts[1:] == ["tasks"] and parts[0] != visitor.home and is_newcomer(request, visitor)
+    is_anothers_list = (
+        parts[1:] in (["tasks"], ["watches"]) and parts[0] != visitor.home and is_newcomer(request, visitor)
+    )
     return see("/" if is_anothers_list and await own_namespaces(request, visitor) else url)
 
 
@@ -77,11 +79,15 @@ async def _may_open(kube: Kube, parts: list[str], parameters: dict[str, list[str
             return await access.may(kube, "list", parameters["name"][-1].strip().lower())
         case [namespace, "tasks"]:
             return await access.may(kube, "list", namespace)
+        case [namespace, "watches"]:
+            return await access.may(kube, "list", namespace, kind=SCHEDULES)
+        case [namespace, "watches", name, *_]:
+            return await access.may(kube, "get", namespace, name, kind=SCHEDULES)
         case [namespace, "new"]:
             like = parameters.get("like")
             may_copy = not like or await access.may(kube, "get", namespace, like[-1])
             return may_copy and await access.may(kube, "create", namespace)
-        case [namespace, "tasks", name, file] if file.startswith("report."):
+        case [namespace, "tasks", name, file] if file.startswith(("report.", "changes.")):
             may_read = await access.may(kube, "get", namespace, name)
             return may_read and await access.may(kube, "get", namespace, kind=CONFIG_MAPS)
         case [namespace, "tasks", name, *_]:

@@ -7,6 +7,10 @@ from research_gateway.pages import cookies
 TEXTS = {
     "not-done": "Your sign-in had expired, so nothing was done. Press the button again if you still want it.",
     "task-gone": "That task has been deleted meanwhile, so nothing was done.",
+    "watch-gone": "That watch has been ended meanwhile, so nothing was done.",
+    "watch-started": "This report is now watched. Each refresh is listed here, with what it changed.",
+    "watched-already": "This report already has this watch, so no second one was made.",
+    "watch-ended": "The watch has ended. Its reports are kept, and you find them among the tasks.",
     "not-your-form": "The form was opened under another user's sign-in, so it was not sent and is not shown.",
     "not-your-page": (
         "You may not open the page that was asked for before you signed in. "

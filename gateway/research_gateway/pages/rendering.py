@@ -9,14 +9,22 @@ from fastapi import Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from research_core.document import is_file
 from research_core.kube import plans
+from research_core.report.changes import state_of
 from research_core.report.formats import FORMATS
+from research_core.report.quoting import is_web_url
 from research_core.text import clean, one_line
+from research_gateway import revisions
 from research_gateway.pages import assets, cookies, directions, notices
 
 
 def tasks_url(namespace: str, name: str = "") -> str:
     return f"/namespaces/{namespace}/tasks/{name}".removesuffix("/")
+
+
+def watches_url(namespace: str, name: str = "") -> str:
+    return f"/namespaces/{namespace}/watches/{name}".removesuffix("/")
 
 
 def ago(moment: datetime, now: datetime | None = None) -> str:
@@ -27,6 +35,14 @@ def ago(moment: datetime, now: datetime | None = None) -> str:
         if seconds >= size:
             return f"{plural(seconds // size, unit)} ago"
     return "just now"
+
+
+def ahead(moment: datetime, now: datetime | None = None) -> str:
+    seconds = (moment - (now or datetime.now(UTC))).total_seconds()
+    for size, unit in ((86400, "day"), (3600, "hour"), (60, "minute")):
+        if seconds >= size:
+            return f"in {plural(round(seconds / size), unit)}"
+    return "now"
 
 
 def plural(count: int, noun: str) -> str:
@@ -59,18 +75,25 @@ _ENVIRONMENT = Environment(
 _ENVIRONMENT.filters.update(
     directions.FILTERS,
     ago=ago,
+    ahead=ahead,
     clock=clock,
+    kind=revisions.kind_of,
     number="{:,}".format,
     one_line=one_line,
     plural=plural,
     refusal=plans.refusal,
     revision=plans.revision,
     sentence=_sentence,
+    state_of=state_of,
     words=_words,
 )
-_ENVIRONMENT.tests.update(on_offer=plans.on_offer)
+_ENVIRONMENT.tests.update(file=is_file, on_offer=plans.on_offer, web_url=is_web_url)
 _ENVIRONMENT.globals.update(
-    formats=FORMATS, asset=assets.url, tasks_url=tasks_url, nonce=lambda: secrets.token_hex(16)
+    formats=FORMATS,
+    asset=assets.url,
+    tasks_url=tasks_url,
+    watches_url=watches_url,
+    nonce=lambda: secrets.token_hex(16),
 )
 
 

@@ -3,13 +3,14 @@
 from fastapi import APIRouter, Depends, Request, Response
 
 from research_core.kube import plans
-from research_core.kube.client import ApiError
+from research_core.kube.client import SCHEDULES, TASKS, ApiError
 from research_core.kube.tasks import NotPublishedError, Tasks
+from research_core.kube.watches import Watches
 from research_gateway import access, problems
-from research_gateway.access import Namespace, TaskName
-from research_gateway.pages import asking, cookies, notices, planning, views
-from research_gateway.pages.rendering import page, see, tasks_url
-from research_gateway.pages.unsent import BUTTONS, Unsent
+from research_gateway.access import Namespace, TaskName, WatchName
+from research_gateway.pages import asking, cookies, notices, planning, views, watch_pages
+from research_gateway.pages.rendering import page, see, tasks_url, watches_url
+from research_gateway.pages.unsent import BUTTONS, WATCH_BUTTONS, Unsent
 from research_gateway.pages.visitor import SignedIn, Visitor
 from research_gateway.problems import Problem
 
@@ -30,8 +31,14 @@ async def _page_of_the_form(namespace: Namespace, name: TaskName) -> Response:
     return see(tasks_url(namespace, name))
 
 
-for _action in (*BUTTONS, "follow-up", "replan"):
+async def _page_of_the_watch(namespace: Namespace, name: WatchName) -> Response:
+    return see(watches_url(namespace, name))
+
+
+for _action in (*BUTTONS, "follow-up", "replan", "watch"):
     router.add_api_route(f"/namespaces/{{namespace}}/tasks/{{name}}/{_action}", _page_of_the_form)
+for _action in WATCH_BUTTONS:
+    router.add_api_route(f"/namespaces/{{namespace}}/watches/{{name}}/{_action}", _page_of_the_watch)
 
 
 async def to_form(request: Request, visitor: Visitor, unsent: Unsent) -> Response:
@@ -39,8 +46,13 @@ async def to_form(request: Request, visitor: Visitor, unsent: Unsent) -> Respons
     if not (unsent.is_button and unsent.is_from(visitor.id)):
         return await form_page(request, visitor, unsent)
     try:
-        await Tasks(visitor.kube, unsent.namespace).get(unsent.task)
+        if unsent.watch:
+            await Watches(visitor.kube, unsent.namespace).get(unsent.watch)
+        else:
+            await Tasks(visitor.kube, unsent.namespace).get(unsent.task)
     except ApiError as error:
+        if error.status == 404 and unsent.watch:
+            return notices.leave(request, see(watches_url(unsent.namespace)), "watch-gone")
         if error.status == 404:
             return notices.leave(request, see(tasks_url(unsent.namespace)), "task-gone")
     return notices.leave(request, see(unsent.address), "not-done")
@@ -62,10 +74,17 @@ async def form_page(request: Request, visitor: Visitor, unsent: Unsent, status: 
 
 async def _may_see(visitor: Visitor, unsent: Unsent) -> bool:
     """A new token may be another account's. Whoever may read the task would have seen its text anyway."""
-    return unsent.is_from(visitor.id) or await access.may(visitor.kube, "get", unsent.namespace, unsent.task)
+    name, kind = (unsent.watch, SCHEDULES) if unsent.watch else (unsent.task, TASKS)
+    return unsent.is_from(visitor.id) or await access.may(
+        visitor.kube, "get", unsent.namespace, name, kind=kind
+    )
 
 
 async def _form_page(request: Request, tasks: Tasks, unsent: Unsent, status: int) -> Response:
+    if unsent.watch:
+        notices.show(request, notices.TEXTS["not-done"])
+        watches = Watches(tasks.kube, tasks.namespace)
+        return await watch_pages.watch_page(request, watches, unsent.watch, status=status)
     if not unsent.task:
         notice = f"{_SEND_AGAIN} {unsent.leftover}".strip()  # the form itself asks for the files again
         return await asking.form_page(request, tasks, unsent.values, status=status, notice=notice)
@@ -73,6 +92,9 @@ async def _form_page(request: Request, tasks: Tasks, unsent: Unsent, status: int
     if unsent.is_button:
         notices.show(request, notices.TEXTS["not-done"])
         return await views.task_page(request, tasks, task, status=status)
+    if unsent.action == "watch":
+        errors = {"cadence": notices.TEXTS["not-done"]}
+        return await views.task_page(request, tasks, task, status=status, values=unsent.values, errors=errors)
     if unsent.action == "follow-up":
         await tasks.report(task)  # without one, the page would have no box for the text
         errors = {"prompt": _SEND_AGAIN}  # which also brings the box, at the report's end, into view

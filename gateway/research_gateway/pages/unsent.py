@@ -14,15 +14,28 @@ from pydantic import BaseModel, Field
 from research_gateway import guard
 from research_gateway.access import NAMESPACE_PATTERN, TASK_NAME_PATTERN
 from research_gateway.pages import cookies
-from research_gateway.pages.rendering import tasks_url
+from research_gateway.pages.rendering import tasks_url, watches_url
 from research_gateway.problems import Problem
 
 INPUT = "unsent"
-BUTTONS = ("approve", "suspend", "resume", "continue", "delete")
+BUTTONS = ("approve", "suspend", "resume", "continue", "refresh", "delete")
+WATCH_BUTTONS = ("pause", "resume", "end")
 
 _ACTION = re.compile("/namespaces/(?P<namespace>[^/]+)/tasks(?:/(?P<task>[^/]+)/(?P<action>[^/]+))?")
+_WATCH_ACTION = re.compile("/namespaces/(?P<namespace>[^/]+)/watches/(?P<watch>[^/]+)/(?P<action>[^/]+)")
 _MOST_BYTES = guard.MAX_BODY_BYTES - 32 * 1024  # the token and the other inputs need room too
-_NOT_TYPED = ("nonce", "revision", "approve", "approval", "depth", "web", "withoutFiles", "sources.maxAge")
+_NOT_TYPED = (
+    "nonce",
+    "revision",
+    "approve",
+    "approval",
+    "depth",
+    "web",
+    "withoutFiles",
+    "sources.maxAge",
+    "cadence",
+    "from",
+)
 _LABELS = {
     "prompt": "Question",
     "outline": "Headings of the report",
@@ -42,7 +55,8 @@ _LABELS = {
 class Unsent(BaseModel):
     namespace: Annotated[str, Field(pattern=NAMESPACE_PATTERN)]
     task: Annotated[str, Field(pattern=f"^$|{TASK_NAME_PATTERN}", max_length=253)] = ""
-    """Empty for a new question."""
+    """Empty for a new question, and for a watch's button."""
+    watch: Annotated[str, Field(pattern=f"^$|{TASK_NAME_PATTERN}", max_length=253)] = ""
     action: str = ""
     """The end of the address that it was sent to, such as `follow-up`."""
     values: dict[str, str]
@@ -59,7 +73,8 @@ class Unsent(BaseModel):
         try:
             if INPUT in sent:
                 return cls.model_validate_json(urlsafe_b64decode(sent[INPUT]))
-            if not (address := _ACTION.fullmatch(request.scope["path"])):
+            path = request.scope["path"]
+            if not (address := _ACTION.fullmatch(path) or _WATCH_ACTION.fullmatch(path)):
                 return None
             return cls(
                 **address.groupdict(""),
@@ -80,11 +95,13 @@ class Unsent(BaseModel):
 
     @property
     def is_button(self) -> bool:
-        return self.action in BUTTONS
+        return bool(self.watch) or self.action in BUTTONS
 
     @property
     def address(self) -> str:
         """That of the page with the form."""
+        if self.watch:
+            return watches_url(self.namespace, self.watch)
         if not self.task:
             return f"/namespaces/{self.namespace}/new"
         return tasks_url(self.namespace, self.task) + ("/plan" if self.action in ("plan", "replan") else "")

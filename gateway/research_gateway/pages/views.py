@@ -13,7 +13,7 @@ from research_core.kube.tasks import NotPublishedError, Tasks, finished
 from research_core.report.writers.html import article
 from research_gateway import access, problems
 from research_gateway.access import TaskName
-from research_gateway.pages import cookies
+from research_gateway.pages import cookies, revised
 from research_gateway.pages.rendering import fragment, page
 from research_gateway.pages.visitor import VisitorsTasks
 from research_gateway.problems import Problem
@@ -38,7 +38,7 @@ async def task_page(
     values: Mapping[str, str] | None = None,
     errors: Mapping[str, str] | None = None,
 ) -> Response:
-    """The report if there is one, and else the run. `values` and `errors` are the follow-up form's."""
+    """The report if there is one, and else the run. `values` and `errors` are those of its forms."""
     task = await tasks.with_question(task)
     context = await _context(tasks, task.metadata.name)
     context |= {"task": task, "steps": await steps_of(tasks, task), "outage": False, "unreadable": ""}
@@ -54,6 +54,10 @@ async def task_page(
             template = "report.html"
             # In a thread, since a long report would hold up every other request.
             context["article"] = await asyncio.to_thread(article, publication)
+            context["changed_claims"] = await asyncio.to_thread(revised.claims_html, publication)
+            context["changes"] = changes = publication.evidence.changes
+            thorough = request.query_params.get("newer") == "all"
+            context |= await revised.context(tasks, task, changes, thorough=thorough)
     return page(request, template, status=status, values=values or {}, errors=errors or {}, **context)
 
 

@@ -8,6 +8,7 @@ from fastapi import Depends, Request
 
 from research_core.kube.client import Kube
 from research_core.kube.tasks import Tasks
+from research_core.kube.watches import Watches
 from research_gateway import access
 from research_gateway.access import Namespace
 from research_gateway.pages import cookies
@@ -56,3 +57,10 @@ async def _tasks(visitor: SignedIn, namespace: Namespace) -> Tasks:
 
 
 VisitorsTasks = Annotated[Tasks, Depends(_tasks)]
+
+
+async def _watches(visitor: SignedIn, namespace: Namespace) -> Watches:
+    return Watches(visitor.kube, namespace)
+
+
+VisitorsWatches = Annotated[Watches, Depends(_watches)]

@@ -15,6 +15,7 @@ from research_core.api.base import API_VERSION, GROUP
 from research_core.api.evidence import Claim, Evidence, Source
 from research_core.api.published import Step
 from research_core.kube import artifacts
+from research_core.report import changes
 from tests.support.control_plane import ControlPlane
 from tests.support.processes import Process, eventually, free_port
 
@@ -88,6 +89,8 @@ class Team:
         self.pages = f"/namespaces/{self.namespace}/tasks"
         self.core = f"/api/v1/namespaces/{self.namespace}"
         self.resources = f"/apis/{API_VERSION}/namespaces/{self.namespace}/researchtasks"
+        self.schedules = f"/apis/{API_VERSION}/namespaces/{self.namespace}/researchschedules"
+        self.watches = f"/namespaces/{self.namespace}/watches"
 
     def send(self, method: str, path: str, body: dict | None = None) -> dict:
         headers = {"Content-Type": "application/merge-patch+json"} if method == "PATCH" else {}
@@ -95,10 +98,11 @@ class Team:
         assert response.is_success, response.text
         return response.json()
 
-    def token(self, *verbs: str, reports: bool = True, name: str = "") -> str:
-        """The token of a new service account that may do `verbs` to tasks, and read ConfigMaps."""
+    def token(self, *verbs: str, reports: bool = True, name: str = "", watches: bool = False) -> str:
+        """A new service account's. It may do `verbs` to tasks, or to schedules too, and read ConfigMaps."""
         metadata = {"metadata": {"name": (name := name or f"user-{secrets.token_hex(3)}")}}
-        rules = [{"apiGroups": [GROUP], "resources": ["researchtasks"], "verbs": verbs}]
+        resources = ["researchtasks", "researchschedules"] if watches else ["researchtasks"]
+        rules = [{"apiGroups": [GROUP], "resources": resources, "verbs": verbs}]
         if reports:
             rules.append({"apiGroups": [""], "resources": ["configmaps"], "verbs": ["get"]})
         rbac = f"/apis/rbac.authorization.k8s.io/v1/namespaces/{self.namespace}"
@@ -154,9 +158,11 @@ class StandInOperator:
     def finish(
         self, name: str, report: str = REPORT, evidence: Evidence = EVIDENCE, **status: object
     ) -> None:
-        self.files(
-            f"{name}-report", {artifacts.REPORT: report, artifacts.EVIDENCE: json.dumps(evidence.wire())}
-        )
+        files = {artifacts.REPORT: report, artifacts.EVIDENCE: json.dumps(evidence.wire())}
+        if evidence.changes:
+            files[artifacts.CHANGES] = changes.write(evidence.changes)
+            status = {"changes": evidence.changes.counts.wire()} | status
+        self.files(f"{name}-report", files)
         content = report.encode()
         published = {
             "configMap": f"{name}-report",

@@ -26,7 +26,7 @@ async def test_an_agent_asks_waits_reads_and_follows_up(gateway, team, operator,
     async with connected(gateway, token, mode=mode) as call:
         tools = (await call.client.list_tools()).tools
         writers = {tool.name for tool in tools if not tool.annotations.read_only_hint}
-        assert (len(tools), writers) == (5, {"start_research", "ask_follow_up"})
+        assert (len(tools), writers) == (6, {"start_research", "ask_follow_up", "refresh_research"})
 
         options = {"depth": "deep", "words": 800, "budget": {"steps": 9}, "sources": {"maxAge": "year"}}
         started = await call("start_research", question=QUESTION, **options)

@@ -11,7 +11,7 @@ CONFIG = """
 
 # Its stream would never end on a task that nothing runs.
 [[operations]]
-include-operation-id = ["follow_task", "get_report", "get_evidence", "get_history"]
+include-operation-id = ["follow_task", "get_report", "get_evidence", "get_history", "refresh_task"]
 parameters = {{ "path.name" = "done" }}
 
 # Left alone, it would delete that task.
@@ -38,7 +38,7 @@ def test_schemathesis_finds_no_breach_of_the_document(gateway, team, operator, t
     (tmp_path / "schemathesis.toml").write_text(CONFIG.format(namespace=team.namespace))
     done = run(
         *("schemathesis", "run", f"{gateway.url}/openapi.json", "--no-color"),
-        *("--header", f"Authorization: Bearer {team.token(*EDIT)}"),
+        *("--header", f"Authorization: Bearer {team.token(*EDIT, watches=True)}"),
         *("--seed", "7", "--max-examples", "15", "--generation-database", "none"),
         *(
             "--phases",
@@ -53,5 +53,5 @@ def test_schemathesis_finds_no_breach_of_the_document(gateway, team, operator, t
         cwd=tmp_path,
         timeout=280,
     )
-    assert "Tested: 9" in done.stdout
+    assert "Tested: 17" in done.stdout
     assert len(team.specs()) > 2

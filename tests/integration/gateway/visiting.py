@@ -17,7 +17,13 @@ FORMS = {
     "/plan": ("tasks/waiting/plan", {"plan.questions": TEXT, "outline": "Costs", "words": "900"}),
     "/replan": ("tasks/waiting/plan", {"plan.guidance": TEXT}),
 }
-BUTTONS = {"/approve": "waiting", "/suspend": "waiting", "/delete": "done", "/continue": "failed"}
+BUTTONS = {
+    "/approve": "waiting",
+    "/suspend": "waiting",
+    "/delete": "done",
+    "/continue": "failed",
+    "/refresh": "done",
+}
 
 
 def form_in(response, action):

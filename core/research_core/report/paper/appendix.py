@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from research_core.report import tree
-from research_core.report.labels import MEANINGS, is_inferred
+from research_core.report.labels import MEANINGS, is_inferred, why_unchecked
 from research_core.report.paper.notes import INFERRED, NoteNumber, Notes
 from research_core.report.quoting import quoted
 from research_core.report.tree import Block, Inline
@@ -20,6 +20,8 @@ def appendix(notes: Notes) -> Iterator[Block]:
         if claim.verdict != "supported" or is_inferred(claim):
             meaning = INFERRED if is_inferred(claim) else MEANINGS[claim.verdict]
             yield tree.paragraph(tree.plain(claim.reason.strip() or meaning))
+        if why := why_unchecked(claim):
+            yield tree.paragraph(tree.plain(why))
         for it in quoted(claim, notes.sources):
             if it.id is not None:
                 yield notes.source_line(it.id, id)

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from research_core.api.evidence import Claim, Evidence, Source
 from research_core.document import is_file
-from research_core.report.labels import MEANINGS, is_inferred
+from research_core.report.labels import MEANINGS, is_inferred, why_unchecked
 from research_core.report.quoting import MOST_SOURCES_A_CLAIM, is_web_url
 from research_core.report.tree import Block, BlockKind, Inline
 from research_core.text import clean, one_line
@@ -47,6 +47,7 @@ class Notes:
         self._names = {id: (_name(source), _origin(source)) for id, source in self.sources.items()}
         self._locations = {id: _locations(claim) for id, claim in self.claims.items()}
         self._reasons = {id: one_line(claim.reason, 500) for id, claim in self.claims.items()}
+        self._unchecked = {id: why_unchecked(claim) for id, claim in self.claims.items()}
 
     def add(self, cited: list[int], claim: int | None, *, is_marked: bool) -> Note | None:
         """None if it would have nothing to say."""
@@ -76,6 +77,8 @@ class Notes:
             yield SourceLine(inlines=[Inline(text="Unsupported: ", styles=("strong",)), Inline(text=reason)])
         elif claim in self.claims and is_inferred(self.claims[claim]):
             yield SourceLine(inlines=[Inline(text=INFERRED)])
+        if why := self._unchecked.get(claim):
+            yield SourceLine(inlines=[Inline(text=why)])
 
 
 def labels(sources: Iterable[int | None]) -> str:

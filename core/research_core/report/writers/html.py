@@ -12,7 +12,7 @@ from markupsafe import Markup
 from research_core.api.evidence import Claim, Evidence
 from research_core.document import is_file
 from research_core.prose.locales import ENGLISH, Locale
-from research_core.report.labels import MEANINGS, checker_of
+from research_core.report.labels import MEANINGS, checker_of, why_unchecked
 from research_core.report.publication import Publication
 from research_core.report.quoting import is_web_url
 from research_core.report.writers.html_body import Body
@@ -53,7 +53,12 @@ _ENVIRONMENT = Environment(
     lstrip_blocks=True,
 )
 _ENVIRONMENT.filters.update(
-    time=_time, one_line=one_line, checker=checker_of, language=_language, locale_of_reason=_locale_of_reason
+    time=_time,
+    one_line=one_line,
+    checker=checker_of,
+    why_unchecked=why_unchecked,
+    language=_language,
+    locale_of_reason=_locale_of_reason,
 )
 _ENVIRONMENT.globals["meanings"] = MEANINGS
 _ENVIRONMENT.tests["file"] = is_file
@@ -98,6 +103,7 @@ def article(publication: Publication) -> Article:
         with_passages=publication.with_passages,
         sources={source.id: source for source in evidence.sources},
         counts=evidence.counts().model_dump(),
+        unchecked=sum(bool(claim.unchecked) for claim in evidence.claims),
         all_cite=all(claim.sources for claim in evidence.claims),
         flags_uncited=any(claim.checked_by and not claim.sources for claim in evidence.claims),
         failed={number: claim for number, claim in claims.items() if claim.verdict == "unsupported"},

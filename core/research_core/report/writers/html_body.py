@@ -27,7 +27,9 @@ class Body:
         self._ids = HeadingIds()
         self._headings: list[Heading] = []
         self.cards = Cards(publication.evidence, self._locale)
-        self.lines = Lines(list(report.blocks()), publication.evidence.claims_by_id(), self.cards)
+        changes = publication.evidence.changes
+        linked = {change.claim for change in changes.claims if change.claim} if changes else set()
+        self.lines = Lines(list(report.blocks()), publication.evidence.claims_by_id(), self.cards, linked)
 
         blocks = [html for section in report.sections for html in self._section(section)]
         first = next(report.blocks(), None)

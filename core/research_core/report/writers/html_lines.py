@@ -1,6 +1,6 @@
 """A line of a report as HTML, with each citation a button that opens its claim."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
@@ -32,10 +32,15 @@ class LooseMark:
 
 
 class Lines:
-    """`claims` are by id. Give it the lines in the order of the report."""
+    """Give it the lines in the order of the report.
 
-    def __init__(self, blocks: Sequence[Block], claims: Mapping[int, Claim], cards: Cards) -> None:
-        self._claims, self._cards = claims, cards
+    `claims` are by id. A link can lead to one that failed, and to those in `linked`.
+    """
+
+    def __init__(
+        self, blocks: Sequence[Block], claims: Mapping[int, Claim], cards: Cards, linked: Container[int] = ()
+    ) -> None:
+        self._claims, self._cards, self._linked = claims, cards, linked
         self._marked: set[int | None] = set()
         self._with_id: set[int] = set()
         self._buttons_left = dict.fromkeys(claims, 0)
@@ -55,23 +60,29 @@ class Lines:
             html = self._styled([inline for _, inline in group])
             if number is not None and is_inferred(self._claims[number]):
                 html = element("span", html, {"class": "inference"})
-            elif number is not None:
+            if number is not None and self._has_place(number):
                 id = number not in self._with_id and f"place-{number}"
-                html = element("span", html, {"class": "place", "id": id})
+                is_sound = self._claims[number].verdict != "unsupported"
+                html = element("span", html, {"class": "place sound" if is_sound else "place", "id": id})
                 self._with_id.add(number)
             parts.append(html)
         return Markup().join(parts)
 
+    def _has_place(self, number: int) -> bool:
+        return self._claims[number].verdict == "unsupported" or number in self._linked
+
     def _with_outlined_claim(self, inlines: Sequence[Inline]) -> Iterator[tuple[int | None, Inline]]:
-        """Each inline, with the failed or inferred claim that it stands in."""
+        """Each inline, with the failed, inferred or linked claim that it stands in."""
         last = {inline.claim: at for at, inline in enumerate(inlines)}
         number = None
         for at, inline in enumerate(inlines):
             # In a report without a tree, the spaces and stops inside a claim belong to none.
             if inline.claim is not None or at > last.get(number, -1):
                 number = inline.claim
-            claim = self._claims[number] if number in self.placed else None
-            yield number if claim and (claim.verdict == "unsupported" or is_inferred(claim)) else None, inline
+            if number in self.placed and (self._has_place(number) or is_inferred(self._claims[number])):
+                yield number, inline
+            else:
+                yield None, inline
 
     def _styled(self, inlines: Sequence[Inline]) -> Markup:
         parts = []
@@ -106,7 +117,10 @@ class Lines:
             html = _BUTTON.format("flag", card, "unsupported: show why", "unsupported")
         else:
             name = f"Source {inline.source}, {claim.verdict}{', inferred' * is_inferred(claim)}"
-            html = _BUTTON.format(f"cite {claim.verdict}", card, name, inline.source)
+            style = f"cite {claim.verdict}"
+            if claim.unchecked:
+                name, style = f"{name}, unchecked", f"{style} unchecked"
+            html = _BUTTON.format(style, card, name, inline.source)
         self._buttons_left[number] -= 1
         if self._buttons_left[number]:
             return html

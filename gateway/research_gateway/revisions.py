@@ -1,0 +1,68 @@
+"""Refreshes and reissues: which tasks are such, how one is started, and what it changed."""
+
+from datetime import datetime
+from typing import Literal
+
+from research_core.api.budget import Budget
+from research_core.api.changes import Changes
+from research_core.api.status import Phase
+from research_core.api.task import ResearchTask, TaskSpec
+from research_core.kube.client import TASKS, ApiError
+from research_core.kube.tasks import NotPublishedError, Tasks, finished, is_origin, spec_from
+from research_gateway.problems import Problem
+
+Kind = Literal["refresh", "reissue", "revision"]
+"""A revision is another try at one of the other two. Its spec does not say which."""
+
+
+def kind_of(task: ResearchTask) -> Kind | None:
+    if (origin := task.spec.from_) and task.spec.revises_report:
+        return "refresh" if origin.refresh else "reissue"
+    return "revision" if task.status.changes else None
+
+
+def is_retry(task: ResearchTask) -> bool:
+    origin = task.spec.from_
+    return origin is not None and not (origin.checkpoint or origin.refresh or task.spec.brief())
+
+
+def has_report(task: ResearchTask) -> bool:
+    return task.status.phase in (Phase.SUCCEEDED, Phase.PARTIAL)
+
+
+def require_report(task: ResearchTask, verb: str) -> None:
+    if not has_report(task):
+        why = "it failed" if finished(task) else f"it is still {task.status.phase or Phase.PENDING}"
+        raise Problem(409, f"{task.metadata.name} has no report to {verb}: {why}")
+
+
+def refresh_of(task: ResearchTask, budget: Budget | None = None) -> TaskSpec:
+    """That of a task which is still running waits for it."""
+    if finished(task):
+        require_report(task, "refresh")
+    return spec_from(task, budget=budget, refresh=True)
+
+
+async def with_changes(tasks: Tasks, name: str) -> ResearchTask:
+    """The task, unless it is one that will never have changes."""
+    task = await tasks.get(name)
+    if kind_of(task) is None and (has_report(task) or not is_retry(task)):
+        raise NotPublishedError(f"{name} has no changes: it is neither a refresh nor a reissue")
+    return task
+
+
+async def changes_of(tasks: Tasks, name: str) -> Changes:
+    if (changes := (await tasks.evidence(await with_changes(tasks, name))).changes) is None:
+        raise NotPublishedError(f"{name} has no changes: its evidence does not list them")
+    return changes
+
+
+async def is_gone(tasks: Tasks, earlier: str, task: ResearchTask) -> bool:
+    """Whether the task that `task` goes back to is known to be deleted, even if another has its name now."""
+    try:
+        metadata = await tasks.kube.metadata(TASKS, tasks.namespace, earlier)
+    except ApiError as error:
+        if error.status == 401:
+            raise
+        return False
+    return metadata is None or not is_origin(datetime.fromisoformat(metadata["creationTimestamp"]), task)

@@ -1,0 +1,155 @@
+"""Find the refreshes and reissues that supersede a report.
+
+A task never learns of those that are made from it, so they are found by their `spec.from.task`.
+"""
+
+import contextlib
+from collections import defaultdict
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from pydantic import ValidationError
+
+from research_core.api.names import SCHEDULE_LABEL
+from research_core.api.status import Phase
+from research_core.api.task import ResearchTask
+from research_core.kube.client import TASKS, ApiError, Object
+from research_core.kube.tasks import Tasks, finished, is_origin, parse
+from research_gateway.revisions import has_report, is_retry, kind_of
+
+MOST_TASKS_READ = 500
+"""For one page, where the API server cannot select tasks by their origin."""
+_MOST_LOOKUPS = 10
+
+
+@dataclass(frozen=True)
+class Successor:
+    task: ResearchTask
+    withdrawn: tuple[str, ...] = ()
+    """The pages that it does without, if only reissues lead to it. A refresh may have cited others since."""
+
+
+@dataclass(frozen=True)
+class Successors:
+    """What has become of a report. A task that failed replaces nothing, and is not here."""
+
+    latest: ResearchTask | None
+    """The newest report that goes back to it."""
+    reissue: Successor | None
+    """The newest that has a report, or else one that is under way."""
+    refreshing: ResearchTask | None
+    is_complete: bool
+    """False if there may be more."""
+
+
+async def of(
+    tasks: Tasks, task: ResearchTask, *, last_of_watch: str | None = None, thorough: bool = False
+) -> Successors:
+    """None for a caller who may not list tasks. `thorough` reads a namespace of any size, if it must."""
+    origins, found = _Origins(tasks, thorough), list[Successor]()
+    try:
+        # The runs between the two may be deleted, so no chain need lead there.
+        if last_of_watch and (last := await _if_later(tasks, last_of_watch, task)):
+            found.append(Successor(last))
+        async for it in _descendants(origins, task, through_runs=not last_of_watch):
+            found.append(it)
+    except ApiError as error:
+        if error.status == 401:
+            raise
+        origins.is_complete = error.status == 403
+    # Of two in one second, the one that was found later is further down the chain, and so the newer.
+    newest_first = sorted(found, key=lambda it: _time_of(it.task))[::-1]
+    reports = [it for it in newest_first if has_report(it.task)]
+    under_way = [it for it in newest_first if not finished(it.task)]
+    return Successors(
+        latest=next((it.task for it in reports), None),
+        reissue=next((it for it in reports + under_way if it.withdrawn), None),
+        refreshing=next((it.task for it in under_way if not it.withdrawn), None),
+        is_complete=origins.is_complete,
+    )
+
+
+class _Origins:
+    """The tasks that were made from a given one."""
+
+    def __init__(self, tasks: Tasks, thorough: bool) -> None:
+        self._tasks, self._thorough = tasks, thorough
+        self._read: dict[str, list[Object]] | None = None
+        self.is_complete = True
+
+    async def made_from(self, source: ResearchTask) -> list[ResearchTask]:
+        made = []
+        for body in await self._naming(source.metadata.name):
+            with contextlib.suppress(ValidationError):  # one odd task must not hide the others
+                made.append(parse(ResearchTask, body))
+        born = source.metadata.creation_timestamp
+        return [it for it in made if is_origin(born, it) and not it.metadata.deletion_timestamp]
+
+    async def _naming(self, name: str) -> list[Object]:
+        if self._read is None:
+            # Version 0 is answered from the API server's cache, where another would read all of etcd's tasks.
+            params = {"fieldSelector": f"spec.from.task={name}", "resourceVersion": "0"}
+            try:
+                return list((await self._page(params))["items"])
+            except ApiError as error:
+                if error.status != 400:  # before Kubernetes 1.31, or with a CRD that does not offer the field
+                    raise
+            self._read = await self._by_origin()
+        return self._read.get(name, [])
+
+    async def _by_origin(self) -> dict[str, list[Object]]:
+        found, after = defaultdict[str, list[Object]](list), ""
+        while True:
+            page = await self._page({"limit": str(MOST_TASKS_READ), "continue": after})
+            for body in page["items"]:
+                if "from" in body["spec"] and "prompt" not in body["spec"]:
+                    found[body["spec"]["from"]["task"]].append(body)
+            after = page["metadata"].get("continue", "")
+            if not (after and self._thorough):
+                self.is_complete = not after
+                return found
+
+    async def _page(self, params: dict[str, str]) -> Object:
+        return await self._tasks.kube.request("GET", TASKS.path(self._tasks.namespace), params=params)
+
+
+async def _descendants(
+    origins: _Origins, task: ResearchTask, *, through_runs: bool
+) -> AsyncIterator[Successor]:
+    """The task's own successors, then theirs, and so on, following the newest first."""
+    first = Successor(task)
+    waiting, seen = [first], {task.metadata.uid}
+    for _ in range(_MOST_LOOKUPS):
+        if not waiting:
+            return
+        source = waiting.pop()
+        for made in sorted(await origins.made_from(source.task), key=_time_of):
+            if made.metadata.uid not in seen and (
+                found := _successor(made, source, is_direct=source is first)
+            ):
+                seen.add(made.metadata.uid)
+                yield found
+                if through_runs or SCHEDULE_LABEL not in made.metadata.labels:
+                    waiting.append(found)
+
+
+def _successor(made: ResearchTask, source: Successor, *, is_direct: bool) -> Successor | None:
+    """None for a follow-up, a rewind, or more research."""
+    kind, sources = kind_of(made), made.spec.sources
+    if kind == "reissue" and sources and (is_direct or source.withdrawn):
+        return Successor(made, tuple(dict.fromkeys([*source.withdrawn, *sources.exclude_urls])))
+    # A retry goes on with a refresh or a reissue that failed or was cut short.
+    if is_retry(made) and not is_direct and source.task.status.phase is not Phase.SUCCEEDED:
+        return Successor(made, source.withdrawn)
+    return Successor(made) if kind else None
+
+
+async def _if_later(tasks: Tasks, name: str, task: ResearchTask) -> ResearchTask | None:
+    body = await tasks.kube.get(TASKS, tasks.namespace, name) if name != task.metadata.name else None
+    other = parse(ResearchTask, body) if body else None
+    return other if other and _time_of(other) >= _time_of(task) else None
+
+
+def _time_of(task: ResearchTask) -> datetime:
+    return task.status.completion_time or task.metadata.creation_timestamp or datetime.now(UTC)
