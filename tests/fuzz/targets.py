@@ -4,6 +4,7 @@ from research_core.prose import sentences
 from research_runner.agent import plan
 from research_runner.agent.writing import asked_length, by_sections, corrections, declining, length
 from research_runner.checks import rulings
+from research_runner.comparison import Comparison
 from research_runner.model import json_repair, markup, repetition
 from research_runner.passages import sections, units
 from research_runner.tools import urls
@@ -30,6 +31,10 @@ TARGETS = {
     "numbers": (drivers.figures, PROSE),
     "units": (units.Units, MARKDOWN),
     "sections": (lambda text: sections.choose(text, "cats", limit=3000, skip=[(0, 1)]), MARKDOWN),
+    "comparison": (
+        lambda text: Comparison(text, f"{text}\n\nCats purr.").stands("Cats", [text[:900]]),
+        MARKDOWN,
+    ),
     "length": (lambda text: (asked_length.wanted(None, text), length.count(text)), REQUEST),
     "notes": (drivers.research_notes, MARKDOWN),
     "draft_sections": (drivers.sections_of_a_draft, MARKDOWN),

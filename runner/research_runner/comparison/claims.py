@@ -19,6 +19,9 @@ from research_runner.passages import terms
 from research_runner.passages.words import words
 
 _REACH = 30  # units on each side of a passage, however long its paragraph
+_SHORT = 120  # characters of a paragraph that may be a stamp in unknown words
+_UPDATE = re.compile(r"\W{0,4}(?:updated?|edit|nachtrag|mise a jour)\b.{0,30}: ")
+_MOST_UNITS = 80_000  # of a page; more would not fit in the runner's memory
 _MOST_COPIES = 10  # of a passage on its page
 _COMPARES = re.compile(
     r"\b(?:(?:cheap|high|low|larg|small|fast|slow|bigg|new|old|lat|long|short)est|most|least|best|worst"
@@ -33,7 +36,7 @@ class _Version:
     """One of the two texts, indexed."""
 
     def __init__(self, units: list[Unit], shared: set[str]) -> None:
-        self.units = units
+        self.units, self._shared = units, shared
         self.body = [unit for unit in units if not unit.is_stamp]
         self.position = {unit: at for at, unit in enumerate(self.body)}
         self.identity: dict[Unit, Identity] = {}
@@ -74,26 +77,34 @@ class _Version:
             self.body[at + 1 : at + 1 + _REACH] if step > 0 else self.body[max(at - _REACH, 0) : at][::-1]
         )
 
+    def neighbour(self, unit: Unit, step: int) -> Unit | None:
+        kept = (it for it in self.beside(unit, step) if it.kind != "heading" or it.key in self._shared)
+        return next(kept, None)
+
 
 class Comparison:
     """Two saved texts of one source. Make it once, and ask it about each claim."""
 
     def __init__(self, old: str, new: str) -> None:
         self._text, self._is_same = old, old == new
-        before, after = ([], []) if self._is_same else (units_of(old), units_of(new))
+        before = [] if self._is_same else units_of(old, _MOST_UNITS)
+        after = [] if self._is_same or before is None else units_of(new, _MOST_UNITS)
+        self._is_too_dense = before is None or after is None
+        if before is None or after is None:
+            before = after = []
         first, second = ({it.key for it in units if it.kind == "heading"} for units in (before, after))
         self._shared = first & second
         self._old, self._new = _Version(before, self._shared), _Version(after, self._shared)
         self._added, self._removed = _surplus(self._new, self._old), _surplus(self._old, self._new)
-        self._old_shapes = {self._old.shape(it): it for it in self._removed}
+        self._old_shapes = {self._old.shape(it) for it in self._removed}
         self._new_shapes = {self._new.shape(it) for it in self._added}
-        self._has_notice = any(NOTICE.search(fold(it.text)) for it in self._added)
+        self._has_notice = any(map(self._is_notice, self._added))
         self._terms = cache(terms)
 
     def stands(self, claim: str, passages: Sequence[str], focus: str = "") -> bool:
         """`passages` are verbatim pieces of the old text, and `focus` is the part that matters most."""
-        if self._is_same:
-            return True
+        if self._is_same or self._is_too_dense:
+            return self._is_same
         found = [self._units_in(it) for it in passages if it.strip()]
         if not (found and all(found)):  # it may rest on anything
             return [it.key for it in self._old.body] == [it.key for it in self._new.body]
@@ -161,31 +172,27 @@ class Comparison:
         return now
 
     def _has_same_setting(self, unit: Unit, now: Unit, compares: bool) -> bool:
-        """A row needs its table, an item its list, and a short line the lines that it names or is named by."""
-        if unit.is_listed and self._old.entries(unit.block, compares) != self._new.entries(
-            now.block, compares
-        ):
+        """A row needs its table, an item its list, and a short line the lines on each side of it."""
+        old, new = self._old, self._new
+        if unit.is_listed and old.entries(unit.block, compares) != new.entries(now.block, compares):
             return False
-        if unit.is_stamp or now.is_stamp or unit.kind == "row":
+        if unit.is_stamp or now.is_stamp or unit.kind in ("row", "heading"):
             return True
         for step in (-1, 1):
-            was, is_now = (
-                next(
-                    (it for it in page.beside(of, step) if it.kind != "heading" or it.key in self._shared),
-                    None,
-                )
-                for page, of in ((self._old, unit), (self._new, now))
-            )
-            if was and is_now and was.is_listed and step > 0 and unit.text.endswith((":", "：")):
-                if self._old.entries(was.block, compares) != self._new.entries(is_now.block, compares):
-                    return False
-            elif unit.kind == "fragment" or (unit.kind == "heading" and step > 0):
-                keys = [it.key if it and it.kind == "fragment" else "" for it in (was, is_now)]
-                if keys[0] != keys[1] and (unit.kind == "fragment" or not unit.level):
-                    return False
-            elif was and is_now and was.kind == is_now.kind and was.kind in ("fragment", "item"):
-                if was.key != is_now.key and is_now not in self._added and was not in self._removed:
-                    return False  # it has changed places with another
+            was, other = old.neighbour(unit, step), new.neighbour(now, step)
+            if unit.kind == "fragment":
+                lines = {it.key if it and it.kind == "fragment" else "" for it in (was, other)}
+                is_same = len(lines) == 1
+            elif not (was and other):
+                continue
+            elif was.is_listed and step > 0 and unit.text.endswith((":", "：")):
+                is_same = old.entries(was.block, compares) == new.entries(other.block, compares)
+            else:  # two labels that swap places change what is said of each
+                are_labels = was.kind == other.kind and was.kind in ("fragment", "item")
+                is_moved = was.key != other.key and was not in self._removed and other not in self._added
+                is_same = not (are_labels and is_moved)
+            if not is_same:
+                return False
         return True
 
     def _surroundings(self, unit: Unit) -> Iterator[Unit]:
@@ -210,18 +217,30 @@ class Comparison:
         folded, shared = fold(unit.text), wanted & self._terms(unit.text)
         if LABEL.search(folded) or "~~" in folded:
             return True
+        if unit.kind == "heading":
+            return False
         has_figure = any(map(str.isdigit, folded))
-        return unit.kind != "heading" and bool(stamps.AMOUNT.search(folded) or len(shared) + has_figure > 1)
+        is_phrase = stamps.is_phrase(unit.text, shortest=4 if unit.is_listed else 2)
+        return bool(is_phrase or stamps.AMOUNT.search(folded) or len(shared) + has_figure > 1)
 
     def _has_only_ticked(self, unit: Unit, page: _Version, wanted: frozenset[str]) -> bool:
-        """Whether it is a date or counter in unusual words, of which only the figures have changed."""
+        """Whether it is a date or counter in unknown words, of which only the figures have changed."""
         others = self._new_shapes if page is self._old else self._old_shapes
-        return (
-            (unit in self._removed or unit in self._added)
-            and page.shape(unit) in others
-            and stamps.is_dated_or_counted(unit.text)
-            and 2 * len(wanted & self._terms(unit.text)) < len(wanted)
+        if not (unit in self._removed or unit in self._added) or page.shape(unit) not in others:
+            return False
+        shared = [term for term in wanted & self._terms(unit.text) if not term.startswith("#")]
+        if stamps.is_dated_or_counted(unit.text):
+            return len(shared) < 2
+        paragraph, folded = page.blocks[unit.block], fold(unit.text)
+        is_apart = paragraph[-1].end - paragraph[0].start <= _SHORT and all(
+            it.is_stamp or it in self._removed or it in self._added for it in paragraph
         )
+        return is_apart and not (shared or stamps.AMOUNT.search(folded) or LABEL.search(folded))
+
+    def _is_notice(self, unit: Unit) -> bool:
+        folded = fold(unit.text)
+        is_update = unit.kind == "prose" and not unit.is_stamp and _UPDATE.match(folded)
+        return bool(NOTICE.search(folded) or (is_update and self._new.shape(unit) not in self._old_shapes))
 
     def _is_restated(self, wanted: frozenset[str], with_stamps: bool) -> bool:
         """Whether new text anywhere has most of the claim's words, as a contradiction would."""

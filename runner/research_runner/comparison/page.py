@@ -16,8 +16,12 @@ Kind = Literal["prose", "fragment", "item", "row", "heading"]
 
 _LINE = re.compile(r"^([ \t>]{0,40}(?= |[-*+•#|\d`~])|) ?(#{1,6} |[-*+•] |(?=\d{1,4}[.)] )|)(.*\S)", re.M)
 _NUMBERED = re.compile(r"\d{1,4}[.)] ")
+_INSIDE_A_DATE = re.compile(r"\d\. \d{1,4}\b(?! [^\W\d])")  # 3. 5. 2024
 _SENTENCE = re.compile(rf"[{sentences.STOPS}][{sentences.CLOSERS}*_~]{{0,4}}(?:\[\^?\w{{1,4}}\]){{0,9}}\Z")
-_ASIDE = re.compile(r"[(\[（][^()\[\]（）]{6,80}[)\]）]|(?:^|(?<= [·•|–—] ))[^·•|–—]{6,80}(?= [·•|–—] |\Z)")
+_ASIDE = re.compile(  # in brackets, or set off by a dot or a dash
+    r"[(\[（][^()\[\]（）]{6,80}[)\]）]"
+    r"|^[^·•|–—]{6,80}(?= [·•|–—] )|(?<= [·•|–—] )[^·•|–—]{6,80}(?= [·•|–—] |\Z)"
+)
 _MARKUP = re.compile(r"(?<=\])\([^()\s]{1,300}\)|\[\^\w{1,9}\]|(?<![\w\]])(?:\[\d{1,3}\]){1,9}")
 _TYPOGRAPHY = str.maketrans(
     {"−": "-", "–": "-", "‑": "-", "≠": "<>", "≤": "<=", "≥": ">=", "⁻": "-", "×": "x"}
@@ -53,11 +57,12 @@ def key_of(text: str) -> str:
     )
 
 
-def units_of(text: str) -> list[Unit]:
-    """In the page's order. A stamp inside a line is a unit of its own."""
-    is_stamp, units = cache(stamps.is_stamp), []
+def units_of(text: str, most: int) -> list[Unit] | None:
+    """In the page's order, or None if there are too many. A stamp inside a line is a unit of its own."""
+    is_stamp, units = cache(stamps.is_stamp), list[Unit]()
     for line in _lines(text):
         cuts = [] if line.kind in ("row", "heading") else sentences.ends(text, line.start + 4, line.end)
+        cuts = [at for at in cuts if not _INSIDE_A_DATE.match(text, at - 2)]
         for span in pairwise([line.start, *cuts, line.end]):
             start, end = sentences.trim(text, *span)
             own, kind = " ".join(text[start:end].split()), line.kind
@@ -69,6 +74,8 @@ def units_of(text: str) -> list[Unit]:
                     units.append(Unit(start, end, aside, key_of(aside), "fragment", line.block, True))
                     own = own.replace(aside, "")
                     key = key_of(own)
+            if len(units) >= most:
+                return None
             is_long = kind == "fragment" and length_in_words(own) >= _PROSE
             if kind in ("fragment", "item") and (is_long or _SENTENCE.search(own[-60:])):
                 kind = "prose"
@@ -132,8 +139,10 @@ def _mark_menus(units: list[Unit]) -> None:
     above = ""
     for _, grouped in groupby(units, lambda unit: unit.block):
         block = list(grouped)
-        if block[0].is_listed and block[0].kind != "row":
-            if stamps.is_teaser_title(fold(above)) or stamps.is_menu([fold(it.text) for it in block] + [""]):
-                for unit in block:
-                    unit.is_stamp = True
-        above = block[-1].text
+        is_list = block[0].is_listed and block[0].kind != "row"
+        if is_list and (
+            stamps.is_teaser_title(fold(above)) or stamps.is_menu([fold(it.text) for it in block] + [""])
+        ):
+            for unit in block:
+                unit.is_stamp = True
+        above = block[-1].text.rstrip(":：").rpartition(":")[2]

@@ -13,6 +13,7 @@ _LONGEST = 300
 _CLOCK = re.compile(  # dates in figures, times, years and machine-made ids
     r"\b(?=[a-f-]{0,30}\d)(?=[\d-]{0,30}[a-f])[\da-f-]{7,40}\b|\d{1,4}([-/.])\d\d?\1\d{1,4}t?"
     r"|\d\d?[:h]\d\d(?::\d\d(?:\.\d+)?)?(?: ?[-+]\d\d:?\d\d)?|\d\d? ?[ap]\.?m\b|(?<!\d)(?:19|20)\d\d(?!\d)"
+    r"|\d\d?\. \d\d?\. \d{4}"
 )
 _NUMBER = re.compile(r"\d+(?:[.,' ]\d{3})*(?:[.,]\d+)?")
 _WORD = re.compile(rf"[^\W\d_{HIRAGANA}]{{2,}}")
@@ -44,9 +45,9 @@ def is_stamp(text: str) -> bool:
     is_date = clocks + times + numbers > 2 or bool(clocks and (times or len(folded) > 7))
     if not (counts or dated or is_date) or known.LABEL.search(folded):
         return False
-    return numbers <= times + 2 * counts + dated * (not times and not clocks and ":" not in text) + (
-        is_date and not dated
-    )
+    # Each number must belong to a date or a counter. One more is a fact, as in "Updated 3 May: now 50".
+    has_bare_number = (is_date and not dated) or (dated and not (times or clocks or ":" in text))
+    return numbers <= times + 2 * counts + bool(has_bare_number)
 
 
 def is_menu(entries: Sequence[str]) -> bool:
@@ -58,13 +59,23 @@ def is_menu(entries: Sequence[str]) -> bool:
 
 
 def is_teaser_title(folded: str) -> bool:
-    return known.TEASERS.fullmatch(folded.strip("*: ")) is not None
+    return known.TEASERS.fullmatch(re.split("[:：]", folded)[0].strip("*.!… ")) is not None
 
 
 def is_dated_or_counted(text: str) -> bool:
     """Whether it may be a stamp in words that we do not know."""
     folded = fold(text)
     return not AMOUNT.search(folded) and bool(known.DATED.search(folded) or known.COUNTED.search(folded))
+
+
+def is_phrase(text: str, shortest: int) -> bool:
+    """Whether a short line reads as a statement, unlike a name, a figure or a row of links."""
+    words = _WORD.findall(text)
+    if len(words) == 1 and words[0].endswith("ed"):
+        return True
+    plain = sum(not word[0].isupper() for word in words[1:])
+    is_long = length_in_words(" ".join(words)) >= shortest
+    return is_long and 2 * plain >= len(words) - 1 and len(_SEPARATOR.findall(text)) < 2
 
 
 def without_figures(text: str) -> str:

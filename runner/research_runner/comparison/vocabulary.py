@@ -1,9 +1,10 @@
 """The words of boilerplate and of warnings, in the main languages.
 
-In an entry, `*` stands for any ending, `_` for a space, `…` for a few words and `^` for the start of the text.
+In an entry, `*` is any ending, `_` a space, `…` a few words and `^` the start of the text.
 """
 
 import re
+from itertools import groupby
 
 from research_core.prose.scripts import fold, is_unspaced
 
@@ -16,88 +17,121 @@ def _any_of(entries: str) -> re.Pattern[str]:
         pattern = ".{0,40}".join(re.escape(fold(part)) for part in entry.split("…"))
         pattern = pattern.replace(r"\*", r"[^\W\d]{0,12}").replace("_", "[ -]").replace(r"\^", r"^\W{0,4}")
         (unspaced if is_unspaced(entry.lstrip("^")) else spaced).append(pattern)
-    whole, anywhere = ("|".join(sorted(it, key=len, reverse=True)) for it in (spaced, unspaced))
-    return re.compile(rf"(?<![^\W\d])(?:{whole})(?![^\W\d])|{anywhere}")
+    return re.compile(rf"(?<![^\W\d])(?:{_either(spaced)})(?![^\W\d])|{_either(unspaced)}")
 
 
-DATED = _any_of("""update* published posted modified edited reviewed revised revision generated rendered
-    retrieved accessed cached served refreshed checked built synced loaded fetched printed ago today
-    yesterday as_of last_change* server_time local_time current_time current_date timestamp
-    aktualis* veröffentlicht geändert bearbeitet stand heute gestern mis_à_jour mise_à_jour publié* modifi*
-    il_y_a aujourd'hui actualiz* publicad* editad* hace hoy atualiz* aggiorna* pubblicat* bijgewerkt
-    gepubliceerd gewijzigd geleden uppdater* opdater* oppdater* publicerad päivitetty zaktualiz* opublikow*
-    temu güncelle* yayınlan* diperbarui cập_nhật обновл* опубликов* измен* отредактир* назад сегодня вчера
-    оновл* опублік* ενημέρωση تحديث التحديث نشر النشر منذ עודכן अपडेट प्रकाशित
-    更新 发布 發布 發佈 发表 修改 编辑 公開 投稿 天前 日前 小时前 分钟前 時間前 分前 수정 업데이트 입력 등록 작성 อัปเดต""")
-COUNTED = _any_of("""view views viewed viewing pageviews hits visit* comment comments replies reply like likes
-    liked share shares shared read reads reading reader* followers subscribers online votes claps reactions
-    responses queries found_this_helpful request_id trace_id ray_id session_id build_id
-    aufruf* aufgerufen ansichten besuche* kommentar* lesezeit gelesen vues vue consulté* lecture* commentaire*
-    partages vistas visto visualiz* comentario* lectura* leitura commenti lettura weergaven bekeken reacties
-    leestijd visningar wyświetl* odsłon* komentarz* görüntülen* yorum* dilihat lượt_xem просмотр* посетител*
-    посещен* комментар* чтени* перегляд* коментар* προβολές مشاهد* المشاهدات تعليق* צפיות व्यूज़ देखा
-    阅读 閱讀 浏览 瀏覽 访问 访客 点击 评论 評論 点赞 閲覧 アクセス コメント ビュー 조회 댓글 방문자 เข้าชม""")
-TIME = _any_of("""january february march april may june july august september october november december
-    jan feb mar apr jun jul aug sep sept oct nov dec monday tuesday wednesday thursday friday saturday sunday
-    mon tue tues wed thu thur thurs fri sat sun sec secs second* min mins minut* hr hrs hour* day days week*
-    month* year* ms milliseconds januar* februar* märz mai juni juli okt* dez dezember montag dienstag
-    mittwoch donnerstag freitag samstag sonntag sekund* stunde* tag tage* woche* monat* janv* févr* mars avr*
-    juin juil* août septembre octobre novembre décembre lundi mardi mercredi jeudi vendredi samedi dimanche
+def _either(patterns: list[str]) -> str:
+    """Grouped by their first character, which is several times faster, and the longest first."""
+    groups = groupby(sorted(patterns, key=lambda it: (it[0], -len(it))), lambda it: it[0])
+    return "|".join(f"{first}(?:{'|'.join(it[1:] for it in group)})" for first, group in groups)
+
+
+DATED = _any_of("""
+    update* published posted modified edited reviewed revised revision generated rendered retrieved accessed
+    cached served refreshed checked built synced loaded fetched printed ago today yesterday as_of
+    last_change* server_time local_time current_time current_date timestamp aktualis* veröffentlicht
+    geändert bearbeitet stand heute gestern mis_à_jour mise_à_jour publié* modifi* il_y_a aujourd'hui
+    actualiz* publicad* editad* hace hoy atualiz* aggiorna* pubblicat* bijgewerkt gepubliceerd gewijzigd
+    geleden uppdater* opdater* oppdater* publicerad päivitetty zaktualiz* opublikow* temu güncelle*
+    yayınlan* diperbarui cập_nhật обновл* опубликов* измен* отредактир* назад сегодня вчера оновл* опублік*
+    ενημέρωση تحديث التحديث نشر النشر منذ עודכן अपडेट प्रकाशित 更新 发布 發布 發佈 发表 修改 编辑 公開 投稿
+    天前 日前 小时前 分钟前 時間前 分前 수정 업데이트 입력 등록 작성 อัปเดต review verified deployed
+    correct_as_at upraveno
+""")
+COUNTED = _any_of("""
+    view views viewed viewing pageviews hits visit* comment comments replies reply like likes liked share
+    shares shared read reads reading reader* followers subscribers online votes claps reactions responses
+    queries found_this_helpful request_id trace_id ray_id session_id build_id aufruf* aufgerufen ansichten
+    besuche* kommentar* lesezeit gelesen vues vue consulté* lecture* commentaire* partages vistas visto
+    visualiz* comentario* lectura* leitura commenti lettura weergaven bekeken reacties leestijd visningar
+    wyświetl* odsłon* komentarz* görüntülen* yorum* dilihat lượt_xem просмотр* посетител* посещен*
+    комментар* чтени* перегляд* коментар* προβολές مشاهد* المشاهدات تعليق* צפיות व्यूज़ देखा 阅读 閱讀 浏览
+    瀏覽 访问 访客 点击 评论 評論 点赞 閲覧 アクセス コメント ビュー 조회 댓글 방문자 เข้าชม downloaded
+    downloads seen_by okun* dibaca
+""")
+TIME = _any_of("""
+    january february march april may june july august september october november december jan feb mar apr
+    jun jul aug sep sept oct nov dec monday tuesday wednesday thursday friday saturday sunday mon tue tues
+    wed thu thur thurs fri sat sun sec secs second* min mins minut* hr hrs hour* day days week* month* year*
+    ms milliseconds januar* februar* märz mai juni juli okt* dez dezember montag dienstag mittwoch
+    donnerstag freitag samstag sonntag sekund* stunde* tag tage* woche* monat* janv* févr* mars avr* juin
+    juil* août septembre octobre novembre décembre lundi mardi mercredi jeudi vendredi samedi dimanche
     heure* jour jours semaine* mois enero febrero marzo abril mayo junio julio agosto septiembre octubre
-    noviembre diciembre lunes martes miércoles jueves viernes sábado domingo hora horas día días semana* meses
-    janeiro fevereiro março maio junho julho setembro outubro novembro dezembro gennaio febbraio aprile maggio
-    giugno luglio settembre ottobre dicembre ore giorn* maart mei augustus uur dagen maj stycznia lutego marca
-    kwietnia maja czerwca lipca sierpnia września października listopada grudnia godzin* dni ocak şubat mart
-    nisan mayıs haziran temmuz ağustos eylül ekim kasım aralık ngày tháng январ* феврал* март* апрел* мая май
-    июн* июл* август* сентябр* октябр* ноябр* декабр* секунд* минут* мин час часа часов день дня дней недел*
-    січня лютого березня квітня травня червня липня серпня вересня жовтня листопада грудня يناير فبراير مارس
-    أبريل مايو يونيو يوليو أغسطس سبتمبر أكتوبر نوفمبر ديسمبر أيام ساعات دقائق जनवरी फ़रवरी मार्च अप्रैल मई जून
-    जुलाई अगस्त सितंबर अक्टूबर नवंबर दिसंबर 年 月 日 時 时 分 秒 년 월 일 시간 분""")
+    noviembre diciembre lunes martes miércoles jueves viernes sábado domingo hora horas día días semana*
+    meses janeiro fevereiro março maio junho julho setembro outubro novembro dezembro gennaio febbraio
+    aprile maggio giugno luglio settembre ottobre dicembre ore giorn* maart marts mei augustus uur dagen maj
+    stycznia lutego marca kwietnia maja czerwca lipca sierpnia września października listopada grudnia
+    godzin* dni ocak şubat mart nisan mayıs haziran temmuz ağustos eylül ekim kasım aralık ngày tháng январ*
+    феврал* март* апрел* мая май июн* июл* август* сентябр* октябр* ноябр* декабр* секунд* минут* мин час
+    часа часов день дня дней недел* січня лютого березня квітня травня червня липня серпня вересня жовтня
+    листопада грудня يناير فبراير مارس أبريل مايو يونيو يوليو أغسطس سبتمبر أكتوبر نوفمبر ديسمبر أيام ساعات
+    دقائق जनवरी फ़रवरी मार्च अप्रैल मई जून जुलाई अगस्त सितंबर अक्टूबर नवंबर दिसंबर 年 月 日 時 时 分 秒 년
+    월 일 시간 분
+""")
 # What else a stamp may say.
-FILLER = _any_of("""last latest first originally page site website article post story entry document content
-    time times date number count counter total so_far now just right currently people person* user* guests
-    unique estimated approx am pm utc gmt cet cest est edt pst pdt bst et pt st nd rd th next here
-    zuletzt letzte* seite artikel beitrag mal uhr vor dernier* fois última* último* vez veces vezes página
-    artículo há ultim* volte fa laatst* keer senast sist ostatni* son terakhir последн* раз раза страниц*
-    статья время дата года останн* آخر تاريخ عدد مرة अंतिम बार 最后 最後 最近 最終 时间 時間 日期 次数 本文 本页
-    ページ 記事 次 量 数 數 回 件 条 人 于 於 已 被 约 約 최종 마지막 기사 회 수 개 전 ล่าสุด ครั้ง""")
+FILLER = _any_of("""
+    last latest first originally page site website article post story entry document content time times date
+    number count counter total so_far now just right currently people person* user* guests unique estimated
+    approx am pm utc gmt cet cest est edt pst pdt bst et pt st nd rd th next here zuletzt letzte* seite
+    artikel beitrag mal uhr vor dernier* fois última* último* vez veces vezes página artículo há ultim*
+    volte fa laatst* keer senast sist ostatni* son terakhir последн* раз раза страниц* статья время дата
+    года останн* آخر تاريخ عدد مرة अंतिम बार 最后 最後 最近 最終 时间 時間 日期 次数 本文 本页 ページ 記事
+    次 量 数 數 回 件 条 人 于 於 已 被 约 約 최종 마지막 기사 회 수 개 전 ล่าสุด ครั้ง few couple due
+    senest kez kali naposledy
+""")
 # These make a line boilerplate whatever else it says.
-FURNITURE = _any_of("""^© ^copyright all_rights_reserved we_use_cookies uses_cookies accept…cookies
-    cookie_policy cookie_settings cookie_preferences use_of_cookies by_continuing by_using_this_site
-    our…newsletter ^newsletter ^subscribe ^sign_up your_inbox follow_us ^share_this ^share_on ^advertisement
-    ^sponsored ^ad: ^skip_to ^back_to_top ^read_more ^read_also ^read_next ^also_read ^related: ^trending
-    ^you_are_here ^powered_by ^was_this…helpful thanks_for_reading ^download_our_app ^leave_a_comment
-    ^tip_of_the_day ^quote_of_the_day ^tags: ^filed_under ^menu: ^navigation: ^previous: ^next:
-    alle_rechte_vorbehalten verwende*_cookies nutz*_cookies unser*_newsletter ^anzeige ^werbung ^lesen_sie_auch
-    droits_réservés utilis*_des_cookies notre_newsletter ^abonnez ^publicité lire_aussi derechos_reservados
-    utiliza*_cookies usa*_cookies ^suscríbete ^publicidad* direitos_reservados diritti_riservati
-    utilizz*…cookie ^iscriviti ^pubblicità rechten_voorbehouden gebruik*_cookies права_защищены
-    использу*…cookie* ^подпишитесь ^подписывайтесь ^реклама читайте_также الحقوق_محفوظة
-    版权所有 版權所有 使用…cookie ^分享到 ^广告 ^相关阅读 無断転載 クッキーを使用 ^広告 무단…금지""")
-MENU = _any_of("""home homepage about about_us contact contact_us log_in login sign_in register search menu
-    navigation blog news careers privacy privacy_policy terms sitemap help faq shop share tweet print email
-    facebook twitter linkedin whatsapp startseite kontakt impressum datenschutz anmelden teilen accueil
-    connexion partager inicio contacto contato compartir contatti главная контакты войти меню поделиться
-    الرئيسية 首页 首頁 登录 关于我们 联系我们 ホーム お問い合わせ ログイン 홈 로그인""")
-# The title of a box of links to other pages.
-TEASERS = _any_of("""related related_articles related_posts related_stories related_links trending
-    trending_now popular popular_posts most_read most_popular most_viewed latest_news latest_posts
-    recent_posts more_stories more_from_us top_stories read_next read_more you_may_also_like
-    you_might_also_like recommended_for_you menu navigation meistgelesen mehr_zum_thema à_lire_aussi
-    lo_más_leído leia_também leggi_anche читайте_также 相关阅读 相关文章 関連記事 관련기사""")
+FURNITURE = _any_of("""
+    ^© all_rights_reserved we_use_cookies uses_cookies accept…cookies cookie_policy cookie_settings
+    cookie_preferences use_of_cookies by_continuing by_using_this_site our…newsletter your_inbox follow_us
+    ^share_this ^share_on ^skip_to ^back_to_top ^you_are_here ^powered_by ^was_this…helpful
+    thanks_for_reading ^download_our_app ^leave_a_comment ^tip_of_the_day ^quote_of_the_day ^filed_under
+    alle_rechte_vorbehalten verwende*_cookies nutz*_cookies unser*_newsletter ^lesen_sie_auch
+    droits_réservés utilis*_des_cookies notre_newsletter ^abonnez lire_aussi derechos_reservados
+    utiliza*_cookies usa*_cookies ^suscríbete direitos_reservados diritti_riservati utilizz*…cookie
+    ^iscriviti rechten_voorbehouden gebruik*_cookies права_защищены использу*…cookie* ^подпишитесь
+    ^подписывайтесь читайте_также الحقوق_محفوظة 版权所有 版權所有 使用…cookie ^分享到 ^相关阅读 無断転載
+    クッキーを使用 무단…금지 ^copyright_© ^copyright_(c) ^copyright_19 ^copyright_20 ^subscribe_to
+    ^subscribe_now ^subscribe_today ^subscribe_for ^subscribe_and ^sign_up_for ^sign_up_to ^sign_up_now
+    ^sponsored_by ^read_more_about ^support_our ^become_a_member ^enjoying_this ^like_what_you
+    free_articles_left ^join…others ^join…readers ^join…subscribers ^click_here ^you_may_also
+    ^you_might_also continues_below requires_javascript enable_javascript first_to_comment
+    ^comments_are_closed
+""")
+MENU = _any_of("""
+    home homepage about about_us contact contact_us log_in login sign_in register search menu navigation
+    blog news careers privacy privacy_policy terms sitemap help faq shop share tweet print email facebook
+    twitter linkedin whatsapp startseite kontakt impressum datenschutz anmelden teilen accueil connexion
+    partager inicio contacto contato compartir contatti главная контакты войти меню поделиться الرئيسية 首页
+    首頁 登录 关于我们 联系我们 ホーム お問い合わせ ログイン 홈 로그인
+""")
+# The title of an advert or of links to other pages: alone on its line, or before a colon.
+TEASERS = _any_of("""
+    related related_articles related_posts related_stories related_links trending_now popular popular_posts
+    most_read most_popular most_viewed latest_news latest_posts recent_posts more_stories more_from_us
+    top_stories read_more you_may_also_like you_might_also_like recommended_for_you meistgelesen
+    mehr_zum_thema à_lire_aussi lo_más_leído leia_também leggi_anche читайте_также 相关阅读 相关文章
+    関連記事 관련기사 newsletter advertisement sponsored ad read_more read_also read_next also_read related
+    trending tags menu navigation previous next anzeige werbung publicité publicidad* pubblicità реклама
+    广告 広告 subscribe weather
+""")
 # These count anywhere on a page.
-NOTICE = _any_of("""^correction* ^corrected ^clarification retract* erratum errata corrigend* editor's_note
+NOTICE = _any_of("""
+    ^correction* ^corrected ^clarification retract* erratum errata corrigend* editor's_note
     expression_of_concern earlier_version previous_version_of_this misstated incorrectly_stated
     been_corrected was_corrected this…been_withdrawn this…was_withdrawn ^withdrawn this…is_outdated
     this…out_of_date this…no_longer this…been_archived this…superseded this…is_deprecated this…is_obsolete
     ^korrektur berichtigung richtigstellung zurückgezogen früheren_version rectificati* rétract* ^corrección
     fe_de_errores ^correção rettifica ^correctie sprostowanie ^исправление ^поправка опровержение отозван*
-    تصحيح 更正 勘误 撤稿 撤回 訂正 정정""")
+    تصحيح 更正 勘误 撤稿 撤回 訂正 정정 updated_to_correct updated_to_clarify updated_to_reflect
+    amended_to_correct
+""")
 # These count beside a passage, however short their line.
-LABEL = _any_of("""deprecat* obsolete outdated legacy archive* supersed* withdrawn discontinu* cancel*
-    postpon* suspend* expired ended closed removed retired repealed revoked recalled unavailable unsupported
-    sold_out out_of_stock end_of_life eol no_longer not no_more never except* only until former* old previously
-    draft false wrong incorrect disputed misleading invalid void warning paused delayed rescheduled waived
+LABEL = _any_of("""
+    deprecat* obsolete outdated legacy archive* supersed* withdrawn discontinu* cancel* postpon* suspend*
+    expired ended closed removed retired repealed revoked recalled unavailable unsupported sold_out
+    out_of_stock end_of_life eol no_longer not no_more never except* only until former* old previously draft
+    false wrong incorrect disputed misleading invalid void warning paused delayed rescheduled waived
     veraltet ausverkauft eingestellt abgesagt geschlossen nicht épuisé annulé* fermé* supprimé* obsolet*
     agotado cerrado ya_no esgotado esaurito annullato uitverkocht verouderd устарел* отмен* закрыт* не нет
-    ملغى 弃用 废弃 售罄 取消 停产 不再 过期 廃止 非推奨 完売 終了 中止 품절 중단 폐지 종료""")
+    ملغى 弃用 废弃 售罄 取消 停产 不再 过期 廃止 非推奨 完売 終了 中止 품절 중단 폐지 종료
+""")

@@ -44,6 +44,7 @@ BOILERPLATE = [
     ("Home › Harbours › Fees", "Home › Visiting yachts › Mooring fee"),
     ("We use cookies to improve your experience.", "This site uses cookies for statistics."),
     ("Sign up for our weekly newsletter!", "Subscribe today and save 20%."),
+    ("Naposledy upraveno 3. 5. 2024.", "Naposledy upraveno 9. 6. 2025."),
     ("Weather: 12°C, cloudy", "Weather: 19°C, sunny"),
     ("Zuletzt aktualisiert am 3. Mai 2024 um 10:15 Uhr.", "Zuletzt aktualisiert am 7. Oktober 2025."),
     ("Mis à jour le 3 mai 2024 à 10h15.", "Mis à jour il y a 2 jours."),
@@ -73,7 +74,8 @@ def saved(body, whole=False):
 def stands(before, after, claim=CLAIM, focus=FACT):
     """The passage is the whole short page. The answer must not depend on having a focus."""
     old, new = saved(before), saved(after)
-    assert old != new and focus in old
+    assert old != new
+    assert focus in old
     comparison = Comparison(old, new)
     (answer,) = {comparison.stands(claim, [old], focus), comparison.stands(claim, [old])}
     return answer
@@ -103,7 +105,9 @@ def listed(*items, tag="ul"):
         ),
         (f"<h2>Fees (updated 3 May 2024)</h2>{FEE}", f"<h2>Fees (updated 9 June 2025)</h2>{FEE}"),
         (f"<p>3 days ago · {FACT}</p>", f"<p>5 weeks ago · {FACT}</p>"),
+        (f"{FEE}<p>Atnaujinta 2024-05-03.</p>", f"{FEE}<p>Atnaujinta 2025-06-09.</p>"),
         (FEE, f"<h2>Mooring</h2>{FEE}"),
+        (listed("Tides", "Boats") + FEE, listed("Tides", "Events", "Our boats") + FEE),
         (FEE, FEE.replace("lighthouse. ", "lighthouse.</p><p>")),
         (
             f"<h2>A</h2>{FEE}<h2>B</h2><p>Seals rest here.</p>",
@@ -123,6 +127,11 @@ def test_menus_stamps_in_a_line_and_layout_are_no_change(before, after):
         "This no longer applies.",
         "It was raised in June.",
         "Members are exempt.",
+        "Subscribe buttons were the cause, it emerged.",
+        "Sign-up closes on 3 May.",
+        "Copyright lasts for 70 years.",
+        "Applies to members in Ohio",
+        "(Overturned)",
         "Deprecated",
         "Sold out",
         "Now €50",
@@ -232,6 +241,8 @@ def test_a_claim_about_a_stamp_notices_it(claim, before, after):
         ("Seals now rest on the sandbank.", True),
         ("Correction: an earlier version gave a wrong figure.", False),
         ("This article has been retracted.", False),
+        ("UPDATE: The trust has since dropped the plan.", False),
+        ("Update: 3 May 2025.", True),
         ("From June, visiting yachts pay no mooring fee.", False),
     ],
 )
@@ -257,6 +268,13 @@ def test_without_a_passage_a_claim_stands_only_if_nothing_but_stamps_changed(pas
     assert Comparison(old, old.replace("12", "13")).stands(CLAIM, passages)
     assert not Comparison(old, old.replace("tides", "ice")).stands(CLAIM, passages)
     assert not Comparison(old, "").stands(CLAIM, passages)
+
+
+def test_a_page_of_too_many_lines_stands_only_if_it_is_identical(monkeypatch):
+    monkeypatch.setattr("research_runner.comparison.claims._MOST_UNITS", 5)
+    old = "\n\n".join(["12 views", FACT, *LINES])
+    assert Comparison(old, old).stands(CLAIM, [FACT])
+    assert not Comparison(old, old.replace("12", "13")).stands(CLAIM, [FACT])
 
 
 @pytest.mark.parametrize("seed", range(40))
