@@ -34,6 +34,9 @@ class Document:
     truncated: bool
     places: list[tuple[int, str]] = field(default_factory=list)
     """Where in the text each page, sheet or slide begins, and what a citation calls it."""
+    etag: str = ""
+    last_modified: str = ""
+    """With `etag`, what its site calls this version. A conditional request sends them back."""
 
     def place_at(self, offset: int) -> str | None:
         before = bisect_right(self.places, offset, key=itemgetter(0))

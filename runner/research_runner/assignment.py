@@ -55,6 +55,12 @@ class Assignment:
         """It changes when the user edits the task."""
         return sha256(self.brief.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:16]
 
+    @property
+    def report_fingerprint(self) -> str:
+        """It changes when the task asks for another report, and not with its sources."""
+        asked = self.brief.model_dump_json(exclude={"sources"}, exclude_defaults=True)
+        return sha256(asked.encode()).hexdigest()[:16]
+
     def uses_web(self, library: Library) -> bool:
         """A page could talk the model into searching for private text, so then only `use` opens the web."""
         if self.sources.use is None:

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from pathlib import Path
 
@@ -26,13 +26,16 @@ class Loaded:
     sha256: str = ""
     why: str = ""
     """Why it has no data."""
+    is_kept: bool = False
+    """It is in a ConfigMap that users keep."""
 
 
 def load(attachments: Sequence[Attachment]) -> list[Loaded]:
     found = [(it.origin, name, paths) for it in attachments for name, paths in _files_of(it)]
     loaded, room = [], MAX_FILES_BYTES
+    kept = {it.origin for it in attachments if it.folder is not None}
     for origin, name, paths in found[:MAX_FILES]:
-        loaded.append(_load(origin, name, paths, room))
+        loaded.append(replace(_load(origin, name, paths, room), is_kept=origin in kept))
         room -= len(loaded[-1].data)
     if rest := found[MAX_FILES:]:
         (origin, name, _), others = rest[0], counted(len(rest) - 1, "more file")

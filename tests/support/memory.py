@@ -5,7 +5,7 @@ import inspect
 import json
 import logging
 import os
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -66,7 +66,7 @@ class Outcome:
     def phase(self) -> str:
         if not self.published:
             return "Failed"
-        return "Succeeded" if self.reason == Reason.REPORT_READY else "Partial"
+        return "Succeeded" if self.reason in (Reason.REPORT_READY, Reason.NOTHING_CHANGED) else "Partial"
 
     @property
     def report(self) -> str:
@@ -77,6 +77,11 @@ class Outcome:
     def evidence(self) -> dict[str, Any]:
         assert self.published, f"{self.reason}: {self.message}"
         return json.loads(self.published.evidence)
+
+    @property
+    def changes(self) -> dict[str, int]:
+        """The counts that are not 0."""
+        return {kind: count for kind, count in self.evidence["changes"]["counts"].items() if count}
 
     @property
     def verdicts(self) -> list[str]:
@@ -143,6 +148,18 @@ class InMemory:
         self.storage = self.storage.fork(new)
         self.spec |= spec
         self.forget_calls()
+
+    def refresh(self, *, exclude: Sequence[str] = (), is_refresh: bool = True) -> None:
+        """Go on as a task that refreshes this one's report."""
+        earlier, config = self.storage, {"configurable": {"thread_id": self.storage.fence.thread_id}}
+        step, sources = self._checkpoints.get_tuple(config).metadata["step"], self.spec.get("sources", {})
+        if exclude:
+            self.spec["sources"] = sources | {"excludeUrls": [*sources.get("excludeUrls", []), *exclude]}
+        self.fork()
+        self.storage = earlier.revision(self.storage.fence.thread_id, step=step, is_refresh=is_refresh)
+
+    def reissue(self, *exclude: str) -> None:
+        self.refresh(exclude=exclude, is_refresh=False)
 
     def entries(self, kind: str) -> list[dict[str, Any]]:
         return [row.body for row in self.storage.transcript if row.kind == kind]

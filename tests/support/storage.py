@@ -37,6 +37,29 @@ class StandInStorage:
         copy.transcript, copy._documents = list(self.transcript), dict(self._documents)
         return copy
 
+    def revision(self, thread_id: str, *, step: int, is_refresh: bool) -> "StandInStorage":
+        """A fork that is to revise this thread's report, cut down as `store.forks` does it."""
+        copy, report = self.fork(thread_id), self._report
+        first = max((row.step for row in self.transcript if row.kind == "refresh"), default=-1)
+        copy.transcript = [
+            row for row in self.transcript if row.step >= first or row.kind in ("file", "question", "plan")
+        ]
+        body = {"kind": "baseline", "task": self.fence.thread_id, "isRefresh": is_refresh}
+        body |= {"markdown": report.markdown, "evidence": report.evidence}
+        copy.transcript.append(
+            TranscriptRow(
+                step=step,
+                slot=-1,
+                key="baseline",
+                version=3,
+                kind="baseline",
+                summary="",
+                tokens=0,
+                body=body,
+            )
+        )
+        return copy
+
     def saved_text(self, url: str) -> str:
         return self._documents[url][1].text
 
@@ -51,7 +74,8 @@ class StandInStorage:
 
     async def append(self, row: TranscriptRow, documents: Sequence[Document]) -> None:
         for document in documents:
-            self._documents.setdefault(document.url, (row.step, document))
+            if row.replaces_pages or document.url not in self._documents:
+                self._documents[document.url] = row.step, document
         self.transcript.append(replace(row, body=_as_jsonb(row.body)))
 
     async def document(self, url: str) -> Document:

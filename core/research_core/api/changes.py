@@ -66,12 +66,13 @@ class Changes(Model):
     """How many of the cited sources were read again."""
     new_sources: int = 0
     """How many new results and files were read."""
+    unjudged: int = 0
+    """How many of the unchecked claims have a changed source, and got no verdict from the judge."""
     failed_searches: list[str] = []
     """The earlier searches that could not be repeated."""
 
     @property
     def is_news(self) -> bool:
         """Whether someone who watches the report should be told. A source that is still down is no news."""
-        counts, is_lost = self.counts, any(source.is_news for source in self.sources)
-        is_unjudged = counts.unchecked and not self.sources
-        return bool(counts.altered or is_lost or is_unjudged or self.failed_searches)
+        is_lost = any(source.is_news for source in self.sources)
+        return bool(self.counts.altered or is_lost or self.unjudged or self.failed_searches)

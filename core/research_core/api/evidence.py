@@ -31,6 +31,9 @@ class Source(Model):
     """The hash of the saved text."""
     published_at: date | None = None
     """The source's own date, if it is known."""
+    lost: Literal["unreachable", "gone"] | None = None
+    """Set if the last refresh could not read it again. Its saved text is then an earlier one."""
+    lost_since: date | None = None
 
 
 class Passage(Model):

@@ -13,6 +13,8 @@ from research_core.report.tree import Block, Inline, Report, Section
 from research_core.report.writers import markdown
 from research_core.text import clean, one_line
 
+_LOST = {"gone": "gone for good, as found on", "unreachable": "could not be read again since"}
+
 
 def publish(
     draft: DraftLike, claims: Sequence[Claim], sources: Sequence[Source], *, notices: Sequence[Block] = ()
@@ -26,16 +28,20 @@ def publish(
     claims = [claim.model_copy(update={"id": ids[claim.id]}) for claim in claims]
     sections = tree.in_sections([*(_renumbered(block, ids) for block in body.blocks()), *notices])
     if listed := sorted(sources, key=lambda source: source.id):
-        # The evidence lists every page that was read, and the report only those that it cites.
-        cited = {source for claim in claims for source in claim.sources}
-        cited_here = any(it.id in cited for it in listed)
-        entries = tree.bullets(_entry(it, claims) for it in listed if it.id in cited or not cited_here)
-        sections.append(Section(heading=tree.heading(SOURCES_HEADING), blocks=[entries], lists_sources=True))
+        sections.append(list_of_sources(listed, claims))
     text = markdown.write(Report(sections=sections)) + "\n"
     report = Report(sections=sections, sha256=sha256(text.encode()).hexdigest())
     # A heading or a row that needs a source counts too, though it is no sentence.
     uncited = sum(not it.is_cited and (it.is_prose or it.id in ids) for it in draft.statements)
     return text, Evidence(sources=listed, claims=list(claims), uncited=uncited, tree=report)
+
+
+def list_of_sources(sources: Sequence[Source], claims: Sequence[Claim]) -> Section:
+    """The evidence lists every page that was read, and the report only those that it cites."""
+    cited = {source for claim in claims for source in claim.sources}
+    cited_here = any(it.id in cited for it in sources)
+    entries = tree.bullets(_entry(it, claims) for it in sources if it.id in cited or not cited_here)
+    return Section(heading=tree.heading(SOURCES_HEADING), blocks=[entries], lists_sources=True)
 
 
 def _renumbered(block: Block, ids: Mapping[int | None, int]) -> Block:
@@ -57,6 +63,7 @@ def _renumbered(block: Block, ids: Mapping[int | None, int]) -> Block:
 def _entry(source: Source, claims: Sequence[Claim]) -> Block:
     label = Inline(kind="label", source=source.id)
     facts = [f"dated {source.published_at}" if source.published_at else "", _locations(source.id, claims)]
+    facts.append(f"{_LOST[source.lost]} {source.lost_since}" if source.lost else "")
     after = [Inline(text=f" ({'; '.join(filter(None, facts))})")] if any(facts) else []
     if is_file(source.url):
         return tree.paragraph(label, Inline(text=f" {one_line(source.title, 200)}"), *after)

@@ -8,14 +8,15 @@ from psycopg.types.json import Jsonb
 from research_core.api.task import ResearchTask
 from research_core.store.database import Conn
 from research_core.store.progress import count
-from research_core.text import clean_json
+from research_core.store.thread.records import PAGE_COLUMNS
+from research_core.text import clean_json, one_line
 
 # For each table that a fork copies: its columns beside thread_id, and which of the source's rows.
 # A migration that adds a column adds it here too; a test compares the two.
 COPIES = {
     "checkpoints": (
         "checkpoint_ns, checkpoint_id, parent_checkpoint_id, type, checkpoint, metadata",
-        "checkpoint_ns = '' AND checkpoint_id <= %(checkpoint)s",
+        "checkpoint_ns = '' AND checkpoint_id BETWEEN %(first_checkpoint)s AND %(checkpoint)s",
     ),
     "checkpoint_blobs": (
         "checkpoint_ns, channel, version, type, blob",
@@ -29,13 +30,20 @@ COPIES = {
     ),
     "transcript": (
         "step, slot, key, version, kind, summary, tokens, body, created_at",
-        "step <= %(step)s AND kind <> 'problems'",  # those are of the source's status, not the fork's
+        # Problems are of the source's status, not the fork's. The operator looks up the other three kinds.
+        """
+        step <= %(step)s AND kind <> 'problems'
+        AND (step >= %(first_step)s OR kind IN ('file', 'question', 'plan'))
+        """,
     ),
-    "pages": (
-        "url, step, title, text, links, sha256, fetched_at, published_at, truncated, places",
-        "step <= %(step)s",
+    "pages": (f"url, step, {PAGE_COLUMNS}", "step <= %(step)s"),
+    "replaced_pages": (
+        f"url, step, replaced_at, {PAGE_COLUMNS}",
+        "replaced_at <= %(step)s AND %(first_checkpoint)s = ''",
     ),
 }
+_BASELINE_VERSION = 3
+"""The version of the runner's journal in which the baseline's entry is written."""
 
 
 class CheckpointNotFound(Exception):
@@ -48,6 +56,15 @@ class Source:
     brief: dict[str, Any]
     source_brief: dict[str, Any]
     has_checkpoint: bool
+    has_report: bool
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """Asks that the fork revise the source's report, in place of writing another."""
+
+    task: str
+    is_refresh: bool
 
 
 async def find(conn: Conn, task: ResearchTask, installation: str) -> Source | None:
@@ -59,7 +76,8 @@ async def find(conn: Conn, task: ResearchTask, installation: str) -> Source | No
         """
         SELECT thread_id, brief,
                coalesce(source_brief, CASE WHEN forked_from IS NULL THEN '{}' ELSE brief END) AS source_brief,
-               EXISTS (SELECT FROM research.checkpoints c WHERE c.thread_id = r.thread_id) AS has_checkpoint
+               EXISTS (SELECT FROM research.checkpoints c WHERE c.thread_id = r.thread_id) AS has_checkpoint,
+               EXISTS (SELECT FROM research.reports p WHERE p.thread_id = r.thread_id) AS has_report
         FROM research.runs r
         WHERE thread_id = %(uid)s
            OR (thread_id = %(named)s AND namespace = %(namespace)s AND installation = %(installation)s)
@@ -84,6 +102,7 @@ async def fork(
     checkpoint: str | None,
     brief: dict[str, Any],
     source_brief: dict[str, Any] | None = None,
+    baseline: Baseline | None = None,
 ) -> None:
     """Fill a registered thread, once. Needs repeatable read, since the source may be running."""
     inherited = None if source_brief is None else Jsonb(clean_json(source_brief))
@@ -110,13 +129,61 @@ async def fork(
         return
     step = -1 if chosen["step"] == "-1" else count(chosen["step"])  # LangGraph's input checkpoint is -1
     values = {"thread": thread_id, "source": source, "checkpoint": chosen["checkpoint_id"], "step": step}
+    values |= {"first_checkpoint": "", "first_step": -1}
+    if baseline:
+        # Or a watch's threads would grow with every run. A refresh begins by recording all that it knows.
+        values |= {
+            "first_checkpoint": chosen["checkpoint_id"],
+            "first_step": await _last_refresh(conn, source),
+        }
     for table, (columns, rows) in COPIES.items():
         await conn.execute(
             f"INSERT INTO research.{table} (thread_id, {columns}) "
             f"SELECT %(thread)s, {columns} FROM research.{table} WHERE thread_id = %(source)s AND {rows}",
             values,
         )
+    await _restore_replaced_pages(conn, values)
     await _copy_later_files(conn, values)
+    if baseline:
+        await _add_baseline(conn, values, baseline)
+
+
+async def _last_refresh(conn: Conn, thread_id: str) -> int:
+    cursor = await conn.execute(
+        "SELECT max(step) AS step FROM research.transcript WHERE thread_id = %s AND kind = 'refresh'",
+        (thread_id,),
+    )
+    row = await cursor.fetchone()
+    return int(row["step"]) if row and row["step"] is not None else -1
+
+
+async def _add_baseline(conn: Conn, values: dict[str, Any], baseline: Baseline) -> None:
+    """The report as it was published joins the fork's last step, in a slot that no runner uses."""
+    summary = one_line(f"took over the report of {baseline.task}")
+    await conn.execute(
+        """
+        INSERT INTO research.transcript (thread_id, step, slot, key, version, kind, summary, body)
+        SELECT %(thread)s, %(step)s, -2000000, 'baseline', %(version)s, 'baseline', %(summary)s,
+               jsonb_build_object('kind', 'baseline', 'task', %(task)s::text, 'isRefresh', %(is_refresh)s,
+                                  'markdown', markdown, 'evidence', evidence)
+        FROM research.reports WHERE thread_id = %(source)s
+        ON CONFLICT DO NOTHING
+        """,
+        values | vars(baseline) | {"version": _BASELINE_VERSION, "summary": summary},
+    )
+
+
+async def _restore_replaced_pages(conn: Conn, values: dict[str, Any]) -> None:
+    """A fork from before a page was read again gets the text that the source had then."""
+    await conn.execute(
+        f"""
+        INSERT INTO research.pages (thread_id, url, step, {PAGE_COLUMNS})
+        SELECT %(thread)s, url, step, {PAGE_COLUMNS} FROM research.replaced_pages
+        WHERE thread_id = %(source)s AND step <= %(step)s AND replaced_at > %(step)s
+        ON CONFLICT DO NOTHING
+        """,
+        values,
+    )
 
 
 async def _copy_later_files(conn: Conn, values: dict[str, Any]) -> None:
@@ -137,10 +204,11 @@ async def _copy_later_files(conn: Conn, values: dict[str, Any]) -> None:
         """,
         values,
     )
-    columns = COPIES["pages"][0].replace("step, ", "")
+    columns = f"url, {PAGE_COLUMNS}"
     await conn.execute(
         f"INSERT INTO research.pages (thread_id, step, {columns}) "
         f"SELECT %(thread)s, %(step)s, {columns} FROM research.pages "
-        "WHERE thread_id = %(source)s AND step > %(step)s AND starts_with(url, 'file:')",
+        "WHERE thread_id = %(source)s AND step > %(step)s AND starts_with(url, 'file:') "
+        "ON CONFLICT DO NOTHING",
         values,
     )

@@ -25,6 +25,9 @@ _GRANTS = """
     GRANT SELECT ON research.runs, research.holders TO {group};
     GRANT SELECT, INSERT ON research.transcript, research.pages, research.checkpoints,
         research.checkpoint_blobs, research.checkpoint_writes, research.reports, research.ledger TO {group};
+    GRANT SELECT, INSERT ON research.replaced_pages TO {group};
+    GRANT UPDATE (step, title, text, links, sha256, fetched_at, published_at, truncated, places, etag,
+        last_modified) ON research.pages TO {group};
     GRANT UPDATE (epoch, held, heartbeat, seconds, waiting, failure_reason, failure_message, learned,
         commits) ON research.holders TO {group};
     GRANT UPDATE (checkpoint, metadata) ON research.checkpoints TO {group};

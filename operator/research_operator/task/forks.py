@@ -17,6 +17,7 @@ from research_operator.task.observed import Observed, Obstacle, Outcome
 # One `kubectl apply` may create a task just before its source.
 _PATIENCE = timedelta(seconds=5)
 _RETRY = timedelta(seconds=1)
+_WHILE_IT_RUNS = timedelta(seconds=3)
 
 
 async def copy(context: Context, seen: Observed, now: datetime) -> Obstacle | Outcome | None:
@@ -43,6 +44,8 @@ async def _copy_origin(
     assert metadata.creation_timestamp
     body = await context.kube.get(TASKS, metadata.namespace, origin.task)
     source = ResearchTask.model_validate(body) if body else None
+    if source and origin.refresh and not (source.status.phase and source.status.phase.finished):
+        return Obstacle(states.awaiting_report(origin), now + _WHILE_IT_RUNS)
     thread = await thread_of(context, source) if source else None
     if source and (source.status.progress or source.status.report) and not (thread and thread.has_checkpoint):
         return Outcome(states.source_without_thread(origin))
@@ -50,9 +53,14 @@ async def _copy_origin(
         if now < metadata.creation_timestamp + _PATIENCE:
             return Obstacle(states.awaiting_source(origin), now + _RETRY)
         return Outcome(states.source_not_found(origin))
+    has_report = bool(source.status.report and thread and thread.has_report)
+    if origin.refresh and not has_report:
+        return Outcome(states.nothing_to_refresh(origin))
+    revises = has_report and seen.task.spec.revises_report
+    baseline = forks.Baseline(origin.task, bool(origin.refresh)) if revises else None
     thread_id = thread.thread_id if thread else source.metadata.uid
     try:
-        await _copy(context, seen, thread_id, brief, checkpoint=origin.checkpoint)
+        await _copy(context, seen, thread_id, brief, checkpoint=origin.checkpoint, baseline=baseline)
     except forks.CheckpointNotFound:
         return Outcome(states.checkpoint_not_found(origin))
     return None
@@ -71,6 +79,7 @@ async def _copy(
     source_brief: dict[str, Any],
     *,
     checkpoint: str | None = None,
+    baseline: forks.Baseline | None = None,
     with_spending: bool = False,
 ) -> None:
     thread_id, brief = seen.task.metadata.uid, inherit(source_brief, seen.task.spec)
@@ -78,7 +87,13 @@ async def _copy(
     async def work(conn: Conn) -> None:
         await attempts.register(conn, seen)
         await forks.fork(
-            conn, thread_id, source=source, checkpoint=checkpoint, brief=brief, source_brief=source_brief
+            conn,
+            thread_id,
+            source=source,
+            checkpoint=checkpoint,
+            brief=brief,
+            source_brief=source_brief,
+            baseline=baseline,
         )
         if with_spending:
             await spending.top_up(conn, thread_id, await spending.tally(conn, source))

@@ -88,6 +88,16 @@ def awaiting_source(origin: Origin) -> TaskState:
     )
 
 
+def awaiting_report(origin: Origin) -> TaskState:
+    message = f"Waiting for the task {origin.task} to finish, to refresh its report."
+    return TaskState(Phase.PENDING, Reason.AWAITING_SOURCE, message)
+
+
+def nothing_to_refresh(origin: Origin) -> TaskState:
+    message = f"The task {origin.task} has no report to refresh. Retry it, or refresh an earlier report."
+    return failed(Reason.NOTHING_TO_REFRESH, message)
+
+
 def document_missing(name: str) -> TaskState:
     message = (
         f"There is no ConfigMap {name} in this namespace. Create it with the label {DOCUMENT_LABEL}=true, "

@@ -79,7 +79,13 @@ class Attaching:
         }
 
     async def _read(self, file: Loaded) -> Record[File]:
-        entry = File(thread=self.task.thread_id, origin=file.origin, name=file.name, sha256=file.sha256)
+        entry = File(
+            thread=self.task.thread_id,
+            origin=file.origin,
+            name=file.name,
+            sha256=file.sha256,
+            is_kept=file.is_kept,
+        )
         if file.why:
             return _unread(entry, file.why)
         if self.meter.seconds_left("research") <= 0:

@@ -11,6 +11,7 @@ from research_core.report.writers import markdown
 from research_runner.agent import plan
 from research_runner.agent.attaching import Attaching
 from research_runner.agent.check import Checks
+from research_runner.agent.refreshing import start
 from research_runner.agent.writing import sources
 from research_runner.agent.writing.drafts import Drafts
 from research_runner.assignment import Assignment
@@ -29,8 +30,15 @@ async def begin(
     task: Assignment, journal: Journal, ownership: Ownership, attaching: Attaching, tools: Toolbox
 ) -> Stage:
     known = journal.known
-    await asyncio.gather(*(_list_tools(server, journal, tools) for server in task.sources.servers))
-    files = await attaching.read_all()
+    baseline = start.baseline_of(task, known)
+    if baseline and not baseline.is_refresh:  # a reissue reads nothing again
+        files = list(known.library.files.values())
+    else:
+        await asyncio.gather(*(_list_tools(server, journal, tools) for server in task.sources.servers))
+        files = await attaching.read_all()
+    if baseline:
+        await start.start(task, journal, baseline, files, _forbidden(task, known, files))
+        return plan.after(ownership)
     excluded, uses_web = _excluded(task, known, files), task.uses_web(known.library)
     saved = [url for url in _saved(known, files) if url not in excluded]
     # To read first: the task's own files and URLs, and then what earlier tasks saved on the subject.
@@ -88,20 +96,25 @@ def _saved(known: Knowledge, files: Sequence[File]) -> list[str]:
 
 def _excluded(task: Assignment, known: Knowledge, files: Sequence[File]) -> list[str]:
     """The saved documents that the task's rules forbid, and files' texts that are out of date."""
-    current = {file.url for file in files}
+    current, forbidden = {file.url for file in files}, _forbidden(task, known, files)
+    return [url for url in _saved(known, files) if url in forbidden or (is_file(url) and url not in current)]
+
+
+def _forbidden(task: Assignment, known: Knowledge, files: Sequence[File]) -> set[str]:
     named = {file.url for file in files if task.excludes_file(file)}
-    return [
+    return {
         url
         for url in _saved(known, files)
         if not task.allows(url, is_private=url in known.library.private)
         or task.excludes_saved(url, known)
         or url in named
-        or (is_file(url) and url not in current)
-    ]
+    }
 
 
 async def _earlier_report(journal: Journal, excluded: Collection[str]) -> str:
-    checks = Checks(journal, Drafts(journal))
+    checks, refreshing = Checks(journal, Drafts(journal)), journal.known.refreshing
+    if refreshing:
+        return _allowed(journal, Drafts(journal).parse(refreshing.report or ""), excluded)
     if not checks.first():
         return ""
     final = await checks.final()

@@ -70,8 +70,8 @@ class Checks:
         first, known = await self.of_first(), self._journal.known
         if known.mended:
             tried = self._mended(first.draft, ())
-            rejected = _rejected(first, tried, await self._of(tried, first.last_part, judge, first))
-            return await self._of(self._mended(first.draft, rejected), first.last_part, None, first)
+            refused = rejected(first, tried, await self._of(tried, first.last_part, judge, first))
+            return await self._of(self._mended(first.draft, refused), first.last_part, None, first)
         revision = manuscript(known.writings, revision=True)
         if not revision or not revision.markdown or revision.last_part.cut_off:
             return first
@@ -83,7 +83,8 @@ class Checks:
         urls = (source.url for source in self._journal.known.sources.values() if source.id == number)
         return await self._journal.document(url) if (url := next(urls, None)) else None
 
-    def _mended(self, first: DraftLike, but_for: Collection[int]) -> MendedDraft:
+    def replacements(self, first: DraftLike, but_for: Collection[int]) -> dict[int, Draft | None]:
+        """Those of the writer's that fit their places. None removes a claim."""
         texts, sources = ClaimTexts(first), self._drafts.sources()
         replacements: dict[int, Draft | None] = {}
         for claim, text in (self._journal.known.mended or {}).items():
@@ -91,7 +92,10 @@ class Checks:
             is_usable = replacement and (replacement.claims or claim < 0)  # dropping a citation mends nothing
             if claim not in but_for and (is_usable or text == ""):
                 replacements[claim] = replacement
-        mended = MendedDraft(first, replacements)
+        return replacements
+
+    def _mended(self, first: DraftLike, but_for: Collection[int]) -> MendedDraft:
+        mended = MendedDraft(first, self.replacements(first, but_for))
         return mended if mended.claims else MendedDraft(first, {})
 
     async def _of(
@@ -126,9 +130,9 @@ def _worth_another_look(unmended: CheckedDraft, cited: Iterable[Claim]) -> set[s
     return {claim.text for claim in unmended.failed if not claim.sources and claim.checked_by == Judge.name}
 
 
-def _rejected(first: CheckedDraft, tried: MendedDraft, checked: CheckedDraft) -> set[int]:
+def rejected(first: CheckedDraft, tried: MendedDraft, checked: CheckedDraft) -> set[int]:
     """The claims whose replacements failed too, or are the same claim again and only seem to pass."""
-    rejected = {tried.origins[claim.id or 0] for claim in checked.failed}
+    refused = {tried.origins[claim.id or 0] for claim in checked.failed}
     failed, unjudged = {claim.id: claim for claim in first.failed}, set(checked.unjudged)
     for statement in tried.statements:
         if not (old := failed.get(origin := tried.origins[statement.id])):
@@ -141,8 +145,8 @@ def _rejected(first: CheckedDraft, tried: MendedDraft, checked: CheckedDraft) ->
         else:
             is_back = not is_judged and old.checked_by == Judge.name and kept >= _ALIKE
         if is_back:
-            rejected.add(origin)
-    return rejected
+            refused.add(origin)
+    return refused
 
 
 async def check(journal: Journal, checks: Checks, judge: Model | None) -> Stage:

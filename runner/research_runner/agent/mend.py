@@ -34,24 +34,29 @@ _PASSAGES = 4000  # tokens, for each claim
 
 async def mend(checks: Checks, writer: Writer) -> Stage:
     journal, first = writer.journal, await checks.of_first()
-
-    def waiting() -> list[Claim]:
-        asked = {claim for entry in journal.in_step(Mended) for claim in entry.claims}
-        return [claim for claim in first.to_mend if claim.id not in asked]
-
     try:
         # Release 0.1.0 rewrote any report with a failed claim, and may have left that half done.
         if not first.draft.claims or journal.in_step(Writing):
             reminder, whole = "" if first.draft.claims else f"{writing.NO_CITATIONS} ", whole_report(writer)
             await writer.compose(replace(whole, instruction=reminder + whole.instruction, is_revision=True))
             return "check"
-        mender = _Mender(writer, checks, first, ClaimTexts(first.draft))
-        while claims := waiting():
-            await journal.once(f"mended/{len(journal.in_step(Mended))}", partial(mender.mend, claims))
+        await replace_claims(checks, writer, first, first.to_mend)
     except (BudgetSpent, RunFailed) as stop:
         log.warning("The first draft stands: %s", stop)
     await journal.add("mended/0", Mended(), "mended nothing")  # unless it has
     return "check"
+
+
+async def replace_claims(
+    checks: Checks, writer: Writer, first: CheckedDraft, claims: Sequence[Claim], *, preface: str = ""
+) -> None:
+    """Ask about each claim once. Raises BudgetSpent or RunFailed."""
+    journal, mender = writer.journal, _Mender(writer, checks, first, ClaimTexts(first.draft), preface)
+    while True:
+        asked = {claim for entry in journal.in_step(Mended) for claim in entry.claims}
+        if not (waiting := [claim for claim in claims if claim.id not in asked]):
+            return
+        await journal.once(f"mended/{len(journal.in_step(Mended))}", partial(mender.mend, waiting))
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,7 @@ class _Mender:
     checks: Checks
     first: CheckedDraft
     texts: ClaimTexts
+    preface: str
 
     async def mend(self, waiting: Sequence[Claim]) -> Record[Mended]:
         """One call, on as many of the first claims as fit."""
@@ -67,7 +73,7 @@ class _Mender:
 
         async def build(room: int, withheld: Collection[str]) -> QuotingRequest:
             def request(shown: list[str]) -> QuotingRequest:
-                text = prompts.mend_now(task.prompt, shown, room=room)
+                text = prompts.mend_now(task.prompt, shown, room=room, preface=self.preface)
                 return QuotingRequest(
                     [Message("system", prompts.MENDER), Message("user", text)], quotes=quotes
                 )
@@ -97,10 +103,10 @@ class _Mender:
     async def _shown(
         self, number: int, claim: Claim, limit: int, withheld: Collection[str]
     ) -> tuple[str, list[Quote]]:
-        """With the passages of the sources that it cites, or else of those that come closest to it."""
+        """With the passages of the sources that it cites, and of those that come closest to it."""
         own, around = self.texts.of(claim.id or 0), self.texts.around(claim.id or 0)
         closest = [claim.passage_source, *(it.source for it in claim.more_passages or ())]
-        sources, pages, quotes = claim.sources or list(dict.fromkeys(filter(None, closest))), [], []
+        sources, pages, quotes = list(dict.fromkeys(filter(None, [*claim.sources, *closest]))), [], []
         for source in sources:
             if (page := await self.checks.document(source)) and page.url not in withheld:
                 size = characters(page.text, limit // len(sources))

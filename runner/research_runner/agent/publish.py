@@ -35,7 +35,7 @@ async def publish(
 ) -> Stage:
     known, final = journal.known, await checks.final()
     reason, message = _outcome(task, known, final, has_judge=has_judge)
-    sources = [_source(saved.id, await journal.document(saved.url)) for saved in known.sources.values()]
+    sources = await sources_of(journal)
     gaps = list(notices(task, known, final, has_judge=has_judge))
     markdown, evidence = publishing.publish(final.draft, final.claims, sources, notices=gaps)
     report = Report(
@@ -48,6 +48,10 @@ async def publish(
     await journal.save_report(report)
     log.info("step %d: %s", journal.step, message)
     return "done"
+
+
+async def sources_of(journal: Journal) -> list[Source]:
+    return [_source(it.id, await journal.document(it.url)) for it in journal.known.sources.values()]
 
 
 def _source(number: int, document: Document) -> Source:

@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from research_core.api import evidence
 from research_core.text import one_line
 from research_runner.checks.readings import Case, Documents
+from research_runner.errors import BudgetSpent, RunFailed
 from research_runner.journal.journal import Journal
 from research_runner.model.model import Model
 
@@ -40,6 +41,8 @@ class CheckContext:
     """The judge's. None where no call may be made, and the journal has all that there is."""
     question: str = ""
     """What the user asked. A claim may repeat its facts."""
+    stops: list[BudgetSpent | RunFailed] = field(default_factory=list)
+    """Collects why claims were left unjudged."""
 
 
 class Checker(ABC):

@@ -61,7 +61,7 @@ class Judge(Checker):
                 waiting, self.context.question, documents, model, room, is_last_look=is_last
             )
 
-        await rulings.ask_about(self.context.journal, model, list(cases), batch_of, what=what)
+        await rulings.ask_about(self.context, list(cases), batch_of, what=what)
 
     async def _verdict(self, case: Case, judgement: Judgement, documents: Documents) -> Verdict:
         claim, basis = case.claim, judgement.basis or "stated"

@@ -11,6 +11,7 @@ from typing import Any, Protocol
 from research_core.api.evidence import Basis
 from research_core.report.reader.claims import DraftClaim
 from research_core.text import one_line
+from research_runner.checks.checker import CheckContext
 from research_runner.errors import BudgetSpent, Filtered, RunFailed
 from research_runner.journal.entries import Judged, Judgement
 from research_runner.journal.journal import Journal, Record
@@ -63,8 +64,7 @@ def judgements(journal: Journal) -> dict[str, Judgement | None]:
 
 
 async def ask_about(
-    journal: Journal,
-    model: Model | None,
+    context: CheckContext,
     keys: Sequence[str],
     batch_of: Callable[[Sequence[str], int], Awaitable[Batch]],
     *,
@@ -74,7 +74,8 @@ async def ask_about(
 
     `batch_of` is given the keys that are waiting, and a room in tokens.
     """
-    while model:
+    journal = context.journal
+    while model := context.model:
         known = judgements(journal)
         if not (waiting := [key for key in dict.fromkeys(keys) if key not in known]):
             return
@@ -83,6 +84,7 @@ async def ask_about(
             await journal.once(f"verdicts/{len(journal.in_step(Judged))}", work)
         except (BudgetSpent, RunFailed) as stop:
             log.warning("Left %s unjudged: %s", counted(len(waiting), what), stop)
+            context.stops.append(stop)
             return
 
 

@@ -21,7 +21,7 @@ from research_runner.prompts import checking as prompts
 
 _AGAIN = "+"  # ends the stored key of a second verdict
 _MOST_CLAIMS = 300
-_A_VERDICT = 25  # tokens
+A_VERDICT = 25  # tokens
 _LARGEST_BATCH = 24_000
 _NEAR = 800  # characters, within which a source must have a statement's words
 _CLOSEST = 3  # sources, whose passages go with a statement that fails
@@ -58,12 +58,10 @@ class Uncited:
         keys = {it: fingerprint(it) + _AGAIN * (it.text in again) for it in uncited}
         if model := context.model:
 
-            async def batch_of(keys: Sequence[str], room: int) -> _Batch:
+            async def batch_of(keys: Sequence[str], room: int) -> PlainBatch:
                 return _batch(statements, failed, keys, context.question, model, min(room, _LARGEST_BATCH))
 
-            await rulings.ask_about(
-                context.journal, model, [*keys.values()], batch_of, what="uncited sentence"
-            )
+            await rulings.ask_about(context, [*keys.values()], batch_of, what="uncited sentence")
         known = rulings.judgements(context.journal)
         judged = {it: known.get(keys[it]) or known.get(fingerprint(it)) for it in uncited}
         unjudged = [it for it in uncited if not judged[it]]
@@ -97,6 +95,13 @@ class Uncited:
         ]
         return Findings(flagged, unjudged)
 
+    async def closest(
+        self, statements: Sequence[DraftClaim], sources: Collection[int]
+    ) -> list[tuple[int, ...]]:
+        """For each, the few sources that come closest to saying it, the best first."""
+        await self._look_up(statements, sources)
+        return [self._closest(statement) for statement in statements]
+
     async def _look_up(self, statements: Sequence[DraftClaim], sources: Collection[int]) -> None:
         new = {
             it.text: facts.of(f"{it.context} {it.text}").terms
@@ -126,7 +131,9 @@ class Uncited:
 
 
 @dataclass
-class _Batch:
+class PlainBatch:
+    """Its claims come with no passages, so there is nothing for code to confirm."""
+
     request: Request
     size: int
 
@@ -141,7 +148,7 @@ def _batch(
     question: str,
     model: Model,
     room: int,
-) -> _Batch:
+) -> PlainBatch:
     """The first claims that fit, amid as much of the rest of the report as fits, the nearest first."""
     places: dict[str, int] = {}
     for at, statement in enumerate(statements):
@@ -150,7 +157,7 @@ def _batch(
     spare = (
         room - Request([system, Message("user", prompts.judge_uncited_now(question, [], room=room))]).tokens
     )
-    for key in keys[: max(min(_MOST_CLAIMS, model.longest_reply // _A_VERDICT), 1)]:
+    for key in keys[: max(min(_MOST_CLAIMS, model.longest_reply // A_VERDICT), 1)]:
         line = prompts.uncited_claim(len(lines) + 1, statements[(at := places[key.removesuffix(_AGAIN)])])
         if lines and sum(map(tokens, [*lines.values(), line])) > spare // 2:
             break
@@ -164,4 +171,6 @@ def _batch(
             break
         lines[at] = line
     text = prompts.judge_uncited_now(question, [lines[at] for at in sorted(lines)], room=room)
-    return _Batch(Request([system, Message("user", text)], reply_tokens=_A_VERDICT * len(asked)), len(asked))
+    return PlainBatch(
+        Request([system, Message("user", text)], reply_tokens=A_VERDICT * len(asked)), len(asked)
+    )

@@ -57,6 +57,89 @@ class Reopening(Model):
     excluded: list[str] = []
     earlier_report: str | None = None
     """In place of the question's, where that cites a page which is now excluded."""
+    goes_on_refreshing: bool = False
+
+
+class Baseline(Model):
+    """The published report that a fork is to revise. The operator writes this entry, as it makes the fork."""
+
+    kind: Literal["baseline"] = "baseline"
+    task: str = ""
+    is_refresh: bool = False
+    """Otherwise it is a reissue, which only leaves pages out."""
+    markdown: str = ""
+    evidence: str = "{}"
+
+
+class SavedDocument(Model):
+    url: str
+    title: str
+    fingerprint: str = ""
+    is_private: bool = False
+    truncated: bool = False
+    call: Call | None = None
+    """What got it from an MCP server."""
+
+
+class Refresh(Model):
+    """Begins the work on the baseline. It holds all that later refreshes need of the steps before it."""
+
+    kind: Literal["refresh"] = "refresh"
+    thread: str
+    brief: str
+    """The fingerprint of what the task asks for, apart from its sources."""
+    documents: list[SavedDocument]
+    """In the order of their source numbers."""
+    aliases: dict[str, list[str]] = {}
+    """What else has led to them."""
+    searches: dict[str, Call] = {}
+    """By query, all that were ever answered."""
+    listed: list[str] = []
+    """The search results that are no longer new."""
+    failed_once: list[str] = []
+    """New results that the last refresh could not read. They get one more try."""
+    unconsidered: list[str] = []
+    """Saved documents that no model has yet looked at for additions."""
+    calls: list[Call] = []
+    excluded: list[str] = []
+
+
+class Reread(Model):
+    """A cited source was read again, or could not be."""
+
+    kind: Literal["reread"] = "reread"
+    source: int
+    url: str
+    lost: Literal["unreachable", "gone"] | None = None
+    why: str = ""
+    touched: list[int] = []
+    """The baseline's claims whose passages are gone, or have new text beside them."""
+    fingerprint: str = ""
+    """Of its new text, if it has one."""
+
+
+class Leads(Model):
+    """Opens the reads of the results that the searches never listed before."""
+
+    kind: Literal["leads"] = "leads"
+    calls: dict[str, Call]
+    """By each result's address."""
+
+
+class Addition(Model):
+    """What some new documents add to the baseline, as Markdown. It may be nothing."""
+
+    kind: Literal["addition"] = "addition"
+    urls: list[str]
+    text: str = ""
+
+
+class Refreshed(Model):
+    """Ends the work on the baseline."""
+
+    kind: Literal["refreshed"] = "refreshed"
+    text: str
+    """The new report without its failed claims, for a follow-up to build on."""
 
 
 class File(Model):
@@ -77,6 +160,8 @@ class File(Model):
     """Why it was not read, or only in part."""
     is_postponed: bool = False
     """The time ran out before it was opened."""
+    is_kept: bool = False
+    """It is in a ConfigMap that users keep, and so can change or go."""
 
 
 class Problems(Model):
@@ -291,6 +376,7 @@ class Judged(Model):
 
 ToolResult = Searched | Read | Unreadable | Refused | Finished
 _Research = Question | Reopening | Plan | Turn | ToolResult | Review | Withheld | BudgetStop
-Entry = File | Listed | Problems | _Research | Outlined | Writing | Judged | Mended
+_Refreshing = Baseline | Refresh | Reread | Leads | Addition | Refreshed
+Entry = File | Listed | Problems | _Research | _Refreshing | Outlined | Writing | Judged | Mended
 
 ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="kind")])

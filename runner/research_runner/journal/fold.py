@@ -10,6 +10,7 @@ from research_core.prose.sentences import Span
 from research_runner.journal import entries
 from research_runner.journal.entries import SHARED, Call, Entry, Excerpt, ToolResult
 from research_runner.journal.library import Library
+from research_runner.journal.refreshing import Refreshing
 from research_runner.journal.researcher import Researcher
 from research_runner.passages.sections import merged
 
@@ -50,6 +51,9 @@ class Knowledge:
         self.library = Library()
         self.problems = entries.Problems()
         """What the status was last told."""
+        self.baseline: entries.Baseline | None = None
+        """A report to revise, until the work on it has begun."""
+        self.refreshing: Refreshing | None = None
         self._numbered: dict[str, None] = {}
         """The documents whose source numbers are final, in their order."""
         self._is_numbered_as_read = True
@@ -74,6 +78,17 @@ class Knowledge:
         """What may be cited, numbered as if the researchers had taken turns. Final once research is over."""
         numbered = enumerate(self._in_order(), 1)
         return {url: SavedSource(n, url, self.titles[url]) for n, url in numbered if url not in self.excluded}
+
+    @property
+    def refresh(self) -> Refreshing:
+        """For the stages that run only in one."""
+        assert self.refreshing
+        return self.refreshing
+
+    @property
+    def numbered(self) -> list[str]:
+        """Every saved document in the order of the source numbers, the excluded ones too."""
+        return list(self._in_order())
 
     @property
     def pages(self) -> int:
@@ -138,11 +153,14 @@ class Knowledge:
             case entries.Question():
                 self._numbered = self._in_order()
                 self.earlier_prompt, self.prompt = self.prompt, entry.prompt
-                self.earlier_report, self.plan = entry.earlier_report, None
-                self.shared = Researcher(SHARED, labels={url: n for n, url in enumerate(self._numbered, 1)})
-                self.researchers = [Researcher(0, labels=dict(self.shared.labels))]
-                self.first_reads, self.open_calls, self._batches = [], {}, {}
-                self._resume(entry)
+                self.earlier_report, self.plan, self.refreshing = entry.earlier_report, None, None
+                self._start_afresh(entry)
+            case entries.Baseline():
+                self.baseline = entry
+            case entries.Refresh():
+                self._add_refresh(entry)
+            case entries.Reread() | entries.Leads() | entries.Addition() | entries.Refreshed():
+                self._add_to_refresh(entry)
             case entries.Reopening():
                 self._add_reopening(entry)
             case entries.Plan():
@@ -176,7 +194,35 @@ class Knowledge:
         read = (excerpt.url for place in sorted(turns) for excerpt in turns[place].excerpts)
         return dict.fromkeys([*self._numbered, *self.shared.labels, *read, *self.titles])
 
+    def _start_afresh(self, entry: entries.Question | entries.Refresh) -> None:
+        self.shared = Researcher(SHARED, labels={url: n for n, url in enumerate(self._numbered, 1)})
+        self.researchers = [Researcher(0, labels=dict(self.shared.labels))]
+        self.first_reads, self.open_calls, self._batches, self.baseline = [], {}, {}, None
+        self._resume(entry)
+
+    def _add_refresh(self, entry: entries.Refresh) -> None:
+        # A later refresh's fork has this entry without its baseline, which it does not need.
+        self.refreshing = Refreshing(self.baseline or entries.Baseline(), entry)
+        self.titles = {document.url: document.title for document in entry.documents}
+        self.leads_to = entry.aliases | {url: [url] for url in self.titles}
+        self._numbered, self._is_numbered_as_read = dict.fromkeys(self.titles), False
+        self.queries, self.offered, self.earlier_report = set(entry.searches), set(entry.listed), ""
+        self.library.restore(entry)
+        self._start_afresh(entry)
+
+    def _add_to_refresh(
+        self, entry: entries.Reread | entries.Leads | entries.Addition | entries.Refreshed
+    ) -> None:
+        self.refresh.add(entry)
+        if isinstance(entry, entries.Reread):
+            self.library.add_reread(entry)
+        elif isinstance(entry, entries.Leads):
+            self._open(SHARED, list(entry.calls.values()))
+
     def _add_reopening(self, entry: entries.Reopening) -> None:
+        self.refreshing = self.refreshing if entry.goes_on_refreshing else None
+        if self.refreshing:
+            self.refreshing.reopen()
         if self.writings:  # a report has cited them
             self._numbered = self._in_order()
         for researcher in self.active() or [it for it in self.researchers if it.round == 0]:
@@ -188,7 +234,7 @@ class Knowledge:
             del self.open_calls[call], self._batches[SHARED][call]
         self._resume(entry)
 
-    def _resume(self, entry: entries.Question | entries.Reopening) -> None:
+    def _resume(self, entry: entries.Question | entries.Reopening | entries.Refresh) -> None:
         if entry.thread != self.thread:
             self.thread, self.turns = entry.thread, 0
             for researcher in self.researchers:
@@ -218,8 +264,9 @@ class Knowledge:
         self._batches.setdefault(researcher, {}).update(dict.fromkeys(call.id for call in calls))
 
     def _add_result(self, result: ToolResult) -> None:
-        del self.open_calls[result.call]
-        self.library.add_result(result)
+        self.library.add_result(result, self.open_calls.pop(result.call)[1])
+        if self.refreshing:
+            self.refreshing.add_result(result)
         match result:
             case entries.Searched(outage=None):
                 self.queries.add(result.query)

@@ -22,6 +22,23 @@ class Library:
     """By MCP server."""
     faults: dict[str, str] = field(default_factory=dict)
     """By MCP server, one way in which it has failed since the research was last opened."""
+    searches: dict[str, entries.Call] = field(default_factory=dict)
+    """By query, a call that was answered, so that a refresh can repeat it."""
+    server_calls: dict[str, entries.Call] = field(default_factory=dict)
+    """By each document that an MCP server gave, the call that got it."""
+
+    def restore(self, start: entries.Refresh) -> None:
+        documents = start.documents
+        self.private |= {it.url for it in documents if it.is_private}
+        self.truncated = {it.url for it in documents if it.truncated}
+        self.by_fingerprint = {it.fingerprint: it.url for it in reversed(documents) if it.fingerprint}
+        self.server_calls = {it.url: it.call for it in documents if it.call}
+        self.searches, self.failures = dict(start.searches), {}
+
+    def add_reread(self, reread: entries.Reread) -> None:
+        if reread.fingerprint:
+            others = {mark: url for mark, url in self.by_fingerprint.items() if url != reread.url}
+            self.by_fingerprint = {reread.fingerprint: reread.url} | others
 
     def add_file(self, file: entries.File) -> None:
         self.files[file.origin, file.name] = file
@@ -29,9 +46,12 @@ class Library:
             self.private.add(file.url)
             self.by_fingerprint[file.fingerprint] = file.url
 
-    def add_result(self, result: entries.ToolResult) -> None:
+    def add_result(self, result: entries.ToolResult, call: entries.Call) -> None:
+        bare = entries.Call(id="", name=call.name, arguments=call.arguments)
         match result:
             case entries.Searched():
+                if not result.outage:
+                    self.searches.setdefault(result.query, bare)
                 self.dates |= {hit.url: hit.published for hit in result.hits if hit.published}
                 self._add_fault(result, result.outage or "")
             case entries.Unreadable():
@@ -42,6 +62,8 @@ class Library:
                 self.truncated.update(it.url for it in result.excerpts if it.truncated)
                 self.private.update(it.url for it in result.excerpts if result.server)
                 self.by_fingerprint |= {it.fingerprint: it.url for it in result.excerpts if it.fingerprint}
+                if result.server:
+                    self.server_calls |= {it.url: bare for it in result.excerpts if it.fingerprint}
 
     def _add_fault(self, result: entries.Result, why: str) -> None:
         if result.is_server_fault:  # the least, so that it does not depend on which call ended first

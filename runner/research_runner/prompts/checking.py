@@ -103,8 +103,9 @@ def surrounding_line(statement: DraftClaim, *, has_failed: bool) -> str:
     return f"({label}) {statement.text}"
 
 
-def judge_uncited_now(question: str, lines: Sequence[str], *, room: int) -> str:
-    return "\n\n".join([*_asked(question, room), notes("\n".join(lines))])
+def judge_uncited_now(question: str, lines: Sequence[str], *, room: int, preface: str = "") -> str:
+    lead = [shorten(preface, room // 4)] if preface else []
+    return "\n\n".join([*_asked(question, room), *lead, notes("\n".join(lines))])
 
 
 def failed_claim(number: int, text: str, reason: str, surroundings: str, pages: Sequence[str]) -> str:
@@ -112,8 +113,9 @@ def failed_claim(number: int, text: str, reason: str, surroundings: str, pages: 
     return "\n".join([*lines, *(["It stands in:", notes(surroundings)] if surroundings else []), *pages])
 
 
-def mend_now(question: str, claims: Sequence[str], *, room: int) -> str:
-    return "\n\n".join([*_asked(question, room), "These claims failed their checks:", *claims])
+def mend_now(question: str, claims: Sequence[str], *, room: int, preface: str = "") -> str:
+    lead = [shorten(preface, room // 4)] if preface else []
+    return "\n\n".join([*_asked(question, room), *lead, "These claims failed their checks:", *claims])
 
 
 def _asked(question: str, room: int) -> list[str]:

@@ -3,13 +3,13 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from email.message import Message
 from urllib.parse import quote_from_bytes, unquote, urlsplit
 
 import httpx
 
-from research_runner.tools.errors import FetchError, TooManyRequests
+from research_runner.tools.errors import FetchError, Gone, NotModified, TooManyRequests
 from research_runner.tools.limits import MIB, Limits
 from research_runner.tools.media import INDEXED, SNIFF_BYTES, Kind, kind_of
 from research_runner.tools.net.body import Body, read_at_most
@@ -17,6 +17,7 @@ from research_runner.tools.net.client import Client, describe
 from research_runner.tools.net.guard import AddressRefused
 from research_runner.tools.robots import MAX_ROBOTS_BYTES, Robots
 from research_runner.tools.urls import DomainRules, canonical
+from research_runner.tools.validators import Validators
 
 _ACCEPT = "text/html, application/xhtml+xml, application/pdf;q=0.9, text/*;q=0.9, */*;q=0.5"
 _ASCII = bytes(range(128))
@@ -29,6 +30,7 @@ class Download:
     content_type: str
     data: bytearray
     truncated: bool
+    validators: Validators = field(default_factory=Validators)
 
 
 class _DeadEnd(FetchError):
@@ -45,12 +47,13 @@ class Downloader:
         self._large_slot = asyncio.Lock()
 
     @asynccontextmanager
-    async def download(self, url: str) -> AsyncIterator[Download]:
+    async def download(self, url: str, saved: Validators | None = None) -> AsyncIterator[Download]:
         """Hold a page's bytes. They count against the limit on downloads until the block ends."""
         async with self._slots, AsyncExitStack() as held:
             seconds = self._limits.download_seconds
             try:
-                async with asyncio.timeout(seconds) as deadline, self._follow(url, self._robots) as found:
+                following = self._follow(url, self._robots, saved)
+                async with asyncio.timeout(seconds) as deadline, following as found:
                     download = await self._read(*found, held=held, deadline=deadline)
             except TimeoutError:
                 raise FetchError(f"The page timed out after {seconds:g} seconds") from None
@@ -64,9 +67,11 @@ class Downloader:
                 download.data.clear()  # a traceback could keep it alive
 
     @asynccontextmanager
-    async def _follow(self, url: str, robots: Robots | None) -> AsyncIterator[tuple[str, httpx.Response]]:
+    async def _follow(
+        self, url: str, robots: Robots | None, saved: Validators | None = None
+    ) -> AsyncIterator[tuple[str, httpx.Response]]:
         # Some sites redirect until a cookie comes back. None outlives the chain.
-        cookies = httpx.Cookies()
+        cookies, first = httpx.Cookies(), url
         for hop in range(self._limits.redirects + 1):
             if not self._domains.allows(url):
                 what = "address" if self._domains.excludes_url(url) else "domain"
@@ -74,8 +79,11 @@ class Downloader:
                 raise _DeadEnd(f"{subject} is not allowed for this task")
             if robots:
                 await robots.check(url)
-            request = httpx.Request("GET", url, headers={"Accept": _ACCEPT}, cookies=cookies)
+            conditions = saved.headers() if saved and url == first else {}
+            request = httpx.Request("GET", url, headers={"Accept": _ACCEPT, **conditions}, cookies=cookies)
             async with self._client.send(request) as response:
+                if conditions and response.status_code == httpx.codes.NOT_MODIFIED:
+                    raise NotModified("The page has not changed")
                 if not response.has_redirect_location:
                     yield url, response
                     return
@@ -98,6 +106,8 @@ class Downloader:
         answered = f"The site answered {_status(response)}"
         if response.status_code == httpx.codes.TOO_MANY_REQUESTS:
             raise TooManyRequests(answered, response.headers.get("Retry-After", ""))
+        if response.status_code in (httpx.codes.NOT_FOUND, httpx.codes.GONE):
+            raise Gone(answered)
         if not response.is_success:
             raise FetchError(answered)
         limits = self._limits
@@ -113,7 +123,7 @@ class Downloader:
                 if not (whole := await body.read(limits.pdf_bytes)):
                     body.data.clear()
                     raise FetchError(f"The file is too large: over {limits.pdf_bytes / MIB:g} MiB")
-            return Download(url, kind, content_type, body.data, truncated=not whole)
+            return Download(url, kind, content_type, body.data, not whole, Validators.of(response))
 
     async def _wait_for_large_slot(self, held: AsyncExitStack, deadline: asyncio.Timeout) -> None:
         # The clock stops meanwhile: the wait is not this site's fault.

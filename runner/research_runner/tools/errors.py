@@ -12,6 +12,14 @@ class FetchError(Exception):
         return f"{self.reason.rstrip('.')}. Try another source."
 
 
+class Gone(FetchError):
+    """The site works, and says that it has no such page."""
+
+
+class NotModified(FetchError):
+    """The answer to a conditional request: the saved text is still the page's."""
+
+
 class TooManyRequests(FetchError):
     def __init__(self, reason: str, retry_after: str) -> None:
         super().__init__(reason)

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 from ipaddress import ip_network
 from typing import Self
@@ -19,6 +20,7 @@ from research_runner.tools.limits import Limits
 from research_runner.tools.media import SNIFF_BYTES, kind_of
 from research_runner.tools.net.client import Client
 from research_runner.tools.urls import DomainRules, canonical, host_of
+from research_runner.tools.validators import Validators
 
 __all__ = ["FetchError", "Fetcher"]
 
@@ -57,17 +59,20 @@ class Fetcher:
         finally:
             await self._client.aclose()
 
-    async def fetch(self, url: str) -> Document:
-        """Its URL is canonical, and after redirects. Safe to call concurrently. Raises only FetchError."""
+    async def fetch(self, url: str, saved: Validators | None = None) -> Document:
+        """Its URL is canonical, and after redirects. Safe to call concurrently. Raises only FetchError.
+
+        With the validators of a `saved` text the request is conditional, and the error may be NotModified.
+        """
         usable = canonical(url)
         if usable is None:
             raise FetchError("That is not a usable http(s) URL")
         try:
-            return await self._fetch(usable)
+            return await self._fetch(usable, saved)
         except TooManyRequests as refusal:
             # A burst of fetches can set off a site's limit, so the refused ones go again one by one.
             async with self._queues[host_of(usable)]:
-                return await self._fetch_again(usable, refusal)
+                return await self._fetch_again(usable, saved, refusal)
 
     async def read_file(self, address: str, name: str, data: bytearray) -> Document:
         """One of the user's own files, under an address that starts with `file:`. Raises only FetchError."""
@@ -75,23 +80,23 @@ class Fetcher:
         file = Download(address, kind, "", data, truncated=False)
         return _document(file, await self._extractor.extract(file), name)
 
-    async def _fetch_again(self, url: str, refusal: TooManyRequests) -> Document:
+    async def _fetch_again(self, url: str, saved: Validators | None, refusal: TooManyRequests) -> Document:
         for _ in range(_RETRIES):
             if refusal.retry_after > _LONGEST_WAIT:
                 break
             await asyncio.sleep(refusal.retry_after)
             try:
-                return await self._fetch(url)
+                return await self._fetch(url, saved)
             except TooManyRequests as again:
                 refusal = again
         raise refusal
 
-    async def _fetch(self, url: str) -> Document:
+    async def _fetch(self, url: str, saved: Validators | None) -> Document:
         """A stub that only redirects is followed by a new download, to which every rule applies again."""
         stubs: set[str] = set()
         for _ in range(_MOST_STUBS + 1):
             try:
-                download, found = await self._read(url)
+                download, found = await self._read(url, None if stubs else saved)
             except FetchError as error:
                 if not stubs or isinstance(error, TooManyRequests):
                     raise
@@ -103,9 +108,9 @@ class Fetcher:
                 break
         raise FetchError("The page redirects too many times")
 
-    async def _read(self, url: str) -> tuple[Download, Extracted]:
+    async def _read(self, url: str, saved: Validators | None) -> tuple[Download, Extracted]:
         try:
-            async with self._downloader.download(url) as download:
+            async with self._downloader.download(url, saved) as download:
                 return download, await self._extractor.extract(download)
         except FetchError:
             raise
@@ -116,7 +121,7 @@ class Fetcher:
 
 
 def _document(download: Download, found: Extracted, title: str) -> Document:
-    return Document.new(
+    document = Document.new(
         download.url,
         title,
         found.text,
@@ -125,3 +130,4 @@ def _document(download: Download, found: Extracted, title: str) -> Document:
         truncated=download.truncated or found.truncated,
         places=found.places,
     )
+    return replace(document, **vars(download.validators))

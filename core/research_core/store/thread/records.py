@@ -1,4 +1,4 @@
-"""A thread's append-only records: its transcript and its pages."""
+"""A thread's records: its transcript and its pages. Nothing in them is ever lost."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +10,21 @@ from research_core.api.status import Progress
 from research_core.document import Document
 from research_core.store.database import Conn, Database
 from research_core.store.transactions import Fence
+
+PAGE_COLUMNS = "title, text, links, sha256, fetched_at, published_at, truncated, places, etag, last_modified"
+"""Beside the thread, the address and the step."""
+_PAGE_VALUES = ", ".join(f"%({column})s" for column in PAGE_COLUMNS.split(", "))
+_SAVE = f"""
+    INSERT INTO research.pages (thread_id, url, step, {PAGE_COLUMNS})
+    VALUES (%(thread)s, %(url)s, %(step)s, {_PAGE_VALUES}) ON CONFLICT DO NOTHING
+"""
+_THE_EARLIER = "thread_id = %(thread)s AND url = %(url)s AND step < %(step)s"
+_REPLACE = f"""
+    WITH kept AS (
+        INSERT INTO research.replaced_pages (thread_id, url, step, replaced_at, {PAGE_COLUMNS})
+        SELECT thread_id, url, step, %(step)s, {PAGE_COLUMNS} FROM research.pages WHERE {_THE_EARLIER})
+    UPDATE research.pages SET (step, {PAGE_COLUMNS}) = (%(step)s, {_PAGE_VALUES}) WHERE {_THE_EARLIER}
+"""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +38,11 @@ class TranscriptRow:
     tokens: int
     body: dict[str, Any]
 
+    @property
+    def replaces_pages(self) -> bool:
+        """Otherwise the first text of an address is the one that stays."""
+        return self.kind == "reread"
+
 
 async def append(database: Database, fence: Fence, row: TranscriptRow, pages: Sequence[Document]) -> None:
     """Commit a call's result, together with the pages that it fetched."""
@@ -30,16 +50,8 @@ async def append(database: Database, fence: Fence, row: TranscriptRow, pages: Se
 
     async def work(conn: Conn) -> None:
         for page in pages:
-            await conn.execute(
-                """
-                INSERT INTO research.pages (thread_id, url, step, title, text, links, sha256, fetched_at,
-                                            published_at, truncated, places)
-                VALUES (%(thread)s, %(url)s, %(step)s, %(title)s, %(text)s, %(links)s, %(sha256)s,
-                        %(fetched_at)s, %(published_at)s, %(truncated)s, %(places)s)
-                ON CONFLICT DO NOTHING
-                """,
-                place | vars(page) | {"places": Jsonb(page.places)},
-            )
+            values = place | vars(page) | {"places": Jsonb(page.places)}
+            await conn.execute(_REPLACE if row.replaces_pages else _SAVE, values)
         await conn.execute(
             """
             INSERT INTO research.transcript (thread_id, step, slot, key, version, kind, summary, tokens, body)
@@ -67,11 +79,7 @@ async def transcript(database: Database, thread_id: str) -> list[TranscriptRow]:
 async def page(database: Database, thread_id: str, url: str) -> Document:
     """Raises LookupError if there is none."""
     rows = await database.query(
-        """
-        SELECT url, title, text, links, sha256, fetched_at, published_at, truncated, places
-        FROM research.pages WHERE thread_id = %s AND url = %s
-        """,
-        (thread_id, url),
+        f"SELECT url, {PAGE_COLUMNS} FROM research.pages WHERE thread_id = %s AND url = %s", (thread_id, url)
     )
     if not rows:
         raise LookupError(f"the saved page {url} is gone")

@@ -12,6 +12,7 @@ from research_core.prose.scripts import length_in_words
 from research_core.text import one_line
 from research_runner.agent.researching.reads import Reads
 from research_runner.agent.researching.saving import Saving
+from research_runner.concurrency import all_or_none
 from research_runner.journal.entries import (
     Call,
     Finished,
@@ -82,12 +83,7 @@ class ToolCalls:
                 job = _Job(researcher, call, limit, held)
                 await self.journal.once(f"call/{call.id}", lambda: self._answer(job))
 
-        calls = [asyncio.create_task(answer_one(call)) for call in known.calls_of(researcher)]
-        try:
-            await asyncio.gather(*calls)
-        finally:
-            for call in calls:
-                call.cancel()
+        await all_or_none(map(answer_one, known.calls_of(researcher)))
 
     async def _answer(self, job: _Job) -> Record[ToolResult]:
         known, arguments = self.journal.known, job.call.arguments

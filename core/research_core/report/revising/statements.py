@@ -1,0 +1,84 @@
+"""Find the sentences of a published report that cite nothing. Its tree names only the claims."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+
+from research_core.prose import sentences
+from research_core.prose.scripts import is_unspaced, length_in_words
+from research_core.report import pruning
+from research_core.report.tree import Block, Inline
+
+_SHORTEST_SENTENCE, _SHORTEST_HEADING = 3, 6  # in words, as for a draft
+
+_Owners = list[int | None]
+"""For each character of a line, the statement that it is a part of."""
+
+
+def with_statements(block: Block, ids: Iterator[int]) -> Block:
+    """The block with each such sentence, row or long heading under the next of `ids`."""
+    if block.kind == "table":
+        header, *rows = block.children
+        return block.model_copy(update={"children": [header, *(_whole(row, ids) for row in rows)]})
+    if block.kind == "heading":
+        is_a_label = block.number == 1 or length_in_words(block.prose()) < _SHORTEST_HEADING
+        return block if is_a_label and not any(pruning.claims_in(block)) else _whole(block, ids)
+    if block.kind == "paragraph":
+        return block.model_copy(update={"inlines": list(_in_sentences(block.inlines, ids))})
+    return block.model_copy(update={"children": [with_statements(it, ids) for it in block.children]})
+
+
+def words_of(holder: Block, statement: int) -> str:
+    """As a claim's text: without markup or citations, and with a row's cells joined."""
+    if holder.children:
+        return " | ".join(filter(None, (words_of(cell, statement) for cell in holder.children)))
+    return " ".join("".join(_text(it) for it in holder.inlines if it.claim == statement).split())
+
+
+def _whole(block: Block, ids: Iterator[int]) -> Block:
+    return owned_by(block, next(pruning.claims_in(block), None) or next(ids))
+
+
+def owned_by(block: Block, statement: int | None) -> Block:
+    inlines = [it.model_copy(update={"claim": statement}) for it in block.inlines]
+    children = [owned_by(child, statement) for child in block.children]
+    return block.model_copy(update={"inlines": inlines, "children": children})
+
+
+def _text(inline: Inline) -> str:
+    return inline.text or " "
+
+
+def _in_sentences(inlines: Sequence[Inline], ids: Iterator[int]) -> Iterator[Inline]:
+    text = "".join(map(_text, inlines))
+    owners: _Owners = [claim for claim, own in pruning.by_claim(inlines) for it in own for _ in _text(it)]
+    at = 0
+    for owner, run in [(owner, len(list(group))) for owner, group in groupby(owners)]:
+        if owner is None:
+            _share_out(text, owners, at, at + run, ids)
+        at += run
+    at = 0
+    for inline in inlines:
+        own = owners[at : (at := at + len(_text(inline)))]
+        if inline.kind != "text":
+            yield inline.model_copy(update={"claim": own[0]})
+            continue
+        for owner, pairs in groupby(zip(own, inline.text, strict=False), key=lambda pair: pair[0]):
+            yield inline.model_copy(update={"text": "".join(char for _, char in pairs), "claim": owner})
+
+
+def _share_out(text: str, owners: _Owners, start: int, end: int, ids: Iterator[int]) -> None:
+    """Of the text between two claims, whose own punctuation it has if release 0.1.0 wrote them."""
+    while 0 < start < end and _is_punctuation(text[start]):
+        owners[start] = owners[start - 1]
+        start += 1
+    while start < end < len(text) and _is_punctuation(text[end - 1]) and not is_unspaced(text[end]):
+        owners[end - 1] = owners[end]
+        end -= 1
+    for span in pairwise([start, *sentences.ends(text, start, end), end]):
+        first, last = sentences.trim(text, *span)
+        if length_in_words(text[first:last]) >= _SHORTEST_SENTENCE or any(map(str.isdigit, text[first:last])):
+            owners[first:last] = [next(ids)] * (last - first)
+
+
+def _is_punctuation(char: str) -> bool:
+    return not (char.isalnum() or char.isspace())

@@ -1,0 +1,95 @@
+"""List how a revised report differs from the earlier one, claim by claim."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+
+from research_core.api.changes import Change, Quoted
+from research_core.api.evidence import Claim, Source
+from research_core.report.reader.claims import DraftClaim
+from research_runner.agent.refreshing.earlier import Earlier, passages_of
+from research_runner.agent.refreshing.rechecks import Revision
+from research_runner.journal.entries import Reread
+
+_WITHDRAWN = "It cited a source that is now left out."
+
+
+@dataclass(frozen=True)
+class Differences:
+    earlier: Earlier
+    revision: Revision
+    rereads: Mapping[int, Reread]
+    sources: Mapping[int, Source]
+    """Those of the new report."""
+
+    def __iter__(self) -> Iterator[Change]:
+        """A change's `claim` is an id in the mended draft."""
+        successors, known = self.revision.successors(), {it.id for it in self.earlier.draft.statements}
+        for statement in self.revision.draft.statements:
+            if statement.id not in known:
+                yield from (
+                    self._added(it) for it in successors[statement.id] if it.id in self.revision.final
+                )
+            elif change := self._of(statement, successors[statement.id]):
+                yield change
+
+    def _added(self, statement: DraftClaim) -> Change:
+        passage = _quoted(self.revision.final[statement.id], self.sources)
+        return Change(kind="added", claim=statement.id, after=statement.text, passage_after=passage)
+
+    def _of(self, statement: DraftClaim, successors: list[DraftClaim]) -> Change | None:
+        id, revision = statement.id, self.revision
+        old, first = self.earlier.claims.get(id), revision.first.get(id)
+        now = next((revision.final[it.id] for it in successors if it.id in revision.final), None)
+        causes = {
+            n for n, it in self.rereads.items() if id in it.touched
+        } or self.earlier.sources.keys() - self.sources
+        failure = next((it.reason for it in revision.failed if it.id == id), "")
+        change = Change(
+            kind="changed",
+            claim=now and now.id,
+            before=statement.text,
+            passage_before=old and _quoted(old, self.earlier.sources, causes),
+            why=_WITHDRAWN if id in revision.recited else failure or (now.reason if now else ""),
+        )
+        if not successors:
+            closest = _quoted(first, self.sources, causes) if first and id not in revision.recited else None
+            is_a_claim = old or failure  # and not a heading that went with its section
+            return (
+                change.model_copy(update={"kind": "removed", "passage_after": closest})
+                if is_a_claim
+                else None
+            )
+        is_unsupported = now is not None and now.verdict == "unsupported"
+        has_turned = old is not None and (old.verdict == "unsupported") != is_unsupported
+        if failure or has_turned or id in revision.recited:
+            after = " ".join(it.text for it in successors)
+            passage = now and _quoted(now, self.sources, causes)
+            return change.model_copy(
+                update={"after": after, "passage_after": passage, "is_unsupported": is_unsupported}
+            )
+        if why := self.unchecked(now):
+            return Change(kind="unchecked", claim=change.claim, before=statement.text, why=why)
+        return None
+
+    def unchecked(self, claim: Claim | None) -> str:
+        """Why this run could not check it, if it could not."""
+        if claim is None or not self.rereads:
+            return ""
+        if claim.awaits_judge and claim.unchecked:
+            return claim.unchecked
+        lost = (it for source in claim.sources if (it := self.rereads.get(source)) and it.lost)
+        return " ".join(f"Source {it.source} {_LOST[it.lost or '']}. {it.why}" for it in lost)
+
+
+_LOST = {"gone": "is gone for good", "unreachable": "could not be read again"}
+
+
+def _quoted(claim: Claim, sources: Mapping[int, Source], preferred: Collection[int] = ()) -> Quoted | None:
+    """The passage of the source that caused the change, if it has one, or else its main one."""
+    passages = [it for it in passages_of(claim) if it.source in sources]
+    if not (passage := next((it for it in passages if it.source in preferred), next(iter(passages), None))):
+        return None
+    source = sources[passage.source]
+    return Quoted(
+        source=source.id, url=source.url, title=source.title, text=passage.text, location=passage.location
+    )

@@ -1,0 +1,145 @@
+"""The stages of a refresh. They take the places of the agent's own, under the same names.
+
+research   read the cited sources again, repeat the searches, and read their new results; no model
+write      say what the new sources add
+check      judge the claims that a change has touched, and then the conclusions that rest on them
+revise     mend those that failed
+publish    the whole report, and the list of its changes
+
+A reissue reads nothing, so its first two have nothing to do.
+"""
+
+import asyncio
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+from research_core.api.evidence import Claim
+from research_core.api.status import Stage
+from research_runner.agent import mend
+from research_runner.agent.check import Checks
+from research_runner.agent.refreshing import additions, leads, publishing
+from research_runner.agent.refreshing.earlier import Earlier
+from research_runner.agent.refreshing.rechecks import Rechecks, Revision
+from research_runner.agent.refreshing.rereading import Rereading
+from research_runner.agent.researching.tool_calls import ToolCalls
+from research_runner.agent.seams import Seams
+from research_runner.agent.writing.writer import Writer
+from research_runner.assignment import Assignment
+from research_runner.checks.checker import CheckContext
+from research_runner.concurrency import all_or_none
+from research_runner.errors import BudgetSpent, Draining, RunFailed
+from research_runner.journal.entries import BudgetStop, Mended
+from research_runner.journal.refreshing import Refreshing
+from research_runner.prompts import refreshing as prompts
+from research_runner.wording import counted
+
+_MOST_AT_ONCE = 6
+
+
+@dataclass
+class Refresh:
+    task: Assignment
+    seams: Seams
+    calls: ToolCalls
+    writer: Writer
+    checks: Checks
+
+    async def research(self) -> Stage:
+        journal, tools = self.seams.journal, self.seams.tools
+        await all_or_none([self._reread_all(), self.calls.answer(journal.known.shared)])
+        if self.seams.ownership.stopping.is_set():
+            raise Draining
+        if self._so_far.baseline.is_refresh and self.seams.meter.seconds_left("research") <= 0:
+            await self._stop(BudgetSpent("time"))
+        elif found := leads.of_this_step(journal, self._so_far, tools):
+            await journal.add("leads", found, f"found {counted(len(found.calls), 'new result')}")
+            return "research"
+        return "write"
+
+    async def write(self) -> Stage:
+        await self.seams.tools.aclose()
+        known = self.seams.journal.known
+        report = additions.with_additions(
+            self._earlier.draft, self._so_far.additions, self.writer.drafts, known
+        )
+        try:
+            if self._so_far.baseline.is_refresh:
+                await additions.write(self.writer, self._so_far, report)
+        except BudgetSpent as spent:
+            await self._stop(spent)
+        return "check"
+
+    async def check(self) -> Stage:
+        context = CheckContext(self.seams.journal, self.seams.models.judge, self.task.prompt)
+        revision = await self._rechecks.revise(context)
+        for stop in context.stops:
+            await self._stop(stop)
+        return "revise" if self._to_mend(revision) else "publish"
+
+    async def revise(self) -> Stage:
+        journal, revision = self.seams.journal, await self._revision()
+        claims, settled = self._to_mend(revision), journal.known.mended is not None
+        changes = [prompts.changes(self._rechecks.differences(revision, but_for=claims))] * settled
+        preface = "\n\n".join([prompts.UPDATING, *changes])
+        try:
+            await mend.replace_claims(self.checks, self.writer, revision.checked, claims, preface=preface)
+        except (BudgetSpent, RunFailed) as stop:
+            await self._stop(stop)
+            asked = {claim for entry in journal.in_step(Mended) for claim in entry.claims}
+            left = {claim.id or 0: None for claim in claims if claim.id not in asked}
+            await journal.add(
+                "unmended", Mended(claims=left), f"left {counted(len(left), 'claim')} unmended: {stop}"
+            )
+        return "check"
+
+    async def publish(self) -> Stage:
+        seams = self.seams
+        await publishing.publish(
+            self.task, seams.journal, seams.ownership, self._earlier, await self._revision()
+        )
+        return "done"
+
+    @property
+    def _so_far(self) -> Refreshing:
+        return self.seams.journal.known.refresh
+
+    @cached_property
+    def _earlier(self) -> Earlier:
+        return Earlier.of(self._so_far.baseline)
+
+    @cached_property
+    def _rechecks(self) -> Rechecks:
+        return Rechecks(
+            self._earlier, self.checks, self.writer.drafts, has_judge=bool(self.seams.models.judge)
+        )
+
+    async def _revision(self) -> Revision:
+        return await self._rechecks.revise(CheckContext(self.seams.journal, None, self.task.prompt))
+
+    def _to_mend(self, revision: Revision) -> list[Claim]:
+        return [claim for claim in revision.failed if claim.id not in (self.seams.journal.known.mended or {})]
+
+    async def _stop(self, stop: BudgetSpent | RunFailed) -> None:
+        if isinstance(stop, BudgetSpent):
+            entry = BudgetStop(resource=stop.resource, cause=stop.cause)
+            await self.seams.journal.add("budget", entry, str(stop))
+
+    async def _reread_all(self) -> None:
+        """Each is committed as it comes, so a crash repeats only those in flight."""
+        seams, slots = self.seams, asyncio.Semaphore(_MOST_AT_ONCE)
+        rereading = Rereading(self.task, seams.journal, seams.fetcher, seams.tools, seams.meter)
+
+        async def reread(source: int, url: str) -> None:
+            async with slots:
+                await seams.ownership.confirm()
+                if not seams.ownership.stopping.is_set():
+                    await seams.journal.once(
+                        f"reread/{source}", partial(rereading.reread, self._earlier, source, url)
+                    )
+
+        waiting = (
+            set(self._earlier.cited) - self._so_far.rereads.keys() if self._so_far.baseline.is_refresh else ()
+        )
+        await all_or_none(
+            reread(it.id, url) for url, it in seams.journal.known.sources.items() if it.id in waiting
+        )
