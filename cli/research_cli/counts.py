@@ -1,4 +1,4 @@
-"""A report's counts of claims, in words."""
+"""Counts in words, such as those of a report's claims."""
 
 from __future__ import annotations
 
@@ -18,3 +18,7 @@ def summary_of(counts: Citations) -> list[tuple[str, str]]:
         "uncited": f"{counts.uncited} uncited sentence{'s' * (counts.uncited != 1)}",
     }
     return [(name, text) for name, text in words.items() if getattr(counts, name)]
+
+
+def counted(number: int, one: str, many: str) -> str:
+    return f"{number:,} {one if number == 1 else many}"

@@ -48,9 +48,14 @@ async def start_with_files(
 
 
 async def start_from(
-    cluster: Cluster, source: ResearchTask, flags: Flags, *, checkpoint: str | None = None
+    cluster: Cluster,
+    source: ResearchTask,
+    flags: Flags,
+    *,
+    checkpoint: str | None = None,
+    refresh: bool = False,
 ) -> None:
-    origin = {"task": source.metadata.name, "checkpoint": checkpoint}
+    origin = {"task": source.metadata.name, "checkpoint": checkpoint, "refresh": refresh or None}
     spec = specs.spec({**flags, "from_": origin}, spec_from(source))
     await start_with_files(cluster, spec, flags, source)
 

@@ -35,7 +35,17 @@ async def watch(cluster: Cluster, name: str, *, form: str | None, timeout: float
     if task.status.phase is Phase.FAILED:
         raise Failure(f"{name} failed ({task.status.reason}): {task.status.message}")
     if not form:
-        print_report(await fetch_report(await cluster.tasks(), task))
+        await _print_result(cluster, task)
+
+
+async def _print_result(cluster: Cluster, task: ResearchTask) -> None:
+    """The report or, after a refresh or a reissue, how it differs from the one that the user knows."""
+    tasks = await cluster.tasks()
+    if task.status.changes is None:
+        print_report(await fetch_report(tasks, task))
+    else:
+        print_report(await tasks.changes(task))
+        output.remark(f"For the whole report: {cluster.command('report', task.metadata.name)}")
 
 
 def _display() -> Display:

@@ -61,6 +61,7 @@ def _print(evidence: Evidence) -> None:
         details = [
             *(line(f"> {passage}", limit=10_000) for passage in passages if passage),
             *([line(claim.reason, "italic")] if claim.reason else []),
+            *([line(f"unchecked: {claim.unchecked}", "yellow")] if claim.unchecked else []),
             *(line(text, "dim") for text in _origins(claim, urls)),
             *(
                 [line(how, "dim")]

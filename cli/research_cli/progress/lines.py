@@ -30,6 +30,7 @@ class Lines:
         elif status.attempts > 1:
             headline += f" (attempt {status.attempts})"
         self._say("headline", [f"{headline}. {why}" if (why := state.explanation()) else headline])
+        self._say("changes", [changes] if (changes := state.changes()) else [])
         self._say("advice", [advice] if (advice := state.advice()) else [])
 
     def close(self) -> None:

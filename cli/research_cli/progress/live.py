@@ -65,7 +65,8 @@ class LiveView:
         actions = [(str(step.step), line(action)) for step in state.steps for action in step.actions]
         room = max(1, min(_MOST_ACTIONS, self._terminal.height - _OTHER_LINES - plan_height))
         notes = [
-            line(state.explanation(), "red" if state.stalled else "yellow"),
+            line(state.changes(), "green" if state.nothing_changed else "bold"),
+            line(state.explanation(), "red" if state.stalled else "" if state.nothing_changed else "yellow"),
             line(state.refusal, "red"),
             line(state.advice(), "bold"),
             line(state.outage and f"Still trying: {state.outage}", "red"),

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Protocol
 
-from research_cli.counts import summary_of
+from research_cli.counts import counted, summary_of
 from research_core.api.published import Step
 from research_core.api.reasons import Reason
 from research_core.api.status import Citations, Phase, Progress, Usage
@@ -108,11 +108,23 @@ class WatchedTask:
     def verdicts(self) -> list[tuple[str, str]]:
         return summary_of(self.task.status.citations or Citations())
 
+    @property
+    def nothing_changed(self) -> bool:
+        return self.task.status.reason == Reason.NOTHING_CHANGED
+
+    def changes(self) -> str:
+        """Empty unless it is a refresh or a reissue."""
+        if (counts := self.task.status.changes) is None:
+            return ""
+        if self.nothing_changed:
+            return "Nothing has changed: the report still stands."
+        return f"Changes: {counts.in_words() or 'none found'}."
+
 
 def _count(number: int, one: str, many: str, limit: int | None = None) -> str:
     if limit is not None:
         return f"{number:,}/{limit:,} {many}"
-    return f"{number:,} {one if number == 1 else many}"
+    return counted(number, one, many)
 
 
 class Display(Protocol):

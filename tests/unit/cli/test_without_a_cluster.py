@@ -97,6 +97,8 @@ def test_each_flag_of_run_sets_its_field(research):
         (["run", "-", "--attach", "/dev/stdin"], "not both"),
         (["approve", "a", "b", "--edit"], "--edit takes one task"),
         (["replan", "why", " "], "must not be blank"),
+        (["retract", "wikipedia.*"], "no domain"),
+        (["retract", "a.test", "--yes"], "--yes needs --reissue"),
         (["watch", "why", "--timeout", "5"], "duration with its unit"),
         (["history", "why", "-o", "\x1b[2J"], "is not one of"),
     ],

@@ -5,6 +5,8 @@ import json
 import pytest
 
 from research_core.api.base import API_VERSION
+from research_core.api.changes import Changes
+from research_core.report.changes import write as write_changes
 from tests.integration.cli.plugin import Plugin
 from tests.support.installation import install_crds
 
@@ -23,9 +25,13 @@ class StandInOperator:
         patch = json.dumps({"status": status})
         self.kubectl("patch", "rt", name, "--subresource=status", "--type=merge", "-p", patch)
 
-    def finish(self, name, report, *, evidence=None, history=(), **status):
+    def finish(self, name, report, *, evidence=None, history=(), changes=None, **status):
         files = {"report.md": report, "evidence.json": json.dumps(evidence or {})}
         files["history.json"] = json.dumps(history)
+        if changes:
+            files["changes.md"] = write_changes(Changes.model_validate(changes))
+            files["evidence.json"] = json.dumps((evidence or {}) | {"changes": changes})
+            status["changes"] = changes["counts"]
         body = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}, "data": files}
         self.kubectl("create", "-f", "-", input=json.dumps(body))
         published = {"configMap": name, "bytes": len(report.encode()), "sha256": "0"}

@@ -136,7 +136,9 @@ def test_kubectl_completes_verbs_flags_and_task_names(plane, research, operator)
         assert lines.pop() == ":4"
         return lines
 
-    assert [line.split()[0] for line in offered("re")] == ["replan", "report", "resume", "retry", "rewind"]
+    verbs = ["refresh", "replan", "report", "resume", "retract", "retry", "rewind"]
+    assert [line.split()[0] for line in offered("re")] == verbs
+    assert offered("changes", "-n", research.namespace, "id") == ["idle-sessions\tRunning"]
     assert offered("report", "x", "-o", "h") == ["html"]
     assert offered("watch", "-n", research.namespace, "id") == ["idle-sessions\tRunning"]
     assert offered("watch", "--context", "") == ["test"]

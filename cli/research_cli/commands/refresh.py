@@ -1,0 +1,32 @@
+from typing import Any
+
+from research_cli import options
+from research_cli.cluster import Cluster
+from research_cli.errors import Failure
+from research_cli.verb import verb
+
+
+@verb
+@options.task_argument
+@options.spec_options
+@options.start_options(watch=False)
+async def refresh(cluster: Cluster, task: str, **flags: Any) -> None:
+    """Bring a report up to date, and say what changed.
+
+    A new task reads the sources of NAME again and repeats its searches, with its profile and, afresh, its
+    budget. With --watch it ends by printing the changes; `report` prints the whole new report.
+    """
+    from research_cli.starting import start_from
+    from research_core.api.status import Phase
+    from research_core.kube.tasks import finished
+
+    source = await (await cluster.tasks()).get(task)
+    if not finished(source):
+        phase, wait = source.status.phase or Phase.PENDING, cluster.command("watch", task)
+        raise Failure(f"{task} has no report to refresh yet: it is {phase}. To wait for it: {wait}")
+    if source.status.phase is Phase.FAILED:
+        again = cluster.command("retry", task)
+        raise Failure(f"{task} has no report to refresh: it failed. To go on from there: {again}")
+    if source.status.report is None:
+        raise Failure(f"{task} has no report to refresh: it finished without one")
+    await start_from(cluster, source, flags, refresh=True)

@@ -1,0 +1,1 @@
+"""The plugin's side of `retract`: what it prints, asks and creates."""
