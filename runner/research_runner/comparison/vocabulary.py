@@ -37,6 +37,7 @@ DATED = _any_of("""
     ενημέρωση تحديث التحديث نشر النشر منذ עודכן अपडेट प्रकाशित 更新 发布 發布 發佈 发表 修改 编辑 公開 投稿
     天前 日前 小时前 分钟前 時間前 分前 수정 업데이트 입력 등록 작성 อัปเดต review verified deployed
     correct_as_at upraveno
+    last_active frissítve
 """)
 COUNTED = _any_of("""
     view views viewed viewing pageviews hits visit* comment comments replies reply like likes liked share
@@ -67,6 +68,7 @@ TIME = _any_of("""
     листопада грудня يناير فبراير مارس أبريل مايو يونيو يوليو أغسطس سبتمبر أكتوبر نوفمبر ديسمبر أيام ساعات
     دقائق जनवरी फ़रवरी मार्च अप्रैल मई जून जुलाई अगस्त सितंबर अक्टूबर नवंबर दिसंबर 年 月 日 時 时 分 秒 년
     월 일 시간 분
+    március április május június július augusztus szeptember
 """)
 # What else a stamp may say.
 FILLER = _any_of("""
@@ -78,6 +80,7 @@ FILLER = _any_of("""
     года останн* آخر تاريخ عدد مرة अंतिम बार 最后 最後 最近 最終 时间 時間 日期 次数 本文 本页 ページ 記事
     次 量 数 數 回 件 条 人 于 於 已 被 约 約 최종 마지막 기사 회 수 개 전 ล่าสุด ครั้ง few couple due
     senest kez kali naposledy
+    thread topic
 """)
 # These make a line boilerplate whatever else it says.
 FURNITURE = _any_of("""
@@ -96,6 +99,7 @@ FURNITURE = _any_of("""
     free_articles_left ^join…others ^join…readers ^join…subscribers ^click_here ^you_may_also
     ^you_might_also continues_below requires_javascript enable_javascript first_to_comment
     ^comments_are_closed
+    continues_after_this ^get_the_app ^get_our_app ^listen_to_our comment_form_is_closed
 """)
 MENU = _any_of("""
     home homepage about about_us contact contact_us log_in login sign_in register search menu navigation
