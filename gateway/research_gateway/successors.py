@@ -8,18 +8,19 @@ from collections import defaultdict
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import count
 
 from pydantic import ValidationError
 
 from research_core.api.names import SCHEDULE_LABEL
-from research_core.api.status import Phase
+from research_core.api.status import ChangeCounts, Phase
 from research_core.api.task import ResearchTask
 from research_core.kube.client import TASKS, ApiError, Object
 from research_core.kube.tasks import Tasks, finished, is_origin, parse
 from research_gateway.revisions import has_report, is_retry, kind_of
 
-MOST_TASKS_READ = 500
-"""For one page, where the API server cannot select tasks by their origin."""
+PAGE_SIZE, MOST_PAGES = 500, 4
+"""How much of a namespace is read, where the API server cannot select tasks by their origin."""
 _MOST_LOOKUPS = 10
 
 
@@ -36,6 +37,8 @@ class Successors:
 
     latest: ResearchTask | None
     """The newest report that goes back to it."""
+    changes: ChangeCounts | None
+    """Those of `latest`, if they are all that has changed since."""
     reissue: Successor | None
     """The newest that has a report, or else one that is under way."""
     refreshing: ResearchTask | None
@@ -46,7 +49,7 @@ class Successors:
 async def of(
     tasks: Tasks, task: ResearchTask, *, last_of_watch: str | None = None, thorough: bool = False
 ) -> Successors:
-    """None for a caller who may not list tasks. `thorough` reads a namespace of any size, if it must."""
+    """A caller who may not list tasks finds none. `thorough` reads a namespace of any size, if it must."""
     origins, found = _Origins(tasks, thorough), list[Successor]()
     try:
         # The runs between the two may be deleted, so no chain need lead there.
@@ -62,8 +65,12 @@ async def of(
     newest_first = sorted(found, key=lambda it: _time_of(it.task))[::-1]
     reports = [it for it in newest_first if has_report(it.task)]
     under_way = [it for it in newest_first if not finished(it.task)]
+    latest = reports[0].task if reports else None
+    is_direct = latest and latest.spec.from_ and latest.spec.from_.task == task.metadata.name
+    is_alone = len({it.task.metadata.uid for it in reports}) == 1
     return Successors(
-        latest=next((it.task for it in reports), None),
+        latest=latest,
+        changes=latest.status.changes if latest and is_direct and is_alone else None,
         reissue=next((it for it in reports + under_way if it.withdrawn), None),
         refreshing=next((it.task for it in under_way if not it.withdrawn), None),
         is_complete=origins.is_complete,
@@ -100,15 +107,16 @@ class _Origins:
 
     async def _by_origin(self) -> dict[str, list[Object]]:
         found, after = defaultdict[str, list[Object]](list), ""
-        while True:
-            page = await self._page({"limit": str(MOST_TASKS_READ), "continue": after})
+        for pages in count(1):
+            page = await self._page({"limit": str(PAGE_SIZE), "continue": after})
             for body in page["items"]:
                 if "from" in body["spec"] and "prompt" not in body["spec"]:
                     found[body["spec"]["from"]["task"]].append(body)
             after = page["metadata"].get("continue", "")
-            if not (after and self._thorough):
-                self.is_complete = not after
-                return found
+            if not after or (pages == MOST_PAGES and not self._thorough):
+                break
+        self.is_complete = not after
+        return found
 
     async def _page(self, params: dict[str, str]) -> Object:
         return await self._tasks.kube.request("GET", TASKS.path(self._tasks.namespace), params=params)

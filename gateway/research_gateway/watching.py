@@ -10,6 +10,7 @@ from typing import Literal
 from pydantic import ValidationError
 
 from research_core.api.base import Model
+from research_core.api.reasons import Reason
 from research_core.api.schedule import PastRun, ResearchSchedule
 from research_core.api.status import QUESTION_LENGTH, ChangeCounts, Phase, TaskStatus
 from research_core.api.task import ResearchTask
@@ -99,7 +100,7 @@ async def _statuses(watches: Watches, name: str) -> defaultdict[str | None, _Sta
     """By the UID of each task's schedule. None if the caller may not list tasks."""
     by_owner = defaultdict[str | None, _Statuses](dict)
     try:
-        async for body in watches.runs(name):
+        for body in await watches.runs(name):
             if "deletionTimestamp" not in (metadata := body["metadata"]):
                 with contextlib.suppress(ValidationError):  # one odd task must not hide the others
                     by_owner[owner_of(metadata)][metadata["name"]] = parse(TaskStatus, body.get("status", {}))
@@ -134,7 +135,9 @@ def describe(
     kept = [run.task for run in runs if run.phase is not Phase.FAILED and run.exists is not False]
     last_report = status.last_report or next(iter(kept), None)
     problems = list(_problems(schedule, own or {}, runs))
-    if first_is_gone and not (last_report or active or spec.task_template.spec.prompt):
+    # The operator says so too, once it has noticed.
+    is_said = any(it.reason == Reason.NOTHING_TO_REFRESH for it in status.conditions)
+    if first_is_gone and not (is_said or last_report or active):
         problems.append(
             "The report that it starts from was deleted. End this watch, and watch a newer report."
         )

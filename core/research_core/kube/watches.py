@@ -1,7 +1,6 @@
 """Watches: the schedules of a namespace that keep a report up to date, with `report: Changes`."""
 
 import logging
-from collections.abc import AsyncIterator
 from datetime import UTC, datetime
 from hashlib import sha256
 from typing import Literal
@@ -76,7 +75,9 @@ def starts_from(watch: ResearchSchedule, task: ResearchTask) -> bool:
     if origin is None or origin.task != task.metadata.name:
         return False
     reported = [run.time for run in watch.status.past_runs or [] if run.phase != "Failed"]
-    return not (made and reported and made > min(reported))
+    began = watch.metadata.creation_timestamp
+    # Until the watch has a report of its own, it takes whichever task has the name.
+    return not (made and began and reported and made > max(began, min(reported)))
 
 
 def may_vanish(task: ResearchTask) -> bool:
@@ -118,11 +119,12 @@ class Watches:
         name = task.metadata.name
         return next((it for it in watches if it.status.last_report == name or starts_from(it, task)), None)
 
-    async def runs(self, name: str = "") -> AsyncIterator[Object]:
+    async def runs(self, name: str = "") -> list[Object]:
         """The tasks with this schedule's label, or with any schedule's. `owner_of` says whose each is."""
         labels = f"{SCHEDULE_LABEL}={label_value(name)}" if name else SCHEDULE_LABEL
-        async for body in self.kube.list(TASKS, self.namespace, labels=labels):
-            yield body
+        # In one piece, since for pages the API server would read every task of the namespace from etcd.
+        found = await self.kube.request("GET", TASKS.path(self.namespace), params={"labelSelector": labels})
+        return list(found["items"])
 
     async def start(self, task: ResearchTask, cadence: Cadence) -> tuple[ResearchSchedule, bool]:
         """The task's one watch, and whether this call made it."""

@@ -37,7 +37,7 @@ def test_a_namespace_that_is_being_deleted_or_missing_is_said_to_be(visitor, pla
 
 
 def test_every_form_and_button_names_the_right_that_is_missing(visitor, team, tasks, token):
-    verbs = {"/tasks": "create", "/follow-up": "create", "/continue": "create", "/delete": "delete"}
+    verbs = dict.fromkeys(["/tasks", "/follow-up", "/continue", "/refresh"], "create") | {"/delete": "delete"}
     shown = {action: filled_in(visitor, team, action) for action in (*FORMS, *BUTTONS)}
     withdraw(team, "ann", *VIEW)
     for action, earlier in shown.items():

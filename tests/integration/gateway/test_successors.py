@@ -63,9 +63,11 @@ def test_a_reissue_is_announced_from_its_start_and_the_old_task_is_untouched(
     assert team.send("GET", f"{team.resources}/first") == before
 
 
-def test_a_chain_of_refreshes_leads_to_its_last_report(team, operator, pointers):
-    operator.finish(refresh(team, "second", "first"), evidence=with_changes())
+def test_a_chain_of_refreshes_leads_to_its_last_report(visitor, team, operator, pointers):
+    operator.finish(refresh(team, "second", "first"), evidence=with_changes(), changes={"changed": 2})
+    assert "from just now: 2 changed." in words(visitor.get(f"{team.pages}/first"))
     operator.finish(refresh(team, "third", "second"), evidence=with_changes())
+    assert "from just now. " in words(visitor.get(f"{team.pages}/first"))  # not "no claim changed"
     refresh(team, "fourth", "third")
     assert pointers() == {"newer": ["third", "fourth"]}
     # The source that it withdraws may be one that only the refresh found.
@@ -109,7 +111,8 @@ def test_someone_who_may_not_list_still_gets_the_report(visitor, team, operator)
 async def test_a_large_namespace_is_never_read_whole_unless_asked(
     plane, team, operator, offer_selection, monkeypatch
 ):
-    monkeypatch.setattr(successors, "MOST_TASKS_READ", 2)
+    monkeypatch.setattr(successors, "PAGE_SIZE", 1)
+    monkeypatch.setattr(successors, "MOST_PAGES", 2)
     for number in range(4):
         team.create(f"other-{number}")
     operator.finish(reissue(team, "without", "first"))

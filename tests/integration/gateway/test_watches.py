@@ -5,7 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from lxml import html
 
+from research_core.api.schedule import ResearchSchedule
+from research_core.api.task import ResearchTask
 from research_core.kube.schedules import is_run_of
+from research_core.kube.tasks import parse
+from research_core.kube.watches import name_of, starts_from
 from tests.integration.gateway.harness import EDIT, VIEW, fields, problem
 from tests.integration.gateway.refreshing import (
     QUESTION,
@@ -104,9 +108,15 @@ def test_a_watch_from_yaml_is_found_from_its_report_and_from_its_runs(editor, vi
     assert f"{team.pages}/fourth" in links(visitor.get(f"{team.pages}/third"))
 
 
-def test_a_later_namesake_of_a_watched_report_gets_a_watch_of_its_own(editor, team, operator, api):
-    with_a_past(team, operator, schedule(team, "of-an-earlier-one", REFRESH))
-    assert editor.post(api, json={"task": "first"}).status_code == 201
+def test_a_later_namesake_of_a_watched_report_is_not_taken_for_it(team, operator):
+    with_a_past(team, operator, schedule(team, "fares", REFRESH))
+    watch = parse(ResearchSchedule, schedules(team)["fares"])
+    body = team.send("GET", f"{team.resources}/first")
+    original = parse(ResearchTask, body)
+    body["metadata"] |= {"uid": "another", "creationTimestamp": hours_ago(-5)}
+    namesake = parse(ResearchTask, body)
+    assert (starts_from(watch, original), starts_from(watch, namesake)) == (True, False)
+    assert name_of(namesake) != name_of(original)
 
 
 def test_the_changes_over_time_link_only_the_runs_that_exist(editor, visitor, team, operator, api):

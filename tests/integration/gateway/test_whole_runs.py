@@ -8,9 +8,12 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.integration.gateway.harness import EDIT, PATIENCE, Gateway, Team, events, sign_in
+from tests.integration.gateway.refreshing import reissue, schedules
 from tests.integration.gateway.uploads import uploader_token
+from tests.integration.gateway.visiting import words
 from tests.support.browser import watched_page
 from tests.support.installation import PROMPT
+from tests.support.processes import eventually
 
 
 @pytest.fixture(scope="module")
@@ -79,3 +82,30 @@ def test_an_analyst_asks_approves_watches_reads_checks_and_follows_up(browser, g
         expect(page.locator(".report h1")).to_have_text("Which version added it?")
         page.get_by_role("link", name="Research", exact=True).click()
         expect(page.locator(".tasks a")).to_have_text(["Which version added it?", PROMPT])
+
+
+def test_a_report_is_watched_and_reissued_and_outlasts_its_watch(gateway, team):
+    editor, watches = gateway.client(team.token(*EDIT, watches=True)), f"/v1{team.watches}"
+
+    def page_once_finished(name):
+        with editor.stream("GET", f"{team.api}/{name}/events") as response:
+            status = list(events(response))[-2][1]["status"]
+        assert status["phase"] == "Succeeded", status["message"]
+        return words(editor.get(f"{team.pages}/{name}"))
+
+    page_once_finished(team.create("first", prompt=PROMPT, ttlSecondsAfterFinished=3600))
+    url = editor.post(watches, json={"task": "first"}).headers["Location"]
+    (run,) = team.specs().keys() - {"first"}
+    assert "Nothing changed" in page_once_finished(run)
+    watch = editor.get(url).json()
+    assert (watch["state"], watch["lastReport"], "nextRun" in watch) == ("Watching", run, True)
+
+    cited = editor.get(f"{team.api}/{run}/evidence").json()["sources"][0]["url"]
+    assert "What changed" in page_once_finished(reissue(team, "without", run, cited))
+    assert editor.get(f"{team.api}/without/changes").json()["sources"][0]["state"] == "excluded"
+    assert "was withdrawn" in page_once_finished(run)
+
+    assert editor.delete(url).status_code == 204
+    eventually(lambda: not schedules(team), PATIENCE)
+    assert "ownerReferences" not in team.send("GET", f"{team.resources}/{run}")["metadata"]
+    assert editor.get(f"{team.api}/{run}/report").is_success
