@@ -87,6 +87,8 @@ commonLabels: {}
 
 gateway:
   enabled: false
+  # Where people open it, for the links in Slack messages. By default, the Ingress's address.
+  url: ""
   replicas: 1
   service:
     type: ClusterIP

@@ -105,6 +105,7 @@ def _profiles(profile: Schema) -> Schema:
 def _gateway() -> Schema:
     return _fields(
         enabled=FLAG,
+        url={**TEXT, "pattern": r"^(https?://[^/\s?#]+[^\s?#]*)?$"},
         service=_fields(
             type={"enum": ["ClusterIP", "NodePort", "LoadBalancer"]},
             annotations=TEXT_MAP,

@@ -10,6 +10,7 @@ from typing import Generic, Self, TypeVar
 from research_core.api.base import GROUP
 from research_core.api.status import Phase
 from research_core.kube.client import Object
+from research_core.kube.schedules import reissue_of
 
 T = TypeVar("T")
 
@@ -41,6 +42,7 @@ class PackedTask:
     phase: Phase
     stalled: str | None
     packed: bytes
+    reissue_of: str | None = None
 
     @classmethod
     def of(cls, body: Object) -> Self:
@@ -51,7 +53,7 @@ class PackedTask:
         )
         lean = body | {"metadata": body["metadata"] | {"managedFields": None}}
         reason = status.get("reason") if stalled and not phase.finished else None
-        return cls(phase, reason, zlib.compress(json.dumps(lean).encode(), 1))
+        return cls(phase, reason, zlib.compress(json.dumps(lean).encode(), 1), reissue_of(body))
 
     def body(self) -> Object:
         body: Object = json.loads(zlib.decompress(self.packed))

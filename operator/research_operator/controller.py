@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from research_core.api.budget import seconds
 from research_core.api.names import TASK_UID_LABEL
 from research_core.api.settings import Settings
+from research_core.api.status import Phase
 from research_core.api.task import ResearchTask
 from research_core.kube.client import PODS, SCHEDULES, TASKS, Kube, Object
 from research_core.logs import current_task
@@ -26,6 +27,7 @@ from research_operator.runtime.lease import Lease
 from research_operator.runtime.monitor import Monitor
 from research_operator.runtime.queue import WorkQueue
 from research_operator.schedule import reconcile as schedules
+from research_operator.schedule.holds import Holds
 from research_operator.task import republishing
 from research_operator.task.cleanup import Departed
 from research_operator.task.notifier import Notifier
@@ -65,7 +67,8 @@ class Controller:
             pods=Cache(Runner.of, self._on_pod),
         )
         self._notifier = Notifier(self._context, Webhooks(self._context, webhooks), self._tasks.add)
-        self._reconciler = Reconciler(self._context, self._notifier, self._tasks.add)
+        self._holds = Holds(self._schedule_cache, self._context.tasks, on_release=self._wake)
+        self._reconciler = Reconciler(self._context, self._notifier, self._tasks.add, self._holds.is_held)
         self._schedule_streaks: dict[str, Streak] = {}
         self._filled = False
 
@@ -138,9 +141,15 @@ class Controller:
             return
         if self._context.tasks.get(entry.uid) is None:
             self._reconciler.endings.departed[entry.uid] = Departed.of(entry.value.body())
-        self._tasks.add(entry.uid)
-        if entry.owner:
-            self._schedules.add(entry.owner)
+        self._wake(entry)
+        is_progress = entry.value.phase is Phase.RUNNING and self._context.tasks.get(entry.uid)
+        for watch in [] if is_progress else self._holds.watches_from(entry):
+            self._schedules.add(watch.uid)
+
+    def _wake(self, task: Entry[PackedTask]) -> None:
+        self._tasks.add(task.uid)
+        if task.owner:
+            self._schedules.add(task.owner)
 
     def _on_pod(self, entry: Entry[Runner]) -> None:
         if self._filled and entry.owner:
@@ -169,6 +178,7 @@ class Controller:
             self._tasks.add(uid)
 
     async def _reconcile_schedule(self, uid: str) -> datetime | None:
+        self._holds.review(uid)
         if (entry := self._schedule_cache.get(uid)) is None:
             self._schedule_streaks.pop(uid, None)
             return None
@@ -177,9 +187,11 @@ class Controller:
             return streak.until
         current_task.set(f"{entry.namespace}/{entry.name}")
         context.lease.require()
-        tasks = [task.value.body() for task in context.tasks.owned_by(entry.namespace, uid)]
+        tasks, is_held = self._holds.tasks_of(entry), partial(self._holds.is_held, by_others_only=True)
         try:
-            again = await schedules.reconcile(context.kube, entry.value, tasks, context.now())
+            again = await schedules.reconcile(
+                context.kube, entry.value, tasks, context.now(), is_held=is_held
+            )
         except Exception as error:
             failure, sweep = failures.note(error, "schedule"), context.settings.timing.sweep
             streak = Streak.after(failure, streak, entry.value, sweep=sweep, now=context.now())

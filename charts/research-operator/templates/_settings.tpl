@@ -26,6 +26,14 @@
     {{- end -}}
   {{- end -}}
   {{- if $servers }}{{ $_ := set $profile "mcp" $servers }}{{ else }}{{ $_ := unset $profile "mcp" }}{{ end -}}
+  {{- if not (kindIs "invalid" $profile.notify) -}}
+    {{- $notify := $profile.notify -}}
+    {{- if eq (empty $notify.url) (empty $notify.urlSecret) -}}
+      {{- fail (printf "profiles.%s.notify: give either url or urlSecret" $name) -}}
+    {{- else if not (or $notify.signingSecret (eq ($notify.format | default "") "slack")) -}}
+      {{- fail (printf "profiles.%s.notify: signingSecret is required, unless the format is slack" $name) -}}
+    {{- end -}}
+  {{- end -}}
   {{- $cost := or (dig "defaults" "budget" "cost" "" $profile) (dig "limits" "budget" "cost" "" $profile) -}}
   {{- if and $cost (not $profile.model.price) -}}
     {{- fail (printf "profiles.%s: a cost in defaults or limits needs model.price" $name) -}}
@@ -71,6 +79,13 @@ Python reads as a number.
 {{- $_ := set $settings "pullPolicy" .Values.images.pullPolicy -}}
 {{- $_ := set $settings "isolation" .Values.database.isolation -}}
 {{- $_ := set $settings "rolePassword" (.Values.database.rolePassword | default "verifier") -}}
+{{- $gateway := .Values.gateway -}}
+{{- if $gateway.url -}}
+  {{- $_ := set $settings "gatewayUrl" $gateway.url -}}
+{{- else if and $gateway.enabled $gateway.ingress.enabled $gateway.ingress.host -}}
+  {{- $scheme := ternary "http" "https" (empty $gateway.ingress.tlsSecret) -}}
+  {{- $_ := set $settings "gatewayUrl" (printf "%s://%s" $scheme $gateway.ingress.host) -}}
+{{- end -}}
 {{- $_ := set $settings "profiles" (include "research.profiles" . | fromJson) -}}
 {{ toPrettyJson $settings }}
 {{- end }}

@@ -831,7 +831,7 @@ spec:
               concurrencyPolicy:
                 default: Allow
                 description: 'When a run is due and the last has not finished: Allow both, Forbid the new, or Replace
-                  the old.'
+                  the old. With `report: Changes`, Allow acts as Forbid.'
                 enum:
                 - Allow
                 - Forbid
@@ -1201,8 +1201,14 @@ spec:
                 type: array
                 description: 'With `report: Changes`, the latest run and up to 50 that changed something or failed,
                   oldest first.'
+              unrefreshable:
+                items:
+                  type: string
+                type: array
+                description: 'With `report: Changes`, reports that are passed over because Postgres has lost their
+                  research.'
               conditions:
-                description: Ready, which is False when the expression or the zone is bad.
+                description: Ready, which is False when no run can start, as for a bad expression or zone.
                 items:
                   description: One fact about the resource.
                   properties:

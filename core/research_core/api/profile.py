@@ -179,12 +179,24 @@ class BudgetSettings(Model):
 
 
 class NotifySettings(Model):
-    """A Standard Webhooks receiver, told when a task finishes or awaits approval."""
+    """A receiver that is told when a task finishes or awaits approval."""
 
-    url: Endpoint
-    """Where to post."""
-    signing_secret: SecretKey
-    """The signing key (whsec_…), in the operator's namespace."""
+    format: Literal["standard", "slack"] = "standard"
+    """standard: signed Standard Webhooks. slack: a short message for a Slack incoming webhook."""
+    url: Endpoint | None = Field(default=None, repr=False)
+    """Where to post. Give this or urlSecret."""
+    url_secret: SecretKey | None = None
+    """The URL, in the operator's namespace. Prefer this for Slack, whose URL is all it takes to post."""
+    signing_secret: SecretKey | None = None
+    """The signing key (whsec_…), in the operator's namespace. Required, except for Slack."""
+
+    @model_validator(mode="after")
+    def _can_post(self) -> Self:
+        if (self.url is None) == (self.url_secret is None):
+            raise ValueError("give either url or urlSecret")
+        if self.format == "standard" and self.signing_secret is None:
+            raise ValueError("signingSecret is required, unless the format is slack")
+        return self
 
 
 class PodSettings(Model):

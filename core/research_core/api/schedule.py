@@ -38,7 +38,8 @@ class ScheduleSpec(Model):
     suspend: bool = False
     """true starts no more runs. Those that have started go on."""
     concurrency_policy: Literal["Allow", "Forbid", "Replace"] = "Allow"
-    """When a run is due and the last has not finished: Allow both, Forbid the new, or Replace the old."""
+    """When a run is due and the last has not finished: Allow both, Forbid the new, or Replace the old.
+    With `report: Changes`, Allow acts as Forbid."""
     starting_deadline_seconds: Annotated[int, Field(ge=0, le=2**31 - 1)] | None = None
     """Skip a run that cannot start within this many seconds of its time."""
     successful_tasks_history_limit: int = Field(default=3, ge=0)
@@ -81,8 +82,10 @@ class ScheduleStatus(Model):
     """With `report: Changes`, the task whose report the next run refreshes."""
     past_runs: list[PastRun] | None = None
     """With `report: Changes`, the latest run and up to 50 that changed something or failed, oldest first."""
+    unrefreshable: list[str] | None = None
+    """With `report: Changes`, reports that are passed over because Postgres has lost their research."""
     conditions: list[Condition] = []
-    """Ready, which is False when the expression or the zone is bad."""
+    """Ready, which is False when no run can start, as for a bad expression or zone."""
     observed_generation: int = -1
     """The generation of the spec that this status describes."""
 

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from research_core.api.base import Model
 from research_core.api.budget import Duration, seconds
-from research_core.api.profile import PodSettings, Profile
+from research_core.api.profile import Endpoint, PodSettings, Profile
 
 Isolation = Literal["role", "shared"]
 RolePassword = Literal["verifier", "plain"]
@@ -60,6 +60,8 @@ class Settings(Model):
     """The namespaces to serve. Empty: all."""
     log_format: LogFormat = "text"
     """The form of the operator's and the runners' logs."""
+    gateway_url: Endpoint | None = None
+    """The address at which people open the gateway, for the links in Slack messages."""
     runner: PodSettings = Field(default_factory=PodSettings)
     """Settings for all runner pods. A profile's `pod` adds to them."""
     timing: Timing = Field(default_factory=Timing)

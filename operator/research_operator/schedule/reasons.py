@@ -12,6 +12,7 @@ class Reason(StrEnum):
     INVALID_SPEC = "InvalidSpec"
     TASK_REFUSED = "TaskRefused"
     RECONCILE_FAILED = "ReconcileFailed"
+    NOTHING_TO_REFRESH = "NothingToRefresh"
 
     # Of the condition SourcesValid.
     SOURCE_WARNING = "SourceWarning"
@@ -29,6 +30,7 @@ _WARNINGS = {
     Reason.INVALID_SPEC,
     Reason.TASK_REFUSED,
     Reason.RECONCILE_FAILED,
+    Reason.NOTHING_TO_REFRESH,
     Reason.RUN_MISSED,
     Reason.SOURCE_WARNING,
 }

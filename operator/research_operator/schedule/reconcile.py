@@ -1,7 +1,7 @@
 """One pass over a schedule: observe, plan, make the run, write status, then Events and old tasks."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
@@ -10,14 +10,15 @@ from pydantic import ValidationError
 from research_core import domains
 from research_core.api.base import explain
 from research_core.api.schedule import ResearchSchedule, ScheduleStatus
+from research_core.kube.chain import chain_of
 from research_core.kube.client import SCHEDULES, TASKS, ApiError, Kube, Object
-from research_core.kube.schedules import scheduled_task
+from research_core.kube.schedules import is_run_of, is_watch, scheduled_name, scheduled_task, template_source
 from research_core.kube.tasks import parse
 from research_operator.failures import Streak
 from research_operator.schedule import events
 from research_operator.schedule.plan import ScheduleDecision, plan, surplus
 from research_operator.schedule.reasons import Finding, Reason
-from research_operator.schedule.runs import Run, is_run_of
+from research_operator.schedule.runs import Run
 from research_operator.schedule.status import new_findings, next_status, ready_condition
 
 _AFTER_CONFLICT = timedelta(seconds=1)
@@ -34,20 +35,29 @@ class _Pass:
     done: list[Finding] = field(default_factory=list)
 
 
-async def reconcile(kube: Kube, schedule: Object, tasks: Sequence[Object], now: datetime) -> datetime | None:
+async def reconcile(
+    kube: Kube,
+    schedule: Object,
+    tasks: Sequence[Object],
+    now: datetime,
+    *,
+    is_held: Callable[[str], bool] = lambda uid: False,
+) -> datetime | None:
     """Say when to call again; a change to the schedule or to one of its `tasks` also calls for a pass.
 
     Both may come from a cache that lags. Raises ApiError when the pass should be retried.
+    `is_held` says whether another schedule needs a task, which then outlasts the history limits.
     """
     this = _decide(schedule, tasks, now)
-    if this.plan.start or set(this.status.active) - {run.name for run in this.runs}:
+    if _needs_live_reads(this):
         # A stale cache could repeat a run, or overlook one that was made a moment ago.
         live = await kube.get(SCHEDULES, schedule["metadata"]["namespace"], schedule["metadata"]["name"])
         if live is None or live["metadata"]["uid"] != schedule["metadata"]["uid"]:
             return None
-        this = _decide(live, await _refreshed(kube, live, tasks, this.plan.start), now)
+        this = _decide(live, await _refreshed(kube, live, tasks, this), now)
     if this.schedule["metadata"].get("deletionTimestamp"):
         return None
+    this.surplus = [run for run in this.surplus if not is_held(run.uid)]
 
     if this.plan.start:
         await _start(kube, this, this.plan.start)
@@ -86,35 +96,45 @@ async def show_failure(kube: Kube, schedule: Object, streak: Streak, now: dateti
 
 def _decide(schedule: Object, tasks: Sequence[Object], now: datetime) -> _Pass:
     status = parse(ScheduleStatus, schedule.get("status") or {})
-    runs = [Run.of(task) for task in tasks]
+    runs = [Run.of(task) for task in tasks if is_run_of(schedule["metadata"]["uid"], task)]
     try:
         parsed = parse(ResearchSchedule, schedule)
     except ValidationError as error:
         invalid = Finding(Reason.INVALID_SPEC, explain(error))
         return _Pass(schedule, status, runs, ScheduleDecision(invalid, status.last_schedule_time))
     warnings = domains.warnings(parsed.spec.task_template.spec.sources)
-    decided = replace(plan(parsed, runs, now), warnings=warnings)
-    return _Pass(schedule, status, runs, decided, surplus(parsed.spec, runs))
+    chain = chain_of(parsed, tasks) if is_watch(schedule) else None
+    decided = replace(plan(parsed, runs, now, chain), warnings=warnings)
+    return _Pass(schedule, status, runs, decided, surplus(parsed.spec, runs, chain.needed if chain else ()))
 
 
-async def _refreshed(
-    kube: Kube, schedule: Object, cached: Sequence[Object], due: datetime | None
-) -> list[Object]:
+def _needs_live_reads(this: _Pass) -> bool:
+    cached, chain = {run.name for run in this.runs}, this.plan.chain
+    if this.plan.start or set(this.status.active) - cached:
+        return True
+    has_lost_its_report = chain and this.status.last_report not in (None, chain.last_report, *cached)
+    return bool(chain and (this.surplus or chain.problem or has_lost_its_report))
+
+
+async def _refreshed(kube: Kube, schedule: Object, cached: Sequence[Object], stale: _Pass) -> list[Object]:
     """Ask by name for each run that may be active. A listing reads every task of the namespace from etcd.
 
     A run whose status write was lost is the one that is due, or the one that status announced as the next.
+    A watch also asks for the reports that it may go on from.
     """
     status = parse(ScheduleStatus, schedule.get("status") or {})
-    times = filter(None, (due, status.next_schedule_time))
-    names = {*status.active, *(scheduled_task(schedule, time)["metadata"]["name"] for time in times)}
-    found = [await kube.get(TASKS, schedule["metadata"]["namespace"], name) for name in sorted(names)]
-    live = [task for task in found if task and is_run_of(schedule, task)]
-    return list({task["metadata"]["name"]: task for task in [*cached, *live]}.values())
+    times = filter(None, (stale.plan.start, status.next_schedule_time))
+    names = {*status.active, *(scheduled_name(schedule, time) for time in times)}
+    if is_watch(schedule):
+        needed = stale.plan.chain.needed if stale.plan.chain else ()
+        names.update(filter(None, (status.last_report, template_source(schedule), *needed)))
+    live = [await kube.get(TASKS, schedule["metadata"]["namespace"], name) for name in sorted(names)]
+    return [*(task for task in cached if task["metadata"]["name"] not in names), *filter(None, live)]
 
 
 async def _start(kube: Kube, this: _Pass, time: datetime) -> None:
     namespace = this.schedule["metadata"]["namespace"]
-    task = scheduled_task(this.schedule, time)
+    task = scheduled_task(this.schedule, time, this.plan.chain.basis if this.plan.chain else None)
     name = task["metadata"]["name"]
     if any(run.name == name for run in this.runs):  # made already, and its annotation removed since
         this.plan = replace(this.plan, last_time=time)

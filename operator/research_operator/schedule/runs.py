@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Self
 
-from research_core.api.status import Phase
+from research_core.api.status import ChangeCounts, Phase
 from research_core.kube.client import Object
-from research_core.kube.schedules import SCHEDULED_AT_ANNOTATION
+from research_core.kube.schedules import SCHEDULED_AT_ANNOTATION, reissue_of
+from research_core.kube.tasks import parse
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,9 @@ class Run:
     """None for a triggered run."""
     completed_at: datetime | None = None
     deleting: bool = False
+    reason: str | None = None
+    changes: ChangeCounts | None = None
+    reissue_of: str | None = None
 
     @classmethod
     def of(cls, task: Object) -> Self:
@@ -30,6 +34,9 @@ class Run:
             scheduled_at=_time((metadata.get("annotations") or {}).get(SCHEDULED_AT_ANNOTATION)),
             completed_at=_time(status.get("completionTime")),
             deleting=bool(metadata.get("deletionTimestamp")),
+            reason=status.get("reason"),
+            changes=parse(ChangeCounts, status["changes"]) if "changes" in status else None,
+            reissue_of=reissue_of(task),
         )
 
     @property
@@ -39,11 +46,6 @@ class Run:
     @property
     def successful(self) -> bool:
         return self.phase in (Phase.SUCCEEDED, Phase.PARTIAL)
-
-
-def is_run_of(schedule: Object, task: Object) -> bool:
-    owners = task["metadata"].get("ownerReferences") or []
-    return any(owner.get("controller") and owner["uid"] == schedule["metadata"]["uid"] for owner in owners)
 
 
 def _time(text: str | None) -> datetime | None:

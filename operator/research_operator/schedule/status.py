@@ -42,7 +42,7 @@ def next_status(
         finding = Finding(Reason.SOURCE_WARNING, " ".join(plan.warnings))
         conditions.append(_condition(_SOURCES_VALID, old, finding, generation, now))
     successes = [old.last_successful_time, *(run.completed_at for run in runs if run.successful)]
-    return ScheduleStatus(
+    status = ScheduleStatus(
         active=sorted(run.name for run in runs if run.active),
         last_schedule_time=plan.last_time,
         last_successful_time=max(filter(None, successes), default=None),
@@ -50,6 +50,19 @@ def next_status(
         conditions=conditions,
         observed_generation=generation,
     )
+    return status.model_copy(update=_of_a_watch(old, plan))
+
+
+def _of_a_watch(old: ScheduleStatus, plan: ScheduleDecision) -> dict[str, object]:
+    if plan.ready.reason is Reason.INVALID_SPEC:  # nothing was decided, so nothing is forgotten
+        return {field: getattr(old, field) for field in ("last_report", "past_runs", "unrefreshable")}
+    if plan.chain is None:
+        return {}
+    return {
+        "last_report": plan.chain.last_report,
+        "past_runs": list(plan.past_runs) or None,
+        "unrefreshable": list(plan.chain.unrefreshable) or None,
+    }
 
 
 def new_findings(old: ScheduleStatus, plan: ScheduleDecision) -> list[Finding]:

@@ -18,15 +18,21 @@ log = logging.getLogger(__name__)
 
 
 class Endings:
-    def __init__(self, context: Context, notifier: Notifier, release: Callable[[str], None]) -> None:
-        """`release` frees a task's slot."""
+    def __init__(
+        self,
+        context: Context,
+        notifier: Notifier,
+        release: Callable[[str], None],
+        is_held: Callable[[str], bool],
+    ) -> None:
+        """`release` frees a task's slot. `is_held` says whether a watch needs a task past its TTL."""
         self.departed: dict[str, Departed] = {}
         """Deleted tasks whose threads are yet to be removed."""
         self.logins: set[str] = set()
         """Tasks whose logins are yet to be revoked."""
         self.unpublished: set[str] = set()
         """Finished tasks whose ConfigMaps are to be made again."""
-        self._context, self._notifier, self._release = context, notifier, release
+        self._context, self._notifier, self._release, self._is_held = context, notifier, release, is_held
 
     async def finished(self, stored: ResearchTask) -> datetime | None:
         context, metadata, now = self._context, stored.metadata, self._context.now()
@@ -45,7 +51,7 @@ class Endings:
                 await uploads.remove_saved(context, task)
                 await logins.revoke(context, namespace=metadata.namespace, name=metadata.name, uid=uid)
                 self.logins.discard(uid)
-        if left.expired:
+        if left.expired and not self._is_held(uid):
             context.lease.require()
             version = metadata.resource_version  # its TTL may have been raised since
             await context.kube.delete(TASKS, metadata.namespace, metadata.name, uid=uid, version=version)

@@ -1,11 +1,15 @@
-"""Standard Webhooks messages. One is recorded with the phase that it announces, so none can be lost."""
+"""Messages to a profile's webhook. One is recorded with the phase that it announces, so none can be lost."""
 
 import json
 from datetime import UTC, datetime, timedelta
 
+from research_core.api.changes import Changes
+from research_core.api.settings import Settings
 from research_core.api.status import Notification, Phase
 from research_core.api.task import ResearchTask
+from research_core.kube.schedules import WATCH_ANNOTATION
 from research_core.store.outbox import Message
+from research_operator.task import slack
 
 GIVE_UP_AFTER = timedelta(days=1)
 
@@ -16,15 +20,24 @@ _TYPES = {
     Phase.PARTIAL: "researchtask.partial",
     Phase.FAILED: "researchtask.failed",
 }
-_RESULT_FIELDS = ("reason", "message", "usage", "citations", "report")
+_RESULT_FIELDS = ("reason", "message", "usage", "citations", "changes", "report")
 
 
-def announce(task: ResearchTask, phase: Phase, now: datetime) -> list[Notification] | None:
+def announce(
+    task: ResearchTask, phase: Phase, now: datetime, changes: Changes | None = None
+) -> list[Notification] | None:
     earlier = task.status.notifications or []
-    if phase not in _TYPES or any(it.phase is phase for it in earlier):
+    if phase not in _TYPES or any(it.phase is phase for it in earlier) or _is_routine(task, phase, changes):
         return task.status.notifications
     identifier = f"msg_{task.metadata.uid}_{phase.lower()}"
     return [*earlier, Notification(id=identifier, phase=phase, time=now.replace(microsecond=0))]
+
+
+def _is_routine(task: ResearchTask, phase: Phase, changes: Changes | None) -> bool:
+    """A watch's refresh that went well and found nothing to tell."""
+    is_refresh = bool(task.spec.from_ and task.spec.from_.refresh)  # a reissue has the annotation too
+    is_of_a_watch = is_refresh and WATCH_ANNOTATION in task.metadata.annotations
+    return is_of_a_watch and phase is Phase.SUCCEEDED and changes is not None and not changes.is_news
 
 
 def due(notification: Notification) -> datetime:
@@ -44,7 +57,7 @@ def after_try(notification: Notification, problem: str | None, now: datetime) ->
 
 
 def payload(task: ResearchTask, notification: Notification) -> bytes:
-    """The same on every try."""
+    """In the form of Standard Webhooks."""
     status, metadata = task.status.wire(), task.metadata
     fields = _RESULT_FIELDS if notification.phase.finished else ("plan",)
     data = {"namespace": metadata.namespace, "name": metadata.name, "uid": metadata.uid}
@@ -53,12 +66,27 @@ def payload(task: ResearchTask, notification: Notification) -> bytes:
     return json.dumps(message).encode()
 
 
-def messages(task: ResearchTask) -> list[Message]:
+def format_for(task: ResearchTask, settings: Settings) -> str:
+    profile = settings.profiles.get(task.spec.profile)
+    return profile.notify.format if profile and profile.notify else "standard"
+
+
+def format_of(message: Message) -> str:
+    """The admin may have changed the profile's since the message was saved."""
+    return "slack" if "text" in json.loads(message.payload) else "standard"
+
+
+def messages(task: ResearchTask, settings: Settings, changes: Changes | None = None) -> list[Message]:
+    def written(notification: Notification) -> bytes:
+        if format_for(task, settings) == "slack":
+            return slack.payload(task, notification.phase, changes, settings.gateway_url)
+        return payload(task, notification)
+
     return [
         Message(
             task_uid=task.metadata.uid,
             profile=task.spec.profile,
-            payload=payload(task, notification).decode(),
+            payload=written(notification).decode(),
             notification=notification,
         )
         for notification in task.status.notifications or []

@@ -17,11 +17,13 @@ import psycopg
 from research_core.api.budget import seconds
 from research_core.api.status import Notification
 from research_core.api.task import ResearchTask
+from research_core.kube.client import ApiError
 from research_core.store import outbox
 from research_core.store.outbox import Message
 from research_core.store.retry import describe
 from research_operator.context import Context
-from research_operator.task.notifications import due, messages
+from research_operator.task.notifications import after_try, due
+from research_operator.task.payloads import Payloads
 from research_operator.task.webhooks import Webhooks
 
 log = logging.getLogger(__name__)
@@ -33,6 +35,7 @@ class Notifier:
     def __init__(self, context: Context, webhooks: Webhooks, wake: Callable[[str], None]) -> None:
         self._context, self._webhooks, self._wake = context, webhooks, wake
         self._posts: dict[str, asyncio.Task[Notification]] = {}
+        self._payloads = Payloads(context)
         self._handed_over = asyncio.Event()
 
     def results(self, task: ResearchTask) -> ResearchTask:
@@ -52,11 +55,11 @@ class Notifier:
                 return None
             del self._posts[uid]
         if (pending := next((it for it in recorded if it.state == "Pending"), None)) is None:
+            self._payloads.forget(uid)
             return None
         if now < due(pending):
             return due(pending)
-        unsent = [it for it in messages(task) if it.notification.state == "Pending"]
-        self._posts[uid] = asyncio.create_task(self._try(unsent))
+        self._posts[uid] = asyncio.create_task(self._try(task, pending))
         self._posts[uid].add_done_callback(lambda _: self._wake(uid))
         return None
 
@@ -65,7 +68,8 @@ class Notifier:
         if (post := self._posts.get(uid)) and not post.done():
             return False
         if last_seen:
-            await self._save(messages(self.results(last_seen)))
+            await self._save(self._payloads.all(self.results(last_seen)))
+        self._payloads.forget(uid)
         self._posts.pop(uid, None)
         if last_seen:
             self._handed_over.set()
@@ -104,7 +108,11 @@ class Notifier:
         waits = ((due(it.notification) - now).total_seconds() for it in oldest.values())
         return min([*waits, seconds(context.settings.timing.sweep)])
 
-    async def _try(self, unsent: Sequence[Message]) -> Notification:
+    async def _try(self, task: ResearchTask, oldest: Notification) -> Notification:
+        try:
+            unsent = await self._payloads.pending(task)
+        except ApiError:
+            return after_try(oldest, "The API server did not give the report to quote.", self._context.now())
         await self._save_if_possible(unsent)
         result = await self._webhooks.send(unsent[0])
         await self._save_if_possible([replace(unsent[0], notification=result)])

@@ -45,9 +45,15 @@ _MOST_REPEATS = 30
 
 
 class Reconciler:
-    def __init__(self, context: Context, notifier: Notifier, wake: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        context: Context,
+        notifier: Notifier,
+        wake: Callable[[str], None],
+        is_held: Callable[[str], bool],
+    ) -> None:
         self.slots = Slots(context.settings, wake)
-        self.endings = Endings(context, notifier, self._release)
+        self.endings = Endings(context, notifier, self._release, is_held)
         self._streaks: dict[str, Streak] = {}
         self._context, self._notifier, self._wake = context, notifier, wake
         self._caches: dict[str, ReconcileCache] = {}

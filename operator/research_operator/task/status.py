@@ -60,7 +60,8 @@ def build(seen: Observed, plan: Decision, history: HistoryRef | None, now: datet
         changes["completion_time"] = now.replace(microsecond=0)
     profile = profiles.profile(seen)
     if state.phase is not old.phase and profile and profile.notify and not seen.task.is_probe:
-        changes["notifications"] = notifications.announce(seen.task, state.phase, now)
+        found = seen.outcome.changes if seen.outcome else None
+        changes["notifications"] = notifications.announce(seen.task, state.phase, now, found)
     refused = _refused_edits(seen)
     return in_state(old.model_copy(update=changes), state, seen.task.metadata.generation, now, refused)
 

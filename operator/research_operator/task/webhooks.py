@@ -1,4 +1,4 @@
-"""Sign and post one webhook message."""
+"""Post one webhook message, signed if the profile has a key."""
 
 import asyncio
 import base64
@@ -8,13 +8,14 @@ import logging
 
 import aiohttp
 
-from research_core.api.profile import NotifySettings
+from research_core.api.profile import NotifySettings, SecretKey
 from research_core.api.status import Notification
 from research_core.kube.client import SECRETS, ApiError
+from research_core.logs import hide
 from research_core.store.outbox import Message
 from research_operator.context import Context
 from research_operator.runtime import metrics
-from research_operator.task.notifications import after_try
+from research_operator.task.notifications import after_try, format_of
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +35,9 @@ class Webhooks:
         if profile is None or profile.notify is None:
             changes = {"state": "Failed", "message": "The profile has no notify."}
             return message.notification.model_copy(update=changes)
+        if format_of(message) != profile.notify.format:
+            changes = {"state": "Failed", "message": "The profile's notify.format has changed."}
+            return message.notification.model_copy(update=changes)
         try:
             async with self._turns.setdefault(message.profile, asyncio.Semaphore(8)):
                 await self._post(profile.notify, message.notification.id, message.payload.encode())
@@ -44,32 +48,45 @@ class Webhooks:
         return after_try(message.notification, problem, self._context.now())
 
     async def _post(self, notify: NotifySettings, identifier: str, body: bytes) -> None:
-        key, timestamp = await self._key(notify), int(self._context.now().timestamp())
-        signature = hmac.digest(key, f"{identifier}.{timestamp}.".encode() + body, "sha256")
-        headers = {
-            "content-type": "application/json",
-            "webhook-id": identifier,
-            "webhook-timestamp": str(timestamp),
-            "webhook-signature": f"v1,{base64.b64encode(signature).decode()}",
-        }
+        url, headers = await self._url(notify), {"content-type": "application/json"}
+        if notify.signing_secret:
+            key, timestamp = await self._key(notify.signing_secret), int(self._context.now().timestamp())
+            signature = hmac.digest(key, f"{identifier}.{timestamp}.".encode() + body, "sha256")
+            headers |= {
+                "webhook-id": identifier,
+                "webhook-timestamp": str(timestamp),
+                "webhook-signature": f"v1,{base64.b64encode(signature).decode()}",
+            }
         try:
-            async with self._session.post(
-                notify.url, data=body, headers=headers, allow_redirects=False
-            ) as reply:
+            async with self._session.post(url, data=body, headers=headers, allow_redirects=False) as reply:
                 if not 200 <= reply.status < 300:
                     raise Undelivered(f"The receiver answered {reply.status}.")
         except (aiohttp.ClientError, TimeoutError, ValueError) as error:
-            raise Undelivered(f"The receiver could not be reached ({type(error).__name__}).") from error
+            raise Undelivered(f"The receiver could not be reached ({type(error).__name__}).") from None
 
-    async def _key(self, notify: NotifySettings) -> bytes:
-        name, key = notify.signing_secret.name, notify.signing_secret.key
+    async def _url(self, notify: NotifySettings) -> str:
+        url = notify.url or ""
+        if secret := notify.url_secret:
+            url = (await self._read(secret)).decode(errors="replace")
+            if not url.lower().startswith(("http://", "https://")):
+                raise Undelivered(f"{_named(secret)} must be an http:// or https:// URL.")
+        hide(url)
+        return url
+
+    async def _key(self, secret: SecretKey) -> bytes:
+        text = (await self._read(secret)).removeprefix(b"whsec_")
         try:
-            secret = await self._context.kube.get(SECRETS, self._context.settings.namespace, name) or {}
-            text = base64.b64decode(secret["data"][key]).strip().removeprefix(b"whsec_")
             return base64.b64decode(text + b"=" * (-len(text) % 4), validate=True)
-        except (ApiError, KeyError) as error:
-            raise Undelivered(
-                f"Cannot read {key} of the Secret {name} in the operator's namespace."
-            ) from error
         except binascii.Error as error:
-            raise Undelivered(f"{key} of the Secret {name} must be whsec_ and then base64.") from error
+            raise Undelivered(f"{_named(secret)} must be whsec_ and then base64.") from error
+
+    async def _read(self, secret: SecretKey) -> bytes:
+        try:
+            found = await self._context.kube.get(SECRETS, self._context.settings.namespace, secret.name) or {}
+            return base64.b64decode(found["data"][secret.key]).strip()
+        except (ApiError, KeyError) as error:
+            raise Undelivered(f"Cannot read {_named(secret)} in the operator's namespace.") from error
+
+
+def _named(secret: SecretKey) -> str:
+    return f"{secret.key} of the Secret {secret.name}"

@@ -253,3 +253,35 @@ async def test_a_due_run_lists_no_tasks_so_that_reads_grow_in_line_with_the_sche
         SCHEDULES.path(driver.namespace, "news"),
         TASKS.path(driver.namespace, "news-20900601-0900"),
     ]
+
+
+async def test_a_watch_goes_on_from_the_report_that_is_there_whatever_its_cache_says(driver):
+    async def origin(name):
+        return (await driver.kube.get(TASKS, driver.namespace, name))["spec"]["from"]["task"]
+
+    await driver.create(report="Changes")
+    await driver.tick("09:00")
+    await driver.finish("news-20900601-0900", "Succeeded", "09:05")
+    await driver.tick("10:00")
+    stale = await driver.schedule(), await driver.tasks()
+    await driver.finish("news-20900601-1000", "Succeeded", "10:05")
+    await reconcile(driver.kube, stale[0], stale[1][:1], at("11:00"))
+    assert await origin("news-20900601-1100") == "news-20900601-1000"
+
+    await driver.finish("news-20900601-1100", "Succeeded", "11:05")
+    await driver.tick("11:05")
+    stale = await driver.schedule(), await driver.tasks()
+    await driver.kube.delete(TASKS, driver.namespace, "news-20900601-1100")
+    await reconcile(driver.kube, *stale, at("12:00"))
+    assert await origin("news-20900601-1200") == "news-20900601-1000"
+
+
+async def test_a_watch_deletes_no_report_for_one_that_only_its_cache_still_has(driver):
+    await driver.create(report="Changes", successfulTasksHistoryLimit=0)
+    for hour in ("09", "10"):
+        await driver.tick(f"{hour}:00")
+        await driver.finish(f"news-20900601-{hour}00", "Succeeded", f"{hour}:05")
+    stale = await driver.schedule(), await driver.tasks()
+    await driver.kube.delete(TASKS, driver.namespace, "news-20900601-1000")
+    await reconcile(driver.kube, *stale, at("10:06"))
+    assert await driver.names() == [(await driver.status())["lastReport"]] == ["news-20900601-0900"]

@@ -92,6 +92,30 @@ def test_the_other_settings_reach_the_operator():
     assert settings.runner.image_pull_secrets == [{"name": "pull"}]
 
 
+def test_slack_needs_only_a_url_and_the_operator_may_read_the_secret_that_holds_one():
+    inline = {"format": "slack", "url": "https://hooks.example.com/a"}
+    kept = {"format": "slack", "urlSecret": {"name": "slack", "key": "url"}}
+    rendered = render(
+        {"profiles": {"default": {"notify": inline}, "b": {"model": OWN_MODEL, "notify": kept}}}
+    )
+    assert [rendered.settings.profiles[name].notify.wire() for name in ("default", "b")] == [inline, kept]
+    [rule] = [rule for rule in rendered.one("Role")["rules"] if rule["resources"] == ["secrets"]]
+    assert (rule["resourceNames"], rule["verbs"]) == (["slack"], ["get"])
+
+
+@pytest.mark.parametrize(
+    ("gateway", "url"),
+    [
+        ({"ingress": {"host": "a.test"}}, None),
+        ({"ingress": {"enabled": True, "host": "a.test"}}, "http://a.test"),
+        ({"ingress": {"enabled": True, "host": "a.test", "tlsSecret": "tls"}}, "https://a.test"),
+        ({"ingress": {"enabled": True, "host": "a.test"}, "url": "https://b.test"}, "https://b.test"),
+    ],
+)
+def test_links_lead_to_the_gateways_url_or_else_to_its_ingress(gateway, url):
+    assert render({"gateway": {"enabled": True, **gateway}}).settings.gateway_url == url
+
+
 def test_each_release_has_its_own_installation_name():
     releases = [("a-b", "c"), ("a", "b-c"), ("n" * 63, "r" * 52 + "1"), ("n" * 63, "r" * 52 + "2")]
     names = {
@@ -144,6 +168,9 @@ def test_a_changed_setting_restarts_the_operator(change):
         ({"profiles": {"default": {"mcp": {"web": WIKI}}}}, "named web"),
         ({"profiles": {"default": {"mcp": {"a-b": WIKI, "a_b": WIKI}}}}, "differ only in"),
         ({"gateway": {"enabled": True, "ingress": {"enabled": True}}}, "gateway.ingress.host"),
+        ({"gateway": {"url": "research.example.com"}}, "url"),
+        ({"profiles": {"default": {"notify": {"url": "https://a.test"}}}}, "signingSecret"),
+        ({"profiles": {"default": {"notify": {"format": "slack"}}}}, "url or urlSecret"),
         ({"networkPolicy": {"enabled": True}}, "networkPolicy.runnerNamespaces"),
     ],
 )

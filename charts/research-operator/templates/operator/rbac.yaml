@@ -58,9 +58,11 @@ subjects:
   - {kind: ServiceAccount, name: {{ $name }}, namespace: {{ quote $.Release.Namespace }}}
 {{- end }}
 
-{{- $signingSecrets := list }}
+{{- $webhookSecrets := list }}
 {{- range include "research.profiles" . | fromJson }}
-  {{- with .notify }}{{ $signingSecrets = append $signingSecrets .signingSecret.name }}{{ end }}
+  {{- with .notify }}
+    {{- range list .signingSecret .urlSecret | compact }}{{ $webhookSecrets = append $webhookSecrets .name }}{{ end }}
+  {{- end }}
 {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -82,7 +84,7 @@ rules:
     resources: [configmaps]
     resourceNames: [{{ $installation }}-health]
     verbs: [get, update]
-  {{- with $signingSecrets }}
+  {{- with $webhookSecrets }}
   - apiGroups: [""]
     resources: [secrets]
     resourceNames: {{ uniq . | toJson }}

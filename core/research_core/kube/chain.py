@@ -1,0 +1,222 @@
+"""Which report a watch refreshes next. Pure, and shared by the operator and `kubectl research trigger`.
+
+A watch is a schedule with `report: Changes`. Each run refreshes the one before, so their reports form a
+chain. The chain is worked out anew from the tasks that exist, so a failed or deleted one leaves no gap.
+"""
+
+import contextlib
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from pydantic import ValidationError
+
+from research_core.api.reasons import Reason
+from research_core.api.schedule import ResearchSchedule
+from research_core.api.status import QUESTION_LENGTH, Phase
+from research_core.api.task import ResearchTask, TaskSpec
+from research_core.kube.client import Object
+from research_core.kube.schedules import WATCH_ANNOTATION, Basis, is_run_of, question_hash, reissue_of
+from research_core.kube.tasks import finished, parse
+from research_core.text import clean
+
+SOURCE_FAILURES = (Reason.SOURCE_NOT_FOUND, Reason.NOTHING_TO_REFRESH)
+"""A run that fails for one of these could not use the task in its `from`."""
+
+_EARLIEST, _LATEST = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chain:
+    last_report: str | None
+    """The last good report. None if the next run has to be the template as it is."""
+    excluded: Sequence[str] = ()
+    """Pages that a reissue left out, and that the last good report may still cite."""
+    unfinished: Sequence[str] = ()
+    """The runs and reissues whose reports are yet to join the chain."""
+    newest: str | None = None
+    """What will be the last good report if all of those succeed."""
+    needed: frozenset[str] = frozenset()
+    """The tasks that must not be deleted."""
+    unrefreshable: Sequence[str] = ()
+    problem: str | None = None
+    """Why there is nothing to go on from, not even the template's `from`."""
+
+    @property
+    def basis(self) -> Basis:
+        return Basis(self.last_report, self.excluded)
+
+
+def chain_of(schedule: ResearchSchedule, tasks: Iterable[Object]) -> Chain:
+    """`tasks` has the schedule's own, the one in its template's `from`, and that one's reissues."""
+    family = _Family(schedule, tasks)
+    members = sorted(filter(family.is_member, family.tasks.values()), key=family.age)
+    reports = [task for task in members if _has_report(task)]
+    unfinished = [task for task in members if not finished(task)]
+    unrefreshable = family.unrefreshable(reports)
+    usable = [task for task in reports if _name(task) not in unrefreshable]
+
+    problem = None if usable else family.problem(unrefreshable)
+    last = usable[-1] if usable else None if problem else family.first_report
+    heeded = {url for task in family.lineage(last) for url in _excluded(task)} if last else set()
+    # A run that was under way during a reissue goes on from the report that still has those pages.
+    unheeded = [
+        task for task in reports if last and family.is_reissue(task) and not heeded >= set(_excluded(task))
+    ]
+    awaited = [_origin(task) for task in [*family.runs, *unfinished] if not finished(task)]
+    needed = [_name(usable[-1]) if usable else family.start, *map(_name, unheeded), *awaited]
+    newest = max([*usable, *unfinished], key=family.age, default=last)
+    return Chain(
+        last_report=_name(last) if last else None,
+        excluded=[url for task in unheeded for url in _excluded(task) if url not in heeded],
+        unfinished=[_name(task) for task in unfinished],
+        newest=_name(newest) if newest else None,
+        needed=frozenset(filter(None, needed)),
+        unrefreshable=sorted(unrefreshable),
+        problem=problem,
+    )
+
+
+class _Family:
+    """The tasks around one watch, and how they descend from each other."""
+
+    def __init__(self, schedule: ResearchSchedule, bodies: Iterable[Object]) -> None:
+        self._status, self._template = schedule.status, schedule.spec.task_template.spec
+        self._question = question_hash(self._template)
+        origin = self._template.from_
+        self.start = origin.task if origin else None
+        """The task in the template's `from`."""
+        self._refreshes_start = bool(origin and origin.refresh)
+        self.tasks: dict[str, ResearchTask] = {}
+        self._own: set[str] = set()
+        self._reissues: set[str] = set()
+        for body in bodies:
+            name = body["metadata"]["name"]
+            is_own, is_reissue = is_run_of(schedule.metadata.uid, body), reissue_of(body) is not None
+            if body["metadata"].get("deletionTimestamp") or not (is_own or is_reissue or name == self.start):
+                continue
+            with contextlib.suppress(ValidationError):  # the operator cannot run such a task either
+                self.tasks[name] = parse(ResearchTask, body)
+                self._own |= {name} if is_own else set()
+                self._reissues |= {name} if is_reissue else set()
+
+    @property
+    def runs(self) -> list[ResearchTask]:
+        return [task for name, task in self.tasks.items() if name in self._own]
+
+    @property
+    def first_report(self) -> ResearchTask | None:
+        return self.tasks.get(self.start or "") if self._refreshes_start else None
+
+    def is_reissue(self, task: ResearchTask) -> bool:
+        return _name(task) in self._reissues
+
+    def source(self, task: ResearchTask) -> ResearchTask | None:
+        source = self.tasks.get(_origin(task) or "")
+        return None if source is None or _created(source) > _created(task) else source  # a later namesake
+
+    def lineage(
+        self, task: ResearchTask, through: Callable[[ResearchTask], bool] = lambda _: True
+    ) -> list[ResearchTask]:
+        """The task, its source and so on, as far as they exist, up to the first that is not `through`."""
+        found = {_name(task): task}
+        while through(task) and (source := self.source(task)) and _name(source) not in found:
+            found[_name(source)] = task = source
+        return list(found.values())
+
+    def is_member(self, task: ResearchTask) -> bool:
+        """Whether its report answers the question that the template asks now."""
+        if _name(task) == self.start:
+            return False
+        return self._reissues_the_start(task) or (_name(task) in self._own and self._is_on_topic(task))
+
+    def _reissues_the_start(self, task: ResearchTask) -> bool:
+        return self._refreshes_start and any(
+            self.is_reissue(it)
+            and _origin(it) == self.start
+            and (self.first_report is None or self.source(it) is not None)
+            for it in self.lineage(task, self.is_reissue)
+        )
+
+    def _is_on_topic(self, task: ResearchTask) -> bool:
+        def is_unmarked_revision(it: ResearchTask) -> bool:
+            return it.spec.revises_report and WATCH_ANNOTATION not in it.metadata.annotations
+
+        for it in self.lineage(task, is_unmarked_revision):
+            if question := it.metadata.annotations.get(WATCH_ANNOTATION):
+                return question == self._question
+            # It is from the time of `report: Full`, when a run's spec was the template.
+            if question_hash(self._as_made(it)) == self._question:
+                return True
+        prompt = self._template.prompt
+        has_lost_its_source = is_unmarked_revision(it) and prompt is not None
+        return has_lost_its_source and it.status.question == clean(prompt or "")[:QUESTION_LENGTH]
+
+    def _as_made(self, run: ResearchTask) -> TaskSpec:
+        """An edit of one run's plan does not make it answer another question."""
+        editable = ("plan", "outline", "words") if run.metadata.generation > 1 else ()
+        return run.spec.model_copy(update={field: getattr(self._template, field) for field in editable})
+
+    def age(self, task: ResearchTask) -> tuple[datetime, int, datetime, datetime, str]:
+        """Sorts the freshest last. A reissue reads nothing again, so it comes just after its source."""
+        reissues = self.lineage(task, self.is_reissue)
+        original = reissues[-1]
+        # Of a reissue whose source is gone, only the status says that it is of the latest report.
+        is_known = self._status.last_report in {_origin(original), *map(_name, reissues)}
+        if self._reissues_the_start(task) or (self.is_reissue(original) and not is_known):
+            read_at = _EARLIEST
+        else:
+            read_at = _ended(original)
+        # Times are in whole seconds, so descent settles a tie.
+        return read_at, len(self.lineage(task)), _ended(task), _created(task), _name(task)
+
+    def unrefreshable(self, reports: Sequence[ResearchTask]) -> set[str]:
+        """The reports that exist, and that a run could not start from."""
+        sources = (self.source(run) for run in self.runs if run.status.reason in SOURCE_FAILURES)
+        found = {_name(source) for source in sources if source and _has_report(source)}
+        found |= set(self._status.unrefreshable or []) & self.tasks.keys()
+        read_at = {_name(task): self.age(task)[0] for task in reports}
+        if self.start is None and (lost := [time for name, time in read_at.items() if name in found]):
+            # Postgres has probably lost the older ones too, and trying each would cost a run.
+            found |= {name for name, time in read_at.items() if time < max(lost)}
+        return found
+
+    def problem(self, unrefreshable: set[str]) -> str | None:
+        if self.start is None:
+            return None
+        if (start := self.tasks.get(self.start)) is None:
+            state = "does not exist"
+        elif self.start in unrefreshable:
+            state = "has lost its research in Postgres"
+        elif self._refreshes_start and start.status.phase is Phase.FAILED:
+            state = "failed, so it has no report"
+        else:
+            return None
+        return (
+            f"The task {self.start}, which the template's `from` names, {state}, and no run has left a "
+            "report to refresh. Name another task there, or give the template a prompt in its place."
+        )
+
+
+def _name(task: ResearchTask) -> str:
+    return task.metadata.name
+
+
+def _origin(task: ResearchTask) -> str | None:
+    return task.spec.from_.task if task.spec.from_ else None
+
+
+def _excluded(task: ResearchTask) -> list[str]:
+    return task.spec.sources.exclude_urls if task.spec.sources else []
+
+
+def _has_report(task: ResearchTask) -> bool:
+    return task.status.phase in (Phase.SUCCEEDED, Phase.PARTIAL)
+
+
+def _created(task: ResearchTask) -> datetime:
+    return task.metadata.creation_timestamp or _EARLIEST
+
+
+def _ended(task: ResearchTask) -> datetime:
+    return (task.status.completion_time or _created(task)) if finished(task) else _LATEST
