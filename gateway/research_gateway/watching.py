@@ -22,6 +22,8 @@ from research_gateway import cadences, revisions
 
 _Statuses = dict[str, TaskStatus]
 """Those of a watch's tasks, by name."""
+_ByOwner = defaultdict[str | None, _Statuses]
+"""The same for each schedule, by its UID."""
 _READS_AT_ONCE = 10
 
 
@@ -71,19 +73,21 @@ async def start(tasks: Tasks, name: str, cadence: Cadence) -> tuple[ResearchSche
     return await Watches(tasks.kube, tasks.namespace).start(task, cadence)
 
 
-async def one(watches: Watches, schedule: ResearchSchedule) -> Watch:
-    return (await _described(watches, [schedule], schedule.metadata.name))[0]
+async def one(watches: Watches, schedule: ResearchSchedule, *, is_new: bool = False) -> Watch:
+    by_owner = await _statuses(watches, schedule.metadata.name, cached=not is_new)
+    return (await _described(watches, [schedule], by_owner))[0]
 
 
 async def every(watches: Watches) -> list[Watch]:
     """Newest first."""
     schedules = await watches.all()
-    found = await _described(watches, schedules) if schedules else []
+    found = await _described(watches, schedules, await _statuses(watches)) if schedules else []
     return sorted(found, key=lambda it: it.created_at or datetime.now(UTC), reverse=True)
 
 
-async def _described(watches: Watches, schedules: Sequence[ResearchSchedule], name: str = "") -> list[Watch]:
-    by_owner = await _statuses(watches, name)
+async def _described(
+    watches: Watches, schedules: Sequence[ResearchSchedule], by_owner: _ByOwner | None
+) -> list[Watch]:
     tasks, turn = Tasks(watches.kube, watches.namespace), asyncio.Semaphore(_READS_AT_ONCE)
 
     async def described(schedule: ResearchSchedule) -> Watch:
@@ -96,11 +100,11 @@ async def _described(watches: Watches, schedules: Sequence[ResearchSchedule], na
     return await asyncio.gather(*map(described, schedules))
 
 
-async def _statuses(watches: Watches, name: str) -> defaultdict[str | None, _Statuses] | None:
-    """By the UID of each task's schedule. None if the caller may not list tasks."""
-    by_owner = defaultdict[str | None, _Statuses](dict)
+async def _statuses(watches: Watches, name: str = "", *, cached: bool = True) -> _ByOwner | None:
+    """None if the caller may not list tasks."""
+    by_owner = _ByOwner(dict)
     try:
-        for body in await watches.runs(name):
+        for body in await watches.runs(name, cached=cached):
             if "deletionTimestamp" not in (metadata := body["metadata"]):
                 with contextlib.suppress(ValidationError):  # one odd task must not hide the others
                     by_owner[owner_of(metadata)][metadata["name"]] = parse(TaskStatus, body.get("status", {}))

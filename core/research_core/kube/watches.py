@@ -119,11 +119,12 @@ class Watches:
         name = task.metadata.name
         return next((it for it in watches if it.status.last_report == name or starts_from(it, task)), None)
 
-    async def runs(self, name: str = "") -> list[Object]:
+    async def runs(self, name: str = "", *, cached: bool = True) -> list[Object]:
         """The tasks with this schedule's label, or with any schedule's. `owner_of` says whose each is."""
         labels = f"{SCHEDULE_LABEL}={label_value(name)}" if name else SCHEDULE_LABEL
-        # In one piece, since for pages the API server would read every task of the namespace from etcd.
-        found = await self.kube.request("GET", TASKS.path(self.namespace), params={"labelSelector": labels})
+        # The API server's cache may be a moment behind, but otherwise it reads all of etcd's tasks.
+        params = {"labelSelector": labels} | ({"resourceVersion": "0"} if cached else {})
+        found = await self.kube.request("GET", TASKS.path(self.namespace), params=params)
         return list(found["items"])
 
     async def start(self, task: ResearchTask, cadence: Cadence) -> tuple[ResearchSchedule, bool]:

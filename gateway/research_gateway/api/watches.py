@@ -32,7 +32,7 @@ async def create_watch(
     schedule, is_new = await watching.start(tasks, given.task, given.cadence)
     response.status_code = 201 if is_new else 200
     response.headers["Location"] = f"/v1/namespaces/{tasks.namespace}/watches/{schedule.metadata.name}"
-    return await watching.one(watches, schedule)
+    return await watching.one(watches, schedule, is_new=is_new)
 
 
 @router.get("", response_model_exclude_none=True)

@@ -9,6 +9,10 @@ CONFIG = """
 [parameters]
 "path.namespace" = "{namespace}"
 
+# Too many files are refused with 413, which is not among the defaults.
+[checks.negative_data_rejection]
+expected-statuses = [400, 401, 403, 404, 405, 406, 409, 413, 415, 422, 429, "5xx"]
+
 # Its stream would never end on a task that nothing runs.
 [[operations]]
 include-operation-id = ["follow_task", "get_report", "get_evidence", "get_history", "refresh_task"]
