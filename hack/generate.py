@@ -23,6 +23,14 @@ metadata:
   annotations:
     helm.sh/resource-policy: keep
 """
+# With this the gateway finds a report's later versions in one request. Older API servers refuse the key.
+SELECTABLE = """
+    {{- if semverCompare ">=1.31.0-0" .Capabilities.KubeVersion.Version }}
+    selectableFields:
+    - jsonPath: .spec.from.task
+    {{- end }}
+    served: true
+"""
 
 
 def files() -> dict[Path, str]:
@@ -30,6 +38,7 @@ def files() -> dict[Path, str]:
     templates = "---\n".join(
         text.replace("{{", '{{ "{{" }}').replace("\nmetadata:\n", CHART_METADATA, 1) for text in crds.values()
     )
+    templates = templates.replace("\n    served: true\n", SELECTABLE, 1)
     return {
         **{ROOT / "crds" / f"{plural}.yaml": f"# {NOTICE}\n{text}" for plural, text in crds.items()},
         CHART / "templates" / "crds.yaml": (

@@ -23,7 +23,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 
 from research_core.api.launch import Attachment
 from research_core.api.profile import Profile
-from research_core.api.reasons import Reason
+from research_core.api.reasons import WHOLE_REPORT, Reason
 from research_core.api.task import Brief, TaskSpec
 from research_core.store.runs import RunSpec
 from research_core.store.thread.ledger import Spend
@@ -66,7 +66,7 @@ class Outcome:
     def phase(self) -> str:
         if not self.published:
             return "Failed"
-        return "Succeeded" if self.reason in (Reason.REPORT_READY, Reason.NOTHING_CHANGED) else "Partial"
+        return "Succeeded" if self.reason in WHOLE_REPORT else "Partial"
 
     @property
     def report(self) -> str:

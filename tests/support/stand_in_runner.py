@@ -71,7 +71,7 @@ class StandInRunner:
     def checkpoint(self, stage: str = "research", **scalars: object) -> str:
         """Commit a step that used 100 tokens in and 10 out, and return its checkpoint's id."""
         # A refresh is given only its source's last checkpoint, so a count would repeat a step.
-        last = "SELECT max((metadata ->> 'step')::integer) FROM research.checkpoints WHERE thread_id = %s"
+        last = "SELECT max(checkpoint_id::integer) FROM research.checkpoints WHERE thread_id = %s"
         [(step,)] = self.sql(f"SELECT coalesce(({last}) + 1, 0)", [self.thread_id])
         values = {"version": 1, "thread": self.thread_id, "stage": stage, "steps": step + 1} | scalars
         checkpoint = {"ts": datetime.now(UTC).isoformat(), "channel_values": values}

@@ -16,7 +16,7 @@ from tests.support.forked_runner import ForkedRunner
 from tests.support.local import Local
 
 
-def fork(local: Local, source: str, checkpoint: str | None = None) -> None:
+def fork(local: Local, source: str, checkpoint: str | None = None, *, refresh: bool = False) -> None:
     """Copy `source` into the thread that `local.run()` will use."""
     _, _, task, _, profile, _, out, *_ = local.command()
     with patch.dict(os.environ, local.env):
@@ -26,9 +26,20 @@ def fork(local: Local, source: str, checkpoint: str | None = None) -> None:
         await _register(conn, local, thread_id, installation=None)
         cursor = await conn.execute("SELECT brief FROM research.runs WHERE thread_id = %s", [thread_id])
         brief = (await cursor.fetchone())["brief"]
-        await forks.fork(conn, thread_id, source=source, checkpoint=checkpoint, brief=brief)
+        baseline = forks.Baseline("earlier", is_refresh=True) if refresh else None
+        await forks.fork(
+            conn, thread_id, source=source, checkpoint=checkpoint, brief=brief, baseline=baseline
+        )
 
     _after_migrating(local, work)
+
+
+def refresh(local: Local) -> None:
+    """Make `local` a new task that refreshes the report of the one that it was."""
+    [(source,)] = local.rows("thread_id", "runs")
+    local.name += "-r"
+    fork(local, source, refresh=True)
+    local.forget_calls()
 
 
 def attempt(local: Local, thread_id: str) -> None:

@@ -119,6 +119,9 @@ class StandInWeb(StandInServer):
             self._index[path] = (title[1] if title else path, " ".join(html.unescape(text).split()))
         return self.url + path
 
+    def page(self, path: str) -> Content:
+        return self._pages[path].body
+
     def targets(self, kind: str) -> list[str]:
         return [call.target for call in list(self.calls) if call.kind == kind]
 
@@ -144,7 +147,13 @@ class StandInWeb(StandInServer):
         if self.before:
             self.before(call)
         if page := self._pages.get(target) or self._pages.get(parts.path):
-            return page
+            asked, own = (
+                ("If-None-Match", "ETag")
+                if "If-None-Match" in headers
+                else ("If-Modified-Since", "Last-Modified")
+            )
+            is_current = asked in headers and headers[asked] == page.headers.get(own)
+            return _Reply("", None, 304) if is_current else page
         if call.kind == "search":
             return self._tavily(call) if method == "POST" else self._searxng(call)
         return _Reply("Not found", "text/plain", 404)

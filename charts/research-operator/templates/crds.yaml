@@ -21,6 +21,10 @@ spec:
     - research
   versions:
   - name: v1alpha1
+    {{- if semverCompare ">=1.31.0-0" .Capabilities.KubeVersion.Version }}
+    selectableFields:
+    - jsonPath: .spec.from.task
+    {{- end }}
     served: true
     storage: true
     subresources:

@@ -70,3 +70,7 @@ class Reason(StrEnum):
     DOCUMENT_MISSING = "DocumentMissing"
     DOCUMENT_NOT_ALLOWED = "DocumentNotAllowed"
     MCP_SERVER_NOT_FOUND = "McpServerNotFound"
+
+
+WHOLE_REPORT = (Reason.REPORT_READY, Reason.NOTHING_CHANGED)
+"""With any other reason, a task that has a report is Partial."""

@@ -8,7 +8,7 @@ from functools import partial
 from pydantic import ValidationError
 
 from research_core.api.evidence import Evidence
-from research_core.api.reasons import Reason
+from research_core.api.reasons import WHOLE_REPORT, Reason
 from research_core.api.status import Phase, ReportRef
 from research_core.api.task import ResearchTask
 from research_core.kube import artifacts
@@ -45,7 +45,7 @@ async def publish(context: Context, task: ResearchTask, thread_id: str) -> Outco
     name = await configmaps.publish(context.kube, task, "-report", content, trimmed=trimmed)
 
     whole, reason = markdown.encode(), Reason(stored.reason)
-    phase = Phase.SUCCEEDED if reason in (Reason.REPORT_READY, Reason.NOTHING_CHANGED) else Phase.PARTIAL
+    phase = Phase.SUCCEEDED if reason in WHOLE_REPORT else Phase.PARTIAL
     message = " ".join(filter(None, (one_line(stored.message, 1000) or "The report is ready.", trimmed)))
     return Outcome(
         TaskState(phase, reason, message),

@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 
 from research_core.prose.scripts import fold
+from research_core.prose.sentences import Span
 from research_runner.comparison import stamps
 from research_runner.comparison.page import Unit, key_of, units_of
 from research_runner.comparison.vocabulary import LABEL, NOTICE
@@ -125,6 +126,23 @@ class Comparison:
             if not now.is_stamp and any(self._is_news(it, wanted) for it in self._surroundings(now)):
                 return False
         return True
+
+    def news(self, claim: str, passages: Sequence[str], *, limit: int) -> list[Span]:
+        """The new text that a judge must see with the claim, since its words may not lead to it."""
+        wanted, near = terms(claim), list[Unit]()
+        for unit in (it for passage in passages if passage.strip() for it in self._units_in(passage)):
+            for now in self._new.copies.get(self._old.identity[unit], [])[:1]:
+                near += [*self._new.own_headings[now], *([] if now.is_stamp else self._surroundings(now))]
+        notices = sorted(filter(self._is_notice, self._added), key=lambda it: it.start)
+        # A notice's first sentence may only announce it.
+        whole = (it for notice in notices for it in self._new.blocks[notice.block][:_REACH])
+        restating = sorted(self._restating(wanted), key=lambda it: it.start)
+        spans = []
+        for unit in dict.fromkeys([*whole, *near, *restating]):
+            if unit in self._added and not unit.is_stamp and unit.end - unit.start <= limit:
+                spans.append((unit.start, unit.end))
+                limit -= unit.end - unit.start
+        return spans
 
     def _units_in(self, passage: str) -> list[Unit]:
         """Those of every copy of it, as we cannot tell which was meant."""
@@ -244,9 +262,12 @@ class Comparison:
 
     def _is_restated(self, wanted: frozenset[str], with_stamps: bool) -> bool:
         """Whether new text anywhere has most of the claim's words, as a contradiction would."""
+        return any(with_stamps or not it.is_stamp for it in self._restating(wanted))
+
+    def _restating(self, wanted: frozenset[str]) -> list[Unit]:
         own = [term for term in wanted if not term.startswith("#")]
         hits = Counter(unit for term in own for unit in self._added_with.get(term, ()))
-        return any(n > max(1, len(own) / 2) and (with_stamps or not it.is_stamp) for it, n in hits.items())
+        return [unit for unit, shared in hits.items() if shared > max(1, len(own) / 2)]
 
     @cached_property
     def _added_with(self) -> dict[str, list[Unit]]:

@@ -104,6 +104,15 @@ class Refresh(Model):
     excluded: list[str] = []
 
 
+class Touch(Model):
+    """How a source's new text bears on one claim."""
+
+    news: list[tuple[int, int]] = []
+    """The spans of it that are new, and that the judge must see."""
+    lost_numbers: list[str] = []
+    """The claim's numbers that have left its passage, as terms."""
+
+
 class Reread(Model):
     """A cited source was read again, or could not be."""
 
@@ -112,7 +121,7 @@ class Reread(Model):
     url: str
     lost: Literal["unreachable", "gone"] | None = None
     why: str = ""
-    touched: list[int] = []
+    touched: dict[int, Touch] = {}
     """The baseline's claims whose passages are gone, or have new text beside them."""
     fingerprint: str = ""
     """Of its new text, if it has one."""

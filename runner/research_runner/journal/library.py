@@ -10,6 +10,8 @@ from research_runner.journal import entries
 class Library:
     files: dict[tuple[str, str], entries.File] = field(default_factory=dict)
     """The latest version of each, by its origin and name."""
+    last_read: dict[tuple[str, str], entries.File] = field(default_factory=dict)
+    """The same, of the versions that have a saved text."""
     private: set[str] = field(default_factory=set)
     """The saved documents that came from a file or an MCP server."""
     by_fingerprint: dict[str, str] = field(default_factory=dict)
@@ -43,6 +45,7 @@ class Library:
     def add_file(self, file: entries.File) -> None:
         self.files[file.origin, file.name] = file
         if file.url:
+            self.last_read[file.origin, file.name] = file
             self.private.add(file.url)
             self.by_fingerprint[file.fingerprint] = file.url
 

@@ -10,7 +10,7 @@ from typing import Any
 from research_core import domains
 from research_core.api.budget import money
 from research_core.api.evidence import Evidence
-from research_core.api.reasons import Reason
+from research_core.api.reasons import WHOLE_REPORT, Reason
 from research_core.api.status import Condition, Phase, Progress, ReportRef, TaskStatus, Usage
 from research_core.store.database import Database
 from research_core.store.thread import ledger, records
@@ -65,7 +65,7 @@ class Outputs:
             "report": ReportRef(bytes=len(content), sha256=hashlib.sha256(content).hexdigest()),
             "citations": evidence.counts(),
         }
-        phase = Phase.SUCCEEDED if report.reason == Reason.REPORT_READY else Phase.PARTIAL
+        phase = Phase.SUCCEEDED if report.reason in WHOLE_REPORT else Phase.PARTIAL
         self._finish(phase, "Complete", report.reason, report.message)
 
     def fail(self, reason: Reason, message: str) -> int:

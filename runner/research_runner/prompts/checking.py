@@ -26,9 +26,10 @@ publisher. These need no source: what the user's question says, if one is given;
 about, where the passages are evidently about the same; and the writer's own advice or assessment, such as \
 the verdict in a table row.
 
-A claim fails if the passages contradict it, if it is plainly stronger or more general than they are, or if \
-it adds even one piece of information that they do not give, such as a name, date, number, place, purpose, \
-cause or consequence. That the addition is likely, well known or fits the passages does not back it.
+A claim fails if the passages contradict it, if a correction or update among them overturns it, if it is \
+plainly stronger or more general than they are, or if it adds even one piece of information that they do not \
+give, such as a name, date, number, place, purpose, cause or consequence. That the addition is likely, well \
+known or fits the passages does not back it.
 
 A hint comes from matching words and numbers. It shows where to look, and is often wrong.
 

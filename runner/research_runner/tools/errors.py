@@ -1,5 +1,8 @@
 """The one way in which reading a page fails."""
 
+MISSING_PAGE = "The site says that this page does not exist"
+"""The reason given for an error page that came with status 200."""
+
 
 class FetchError(Exception):
     """A page or file could not be read. The reason is shown to the user, and the message to the model."""

@@ -12,7 +12,17 @@ from tests.support.postgres import Postgres
 from tests.support.processes import eventually, run
 from tests.support.stand_in_runner import EVIDENCE, Gate, StandInRunners
 
-TABLES = ("runs", "holders", "checkpoints", "checkpoint_blobs", "transcript", "pages", "ledger", "reports")
+TABLES = (
+    "runs",
+    "holders",
+    "checkpoints",
+    "checkpoint_blobs",
+    "transcript",
+    "pages",
+    "replaced_pages",
+    "ledger",
+    "reports",
+)
 FORBIDDEN = [
     "UPDATE research.runs SET budget = '{}'",
     "DELETE FROM research.runs",

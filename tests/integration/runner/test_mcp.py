@@ -8,6 +8,7 @@ import pytest
 from markdown_it import MarkdownIt
 from starlette.responses import JSONResponse
 
+from tests.support import threads
 from tests.support.mcp_server import FAULTS, TOKEN, StandInWiki, answer
 from tests.support.model import PAGE, Reply
 
@@ -158,3 +159,26 @@ def test_a_page_that_the_server_failed_to_give_is_read_once_the_server_is_back(l
     done = local.run_here()
     assert [source["url"] for source in done.evidence["sources"]] == [PAGE_ID]
     assert "wiki" in done.status["warnings"][0]
+
+
+def test_a_refresh_asks_the_server_again_and_tells_changed_new_gone_and_down_apart(local, wiki):
+    def refreshed():
+        threads.refresh(local)
+        wiki.calls.clear()
+        changes = local.run_here().evidence["changes"]
+        counts = {kind: count for kind, count in changes["counts"].items() if count}
+        return counts, [source["state"] for source in changes["sources"]]
+
+    assert local.run_here().code == 0
+    assert (refreshed(), local.model.calls) == (({}, []), [])
+    timeouts = wiki.pages["db-timeouts"]
+    wiki.pages["db-timeouts"] = timeouts | {"text": timeouts["text"].replace("45", "20")}
+    wiki.pages["audit"] = {
+        "title": "Audit",
+        "text": "An audit lists the idle sessions of each team every Friday.",
+    }
+    del wiki.pages["pooling"]
+    assert refreshed() == ({"added": 1, "removed": 1, "unchecked": 1}, ["gone"])
+    wiki.__exit__()
+    assert refreshed() == ({"unchecked": 3}, ["unreachable"] * 3)
+    assert local.web.calls == []

@@ -52,7 +52,7 @@ def test_newer_state_is_refused_and_left_untouched(local):
 
     def saved():
         """In the columns that it had, since migrating the schema adds others."""
-        added = "'{version, key, published_at, truncated, places}'::text[]"
+        added = "'{version, key, published_at, truncated, places, etag, last_modified}'::text[]"
         return [
             local.rows(f"to_jsonb(t) - {added}", f"{table} t", "ORDER BY 1") for table in dumps.TABLES[2:]
         ]

@@ -5,7 +5,6 @@ import re
 import pytest
 
 from research_core.api.evidence import Evidence
-from research_core.api.launch import Attachment
 from research_core.api.task import MAX_FILES, MAX_FILES_BYTES
 from research_core.report.writers.html import render_report
 from tests.support import files
@@ -14,34 +13,6 @@ from tests.support.scripts import judges, writes
 
 NOTICE = "Either party may end the contract with 90 days of written notice."
 FEE = "The supplier charges a yearly fee of 48,000 euros for the service."
-
-
-@pytest.fixture
-def attach(agent, tmp_path):
-    """As an upload reaches a runner, in parts."""
-
-    def attach(name, content):
-        data, origin = (
-            content.encode() if isinstance(content, str) else content,
-            f"up-{len(agent.attachments)}",
-        )
-        parts = [tmp_path / f"{origin}-{n}" for n in (0, 1)]
-        parts[0].write_bytes(data[:10])
-        parts[1].write_bytes(data[10:])
-        agent.attachments.append(Attachment(origin=origin, name=name, parts=list(map(str, parts))))
-        agent.spec.setdefault("sources", {}).setdefault("documents", []).append({"configMap": origin})
-
-    return attach
-
-
-@pytest.fixture
-def kept(agent, tmp_path):
-    """The folder of a ConfigMap that users keep themselves."""
-    (folder := tmp_path / "kept").mkdir()
-    (folder / "..data").mkdir()
-    agent.attachments.append(Attachment(origin="kept", folder=str(folder)))
-    agent.spec["sources"] = {"documents": [{"configMap": "kept"}]}
-    return folder
 
 
 def unread(agent):

@@ -1,8 +1,14 @@
 """A refresh says exactly what has changed, and pays for little else."""
 
+from email.utils import formatdate
+
 import pytest
 
-from tests.support.gazette import Gazette
+from research_core.api.evidence import Evidence
+from research_core.report.changes import write
+from tests.support.gazette import PROMPT, Gazette, mending
+from tests.support.model import Reply
+from tests.support.scripts import FILLER, always, judges, writes
 
 
 @pytest.fixture
@@ -43,3 +49,279 @@ def test_of_thirty_pages_exactly_what_changed_is_reported_for_a_fifth_of_the_tok
     assert done.spent.tokens <= first.spent.tokens / 5
     before, after = sections(first.report), sections(done.report)
     assert [name for name in before if before[name] != after[name]] == ["North", "South", "Sources"]
+
+
+def refreshed(agent):
+    agent.refresh()
+    done = agent.run()
+    assert done.published, done.message
+    saved = {it["id"]: agent.storage.saved_text(it["url"]) for it in done.evidence["sources"]}
+    for claim in (it for it in done.evidence["claims"] if it["sources"]):
+        assert claim["passage"] in saved[claim["passageSource"]]
+        assert all(it["text"] in saved[it["source"]] for it in claim.get("morePassages", []))
+    return done
+
+
+@pytest.mark.parametrize("has_judge", [True, False])
+def test_boilerplate_alone_calls_no_model_and_leaves_the_report_as_it_was(agent, gazette, has_judge):
+    agent.profile["citations"] = {"judge": has_judge}
+    first = agent.succeeds()
+    for _ in range(3):
+        gazette.next_edition()
+        done = refreshed(agent)
+        assert (done.reason, done.report, agent.model.calls) == ("NothingChanged", first.report, [])
+        assert (done.verdicts, done.evidence["uncited"]) == (first.verdicts, first.evidence["uncited"])
+        assert agent.web.targets("search") == [PROMPT]
+
+
+@pytest.mark.parametrize(
+    ("validator", "condition"),
+    [
+        ({"ETag": 'W/"v1"'}, "If-None-Match"),
+        ({"Last-Modified": "Mon, 01 Jan 2024 00:00:00 GMT"}, "If-Modified-Since"),
+    ],
+)
+def test_a_page_is_asked_whether_it_has_changed_since_it_was_last_read(agent, gazette, validator, condition):
+    def asked():
+        return [it.headers[condition] for it in agent.web.calls if it.target == gazette.path(0)]
+
+    gazette.publish(0, headers=validator)
+    agent.succeeds()
+    assert (refreshed(agent).reason, asked()) == ("NothingChanged", [*validator.values()])
+    later = {name: value.replace("1", "2") for name, value in validator.items()}
+    gazette.raise_fee(0)
+    gazette.publish(0, headers=later)
+    assert refreshed(agent).changes == {"changed": 1}
+    assert (refreshed(agent).reason, asked()) == ("NothingChanged", [*later.values()])
+
+
+def test_a_date_too_young_to_tell_two_versions_apart_is_not_relied_on(agent, gazette):
+    just_now = {"Last-Modified": formatdate(usegmt=True)}
+    gazette.publish(0, headers=just_now)
+    agent.succeeds()
+    gazette.raise_fee(0)
+    gazette.publish(0, headers=just_now)
+    assert refreshed(agent).changes == {"changed": 1}
+
+
+@pytest.mark.parametrize(
+    "mend",
+    [
+        Reply.message("No."),
+        Reply.error(401, "bad key"),
+        Reply.message('{"mended": [{"claim": 1, "text": "It costs 999 crowns [2]."}]}'),
+    ],
+)
+def test_a_claim_that_cannot_be_mended_counts_as_changed_once_and_is_marked(agent, gazette, mend):
+    first = agent.succeeds()
+    gazette.raise_fee(1)
+    always(agent.model, "mend", mend)
+    done = refreshed(agent)
+    [change] = done.evidence["changes"]["claims"]
+    assert (done.reason, done.changes, change["isUnsupported"]) == ("ReportReady", {"changed": 1}, True)
+    assert gazette.fee(1) in change["passageAfter"]["text"]
+    assert done.report == first.report.replace("101 crowns [2].", "101 crowns [2] [⚠ unsupported].")
+    assert (refreshed(agent).reason, agent.model.calls) == ("NothingChanged", [])
+
+
+def test_a_claim_whose_fact_has_left_the_page_is_removed(agent, gazette):
+    first = agent.succeeds()
+    gazette.raise_fee(1)
+    agent.model.before = None
+    done = refreshed(agent)
+    assert done.changes == {"removed": 1}
+    assert done.report == first.report.replace(f"{gazette.fee(1, raised=False)[:-1]} [2]. ", "")
+
+
+def test_the_judge_sees_a_correction_that_shares_no_word_with_the_claim(agent, gazette):
+    filler = "".join(f"<p>{FILLER.format(n=n)}</p>" for n in range(150))
+    notice = "Correction: every figure above was a misprint. Please disregard them."
+    gazette.publish(1, after_the_facts=filler)
+    agent.succeeds()
+    gazette.publish(1, after_the_facts=f"{filler}<p>{notice}</p>{filler}")
+    refreshed(agent)
+    assert all(sentence in agent.model.calls[0].text for sentence in notice.split(". "))
+
+
+@pytest.mark.parametrize(
+    ("served", "state"),
+    [
+        ({"body": "", "status": 404}, "gone"),
+        ({"body": "", "status": 410}, "gone"),
+        ({"body": "", "status": 301, "headers": {"Location": "/"}}, "gone"),
+        (
+            {"body": "<title>Oops</title><p>Sorry, the page that you asked for was not found here.</p>"},
+            "gone",
+        ),
+        ({"body": "", "status": 500}, "unreachable"),
+        ({"body": "", "status": 403}, "unreachable"),
+        ({"body": "", "status": 429}, "unreachable"),
+        ({"body": ""}, "unreachable"),
+        (
+            {"body": "<title>Back soon</title><p>We are making some improvements to our site tonight.</p>"},
+            "unreachable",
+        ),
+    ],
+)
+def test_a_lost_source_leaves_its_claims_unchecked_and_is_news_once(agent, gazette, served, state):
+    first = agent.succeeds()
+    agent.web.add_page(
+        "/", "<title>Welcome</title><p>This is the front page of our fine gazette.</p>", searchable=False
+    )
+    agent.web.add_page(gazette.path(2), **served, searchable=False)
+    for is_news in (True, False):
+        done = refreshed(agent)
+        changes = Evidence.model_validate(done.evidence).changes
+        assert (done.reason, done.changes, agent.model.calls) == ("ReportReady", {"unchecked": 3}, [])
+        assert ([it.state for it in changes.sources], changes.is_news) == ([state], is_news)
+        assert ("gone for good" in write(changes), "gone for good" in done.report) == (state == "gone",) * 2
+        assert done.report.partition("## Sources")[0] == first.report.partition("## Sources")[0]
+    gazette.raise_fee(2)
+    done = refreshed(agent)
+    assert done.changes == {"changed": 1}
+    assert not any("unchecked" in claim for claim in done.evidence["claims"])
+
+
+def test_a_page_that_has_moved_is_followed_and_keeps_its_number(agent, gazette):
+    first = agent.succeeds()
+    moved = agent.web.add_page(
+        "/moved", agent.web.page(gazette.path(1)).replace("101 c", "601 c"), searchable=False
+    )
+    agent.web.add_page(gazette.path(1), "", status=301, headers={"Location": moved})
+    assert refreshed(agent).report == first.report.replace("101 crowns", "601 crowns")
+
+
+def test_only_results_that_were_never_listed_are_read_and_each_only_once(agent, gazette):
+    agent.model.pages = 2
+    agent.succeeds()
+    gazette.publish(4)
+    mirror = agent.web.add_page("/mirror", agent.web.page(gazette.path(0)), searchable=False)
+    tracked, down = f"{gazette.url(3)}?utm_source=feed", agent.web.add_page("/down", "", status=503)
+    agent.web.searches[PROMPT] += [{"url": url, "title": "More"} for url in (mirror, tracked, down)]
+    cited = [gazette.path(0), gazette.path(1)]
+    assert refreshed(agent).changes == {"added": 3}
+    assert sorted(agent.web.targets("page")) == sorted([*cited, gazette.path(4), "/mirror", "/down"])
+    for again in (["/down"], []):
+        assert (refreshed(agent).reason, agent.model.calls) == ("NothingChanged", [])
+        assert sorted(agent.web.targets("page")) == sorted([*cited, gazette.path(4), *again])
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "NOTHING",
+        "## North\n\nThe quay of Elwick is 9999 metres long [5].",
+        "## North\n\nThe quay of Alwick is 1200 metres long [1][5]. That is very long indeed.",
+        "## Other\n\nA museum tells of the fishing fleet and of its long decline [1].",
+    ],
+)
+def test_what_is_false_repeated_or_not_from_a_new_source_is_not_added(agent, gazette, reply):
+    first = agent.succeeds()
+    gazette.publish(4)
+    always(agent.model, "write", Reply.message(reply))
+    done = refreshed(agent)
+    assert (done.reason, done.report) == ("NothingChanged", first.report)
+
+
+@pytest.mark.parametrize(
+    ("heading", "changed"),
+    [("## east\n", "East"), ("## Cranes\n", "Cranes"), ("", "North"), ("# New\n", "North")],
+)
+def test_an_addition_goes_under_the_heading_that_it_names(agent, gazette, heading, changed):
+    before = sections(agent.succeeds().report)
+    gazette.publish(4)
+    always(agent.model, "write", Reply.message(f"{heading}Its crane at Elwick lifts 44 tonnes [5]."))
+    after = sections(refreshed(agent).report)
+    assert [name for name in after if before.get(name) != after[name]] == [changed, "Sources"]
+
+
+@pytest.mark.parametrize("has_judge", [True, False])
+def test_a_conclusion_that_rests_on_a_changed_fact_is_mended_too(agent, gazette, has_judge):
+    agent.profile["citations"] = {"judge": has_judge}
+    answer = "**Branwick is cheap, at 101 crowns.** Book early in the summer."
+    writes(agent, f"# Dues\n\n{answer}\n\n## Fees\n\n{gazette.fee(1)[:-1]} [2].")
+    first = agent.succeeds()
+    gazette.raise_fee(1)
+
+    def before(call):
+        if call.kind == "mend" and "Claim 1: **Branwick" in call.text:
+            assert f"Now: {gazette.fee(1)}" in call.text
+            return Reply.message('{"mended": [{"claim": 1, "text": "**Branwick is dear, at 601 crowns.**"}]}')
+        return mending(call)
+
+    agent.model.before = before
+    judges(agent, lambda call, claim: {"supported": "101" not in claim})
+    done = refreshed(agent)
+    assert done.report == first.report.replace("101", "601").replace("cheap", "dear")
+    assert done.changes == {"changed": 2}
+
+
+def test_a_failed_search_is_told_and_repeated_next_time(agent, gazette):
+    agent.succeeds()
+    agent.web.add_page("/search", "", status=503)
+    changes = Evidence.model_validate(refreshed(agent).evidence).changes
+    assert (changes.failed_searches, changes.is_news) == ([PROMPT], True)
+    agent.web.remove_page("/search")
+    gazette.publish(4)
+    assert refreshed(agent).changes == {"added": 3}
+
+
+@pytest.mark.parametrize("goes_on", ["fork", "refresh"])
+def test_what_a_small_budget_leaves_undone_is_done_by_a_retry_or_the_next_refresh(agent, gazette, goes_on):
+    agent.succeeds()
+    gazette.publish(1, after_the_facts="<p>Berths are no longer let by the night at this harbour.</p>")
+    gazette.publish(4)
+    agent.spec["budget"] = {"tokens": 100}
+    done = refreshed(agent)
+    assert (done.phase, done.reason, done.spent.tokens) == ("Partial", "BudgetExhausted", 0)
+    assert done.changes == {"unchecked": 3}
+    agent.spec["budget"] = {"tokens": 100_000}
+    getattr(agent, goes_on)()
+    judges(agent, lambda call, claim: {"supported": "101 crowns" not in claim})
+    done = agent.succeeds()
+    assert (done.changes, "research" in agent.model.kinds()) == ({"changed": 1, "added": 3}, False)
+
+
+def test_a_judge_that_is_down_leaves_touched_claims_unchecked_and_that_is_news(agent, gazette):
+    agent.succeeds()
+    gazette.raise_fee(1)
+    agent.model.before = lambda call: Reply.error(401, "bad key") if call.kind == "judge" else mending(call)
+    changes = Evidence.model_validate(refreshed(agent).evidence).changes
+    assert (changes.counts.changed, changes.counts.unchecked, changes.unjudged) == (1, 2, 2)
+    agent.model.before = mending
+    done = refreshed(agent)
+    assert (done.reason, set(done.verdicts)) == ("NothingChanged", {"supported"})
+
+
+@pytest.mark.parametrize("killed_at", range(5))
+def test_a_killed_refresh_repeats_only_the_call_in_flight(agent, gazette, killed_at):
+    first = agent.succeeds()
+    gazette.raise_fee(1)
+    gazette.publish(4)
+    agent.refresh()
+    agent.run_until(lambda call: len(agent.model.calls) > killed_at)
+    done = agent.succeeds()
+    assert (done.changes, len(agent.model.calls)) == ({"changed": 1, "added": 3}, 6)
+    assert sections(done.report)["East"] == sections(first.report)["East"].replace("101", "601")
+    assert len(agent.web.targets("page")) == 5
+
+
+def test_a_follow_up_of_a_refresh_builds_on_the_new_report_and_the_new_texts(agent, gazette):
+    agent.succeeds()
+    gazette.raise_fee(1)
+    refreshed(agent)
+    agent.fork(prompt="What does a berth at Branwick cost?")
+    done = agent.succeeds()
+    assert "601 crowns [2]" in agent.model.calls[0].text
+    assert ("601 crowns" in done.report, "changes" in done.evidence) == (True, False)
+    assert not any("101 crowns" in call.text for call in agent.model.calls)
+    assert refreshed(agent).report == done.report
+
+
+def test_a_refresh_waits_for_an_approval_that_it_is_asked_to(agent, gazette):
+    agent.succeeds()
+    agent.spec["approval"] = "Required"
+    agent.refresh()
+    assert (agent.run().reason, agent.web.calls) == ("AwaitingApproval", [])
+    agent.spec["approval"] = "Approved"
+    assert agent.run().reason == "NothingChanged"

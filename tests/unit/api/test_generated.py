@@ -28,6 +28,8 @@ def test_every_field_has_a_description():
 
 def test_the_chart_installs_the_same_crds_and_keeps_them():
     installed = render().all("CustomResourceDefinition")
+    # Only the chart can tell whether the cluster is new enough for this.
+    assert installed[0]["spec"]["versions"][0].pop("selectableFields") == [{"jsonPath": ".spec.from.task"}]
     assert {crd["metadata"]["name"]: crd["spec"] for crd in installed} == {
         crd["metadata"]["name"]: crd["spec"] for crd in manifests()
     }

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
+from research_core.api.evidence import Claim
 from research_core.report.reader.claims import DraftClaim
 from research_runner.checks import facts, numbers, rulings
 from research_runner.checks.checker import CheckContext, listed
@@ -25,6 +26,13 @@ _LEAST_FACTS = 300  # tokens of the cited claims that go with the conclusions
 class Doubt:
     reason: str
     checker: str
+
+    def on(self, statement: DraftClaim, cited: Claim | None) -> Claim:
+        claim = cited or Claim(
+            id=statement.id, text=statement.text, verdict="unsupported", columns=statement.columns
+        )
+        failure = {"verdict": "unsupported", "basis": None, "reason": self.reason, "checked_by": self.checker}
+        return claim.model_copy(update=failure)
 
 
 async def doubted(

@@ -7,7 +7,7 @@ from research_core.api.changes import Change, Quoted
 from research_core.api.evidence import Claim, Source
 from research_core.report.reader.claims import DraftClaim
 from research_runner.agent.refreshing.earlier import Earlier, passages_of
-from research_runner.agent.refreshing.rechecks import Revision
+from research_runner.agent.refreshing.revision import Revision
 from research_runner.journal.entries import Reread
 
 _WITHDRAWN = "It cited a source that is now left out."
@@ -61,7 +61,8 @@ class Differences:
             )
         is_unsupported = now is not None and now.verdict == "unsupported"
         has_turned = old is not None and (old.verdict == "unsupported") != is_unsupported
-        if failure or has_turned or id in revision.recited:
+        is_rewritten = [(it.text, it.sources) for it in successors] != [(statement.text, statement.sources)]
+        if is_rewritten or has_turned or (failure and is_unsupported) or id in revision.recited:
             after = " ".join(it.text for it in successors)
             passage = now and _quoted(now, self.sources, causes)
             return change.model_copy(

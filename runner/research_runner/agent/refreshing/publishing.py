@@ -17,7 +17,7 @@ from research_core.text import one_line
 from research_runner.agent.publish import sources_of
 from research_runner.agent.refreshing.differences import Differences
 from research_runner.agent.refreshing.earlier import Earlier
-from research_runner.agent.refreshing.rechecks import Revision
+from research_runner.agent.refreshing.revision import Revision
 from research_runner.assignment import Assignment
 from research_runner.journal.entries import Refreshed
 from research_runner.journal.fold import Knowledge

@@ -1,7 +1,7 @@
 """The verdicts of a report that is being revised. Only what a change has touched gets a new one."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 from research_core.api.evidence import Claim
 from research_core.report.mending import MendedDraft
@@ -9,8 +9,9 @@ from research_core.report.reader.claims import DraftClaim
 from research_core.report.reader.draft import Draft
 from research_core.report.revising.draft import PublishedDraft
 from research_runner.agent.check import CheckedDraft, Checks, rejected
-from research_runner.agent.refreshing import additions, conclusions, standing
+from research_runner.agent.refreshing import additions, conclusions, standing, withdrawals
 from research_runner.agent.refreshing.earlier import Earlier
+from research_runner.agent.refreshing.revision import Revision, checked, has_failed, ids_of
 from research_runner.agent.writing.drafts import Drafts
 from research_runner.checks import chain, readings
 from research_runner.checks.checker import CheckContext
@@ -18,37 +19,10 @@ from research_runner.checks.judge import Judge
 from research_runner.checks.numbers import NumbersAreThere
 from research_runner.checks.uncited import Uncited
 from research_runner.checks.words import WordsAreThere
-from research_runner.journal.entries import Writing
+from research_runner.journal.entries import Reread, Touch
 from research_runner.journal.refreshing import Refreshing
 
 UNJUDGED = "Its source has changed, and the judge gave no verdict on it."
-_PUBLISHED = Writing(revision=False, text="")
-
-
-@dataclass(frozen=True)
-class Revision:
-    draft: PublishedDraft
-    """The earlier report with the additions, and with other sources in place of the excluded."""
-    first: dict[int, Claim]
-    """The verdicts on that draft, by id."""
-    failed: list[Claim]
-    """Those of them that must be mended."""
-    recited: Collection[int]
-    """Its claims that cited an excluded source."""
-    mended: MendedDraft
-    final: dict[int, Claim]
-    """The verdicts on the mended draft, in its order."""
-
-    @property
-    def checked(self) -> CheckedDraft:
-        return CheckedDraft(_PUBLISHED, self.draft, list(self.first.values()), [])
-
-    def successors(self) -> dict[int, list[DraftClaim]]:
-        """By each statement of the draft, what has become of it."""
-        found: dict[int, list[DraftClaim]] = {it.id: [] for it in self.draft.statements}
-        for statement in self.mended.statements:
-            found[self.mended.origins[statement.id]].append(statement)
-        return found
 
 
 class Rechecks:
@@ -63,7 +37,9 @@ class Rechecks:
     async def revise(self, context: CheckContext) -> Revision:
         """As far as the journal's replacements go. The conclusions wait until the facts are settled."""
         known, refreshing = context.journal.known, context.journal.known.refresh
-        draft, recited = await self._without_excluded(context)
+        draft, recited = await withdrawals.recite(
+            self._earlier, [it.id for it in known.sources.values()], self._uncited
+        )
         draft = additions.with_additions(draft, refreshing.additions, self._drafts, known)
         first, failed = await self._first(draft, recited, refreshing, context)
         revision = await self._mended(draft, first, failed, recited, context)
@@ -73,32 +49,10 @@ class Rechecks:
             return revision
         return await self._mended(draft, first | doubted, [*failed, *doubted.values()], recited, context)
 
-    def differences(self, revision: Revision, *, but_for: Sequence[Claim] = ()) -> list[tuple[str, str]]:
-        """The words before and after of each statement that says something else now."""
-        earlier, failed, pairs = {it.id for it in self._earlier.draft.statements}, _ids(revision.failed), []
-        successors = revision.successors()
-        for old in (it for it in revision.draft.statements if it.id not in _ids(but_for)):
-            holding = (it for it in successors[old.id] if not _has_failed(revision.final.get(it.id)))
-            pair = old.text if old.id in earlier else "", " ".join(it.text for it in holding)
-            if (old.id in failed or old.id not in earlier or not successors[old.id]) and pair[0] != pair[1]:
-                pairs.append(pair)
-        return pairs
-
-    async def _without_excluded(
-        self, context: CheckContext
-    ) -> tuple[PublishedDraft, dict[int, tuple[int, ...]]]:
-        """And by each claim that lost a source, the others that it may rest on."""
-        earlier, allowed = self._earlier, [it.id for it in context.journal.known.sources.values()]
-        excluded = earlier.sources.keys() - set(allowed)
-        citing = [it for it in earlier.draft.claims if excluded.intersection(it.sources)]
-        left = {it.id: tuple(n for n in it.sources if n in allowed) for it in citing}
-        closest = dict(zip(left, await self._uncited.closest(citing, allowed), strict=True))
-        return earlier.draft.citing({id: own or closest[id][:1] for id, own in left.items()}), closest
-
     async def _first(
         self,
         draft: PublishedDraft,
-        recited: dict[int, tuple[int, ...]],
+        recited: withdrawals.Closest,
         refreshing: Refreshing,
         context: CheckContext,
     ) -> tuple[dict[int, Claim], list[Claim]]:
@@ -110,14 +64,18 @@ class Rechecks:
         open_claims = [
             it for it in draft.claims if it.id in touched or it.id in recited or it.id not in earlier
         ]
-        verdicts, failed = await self._judged(open_claims, context), []
+        verdicts, failed = await self._judged({it: it.id for it in open_claims}, context), []
         for id, claim in verdicts.items():
-            old = None if id in recited else earlier.get(id)
-            if old and self._has_judge and claim.checked_by != Judge.name and not _is_certain(claim, old):
-                kept = standing.with_passages(old, claim) if _has_failed(claim) or _has_failed(old) else claim
+            old = earlier.get(id)
+            if id in recited:
+                verdicts[id] = claim = withdrawals.strictly(claim, earlier[id])
+                if has_failed(claim) and id in draft.placed:
+                    failed.append(await withdrawals.for_the_writer(claim, recited[id], self._checks.document))
+            elif old and self._has_judge and claim.checked_by != Judge.name and not _is_certain(claim, old):
+                kept = standing.with_passages(old, claim) if has_failed(claim) or has_failed(old) else claim
                 verdicts[id] = kept.model_copy(update={"unchecked": UNJUDGED, "awaits_judge": True})
-            elif _has_failed(claim) and not _has_failed(old) and id in draft.placed:
-                failed.append(await self._with_other_support(claim, recited[id]) if id in recited else claim)
+            elif has_failed(claim) and not has_failed(old) and id in draft.placed:
+                failed.append(claim)
         for it in draft.statements:
             if it.id in earlier and it.id not in verdicts and it.id not in recited:
                 if it.id not in self._standing:
@@ -126,14 +84,6 @@ class Rechecks:
                     )
                 verdicts[it.id] = self._standing[it.id]
         return verdicts, failed
-
-    async def _with_other_support(self, claim: Claim, closest: tuple[int, ...]) -> Claim:
-        """The writer is shown the sources of a failed claim's passages."""
-        statement = DraftClaim(0, claim.text, tuple(n for n in closest if n not in claim.sources), (), None)
-        (case,) = await readings.gather([statement], self._checks.document)
-        more = [*(claim.more_passages or []), *(it for reading in case.readings for it in reading.best[:1])]
-        reason = f"A source that it cited is withdrawn. {claim.reason}"
-        return claim.model_copy(update={"more_passages": more, "reason": reason})
 
     async def _mended(
         self,
@@ -144,15 +94,14 @@ class Rechecks:
         context: CheckContext,
     ) -> Revision:
         """A claim whose mending fails is marked. One that is new, or lost its source, is dropped."""
-        failing, earlier = _ids(failed), self._earlier.claims
+        failing, earlier = ids_of(failed), self._earlier.claims
         dropped: dict[int, Draft | None] = {
             id: None for id in failing if id in recited or (id > 0 and id not in earlier)
         }
         dropped |= {id: None for id in recited if id not in first}
         offered = self._checks.replacements(draft, (context.journal.known.mended or {}).keys() - failing)
         tried = MendedDraft(draft, dropped | offered)
-        checked = await self._checked(tried, first, offered, context)
-        refused = rejected(CheckedDraft(_PUBLISHED, draft, failed, []), tried, checked)
+        refused = rejected(checked(draft, failed), tried, await self._checked(tried, first, offered, context))
         accepted = {id: text for id, text in offered.items() if id not in refused}
         mended = MendedDraft(draft, dropped | accepted)
         final = await self._checked(mended, first, accepted, replace(context, model=None))
@@ -162,7 +111,7 @@ class Rechecks:
         self, mended: MendedDraft, first: dict[int, Claim], replaced: Collection[int], context: CheckContext
     ) -> CheckedDraft:
         new = [it for it in mended.statements if mended.origins[it.id] in replaced]
-        verdicts = await self._judged([it for it in new if it.is_cited], context)
+        verdicts = await self._judged({it: mended.origins[it.id] for it in new if it.is_cited}, context)
         unjudged = [it for it in new if it.id in verdicts and verdicts[it.id].verdict == "matched"]
         for it in mended.statements:
             if it not in new and (claim := first.get(mended.origins[it.id])):
@@ -170,19 +119,22 @@ class Rechecks:
         if any(not it.is_cited for it in new):
             around = [it for it in mended.statements if it.is_cited or it in new]
             sources = [it.id for it in context.journal.known.sources.values()]
-            failed = [id for id, claim in verdicts.items() if _has_failed(claim)]
+            failed = [id for id, claim in verdicts.items() if has_failed(claim)]
             found = await self._uncited.check(around, failed, sources, context)
             verdicts |= {claim.id or 0: claim for claim in found.failed}
             unjudged += found.unjudged
-        return CheckedDraft(
-            _PUBLISHED, mended, [verdicts[it.id] for it in mended.statements if it.id in verdicts], unjudged
-        )
+        return checked(mended, [verdicts[it.id] for it in mended.statements if it.id in verdicts], unjudged)
 
-    async def _judged(self, claims: Sequence[DraftClaim], context: CheckContext) -> dict[int, Claim]:
+    async def _judged(self, claims: Mapping[DraftClaim, int], context: CheckContext) -> dict[int, Claim]:
+        """Each comes with the id of the claim that it is or replaces."""
         keys, documents = [replace(claim, id=0) for claim in claims], self._checks.document
         new = list(dict.fromkeys(key for key in keys if key not in self._cases))
         self._cases |= zip(new, await readings.gather(new, documents), strict=True)
-        cases = [replace(self._cases[key], claim=it) for key, it in zip(keys, claims, strict=True)]
+        rereads = context.journal.known.refresh.rereads
+        cases = [
+            _with_news(replace(self._cases[key], claim=it), claims[it], rereads)
+            for key, it in zip(keys, claims, strict=True)
+        ]
         return {
             claim.id or 0: claim.model_copy(
                 update={"awaits_judge": (self._has_judge and claim.verdict == "matched") or None}
@@ -192,42 +144,31 @@ class Rechecks:
 
     async def _doubted_conclusions(self, revision: Revision, context: CheckContext) -> dict[int, Claim]:
         """What cites nothing, or was inferred, may rest on a fact from any source."""
-        if not (differences := self.differences(revision)):
+        if not (differences := revision.differences(self._earlier.draft)):
             return {}
         first, successors, earlier = revision.first, revision.successors(), self._earlier.claims
         candidates = [
             it
             for it in revision.draft.statements
-            if successors[it.id] and it.id in revision.draft.placed and not _has_failed(first.get(it.id))
+            if successors[it.id] and it.id in revision.draft.placed and not has_failed(first.get(it.id))
             if not it.is_cited or (it.id in self._standing and earlier[it.id].basis == "inferred")
         ]
-        holding = [it for it in revision.mended.statements if not _has_failed(revision.final.get(it.id))]
-        doubts = await conclusions.doubted(candidates, holding, differences, context)
-        return {
-            it.id: (
-                first.get(it.id) or Claim(id=it.id, text=it.text, verdict="unsupported", columns=it.columns)
-            ).model_copy(
-                update={
-                    "verdict": "unsupported",
-                    "basis": None,
-                    "reason": doubt.reason,
-                    "checked_by": doubt.checker,
-                }
-            )
-            for it in candidates
-            if (doubt := doubts.get(it.id))
-        }
+        doubts = await conclusions.doubted(candidates, revision.holding(), differences, context)
+        return {it.id: doubts[it.id].on(it, first.get(it.id)) for it in candidates if it.id in doubts}
 
 
-def _ids(claims: Sequence[Claim]) -> set[int]:
-    return {claim.id or 0 for claim in claims}
+def _with_news(case: readings.Case, origin: int, rereads: Mapping[int, Reread]) -> readings.Case:
+    """The judge is shown a claim's best spans, and a correction may share no word with it."""
 
+    def told(reading: readings.Reading) -> readings.Reading:
+        touch = rereads[reading.source].touched.get(origin, Touch()) if reading.source in rereads else Touch()
+        spans, on_page = [*touch.news, *reading.best_spans], reading.on_page.difference(touch.lost_numbers)
+        return replace(reading, best_spans=spans, on_page=on_page)
 
-def _has_failed(claim: Claim | None) -> bool:
-    return claim is not None and claim.verdict == "unsupported"
+    return replace(case, readings=list(map(told, case.readings)))
 
 
 def _is_certain(claim: Claim, old: Claim) -> bool:
     """Without the judge, only a number or a quotation that has left the page shows a change."""
     is_worked_out = claim.checked_by == NumbersAreThere.name and old.basis == "inferred"
-    return _has_failed(claim) and claim.checked_by != WordsAreThere.name and not is_worked_out
+    return has_failed(claim) and claim.checked_by != WordsAreThere.name and not is_worked_out

@@ -19,8 +19,9 @@ from research_runner.agent import mend
 from research_runner.agent.check import Checks
 from research_runner.agent.refreshing import additions, leads, publishing
 from research_runner.agent.refreshing.earlier import Earlier
-from research_runner.agent.refreshing.rechecks import Rechecks, Revision
+from research_runner.agent.refreshing.rechecks import Rechecks
 from research_runner.agent.refreshing.rereading import Rereading
+from research_runner.agent.refreshing.revision import Revision, checked
 from research_runner.agent.researching.tool_calls import ToolCalls
 from research_runner.agent.seams import Seams
 from research_runner.agent.writing.writer import Writer
@@ -79,10 +80,16 @@ class Refresh:
     async def revise(self) -> Stage:
         journal, revision = self.seams.journal, await self._revision()
         claims, settled = self._to_mend(revision), journal.known.mended is not None
-        changes = [prompts.changes(self._rechecks.differences(revision, but_for=claims))] * settled
+        changes = [prompts.changes(revision.differences(self._earlier.draft, but_for=claims))] * settled
         preface = "\n\n".join([prompts.UPDATING, *changes])
         try:
-            await mend.replace_claims(self.checks, self.writer, revision.checked, claims, preface=preface)
+            await mend.replace_claims(
+                self.checks,
+                self.writer,
+                checked(revision.draft, revision.first.values()),
+                claims,
+                preface=preface,
+            )
         except (BudgetSpent, RunFailed) as stop:
             await self._stop(stop)
             asked = {claim for entry in journal.in_step(Mended) for claim in entry.claims}

@@ -93,8 +93,8 @@ def _with_new_versions(
     """A changed or renamed file is saved under a new address, which takes the old one's source number."""
     order, current = list(order), {file.url for file in files}
     new = {file.url: file for file in files if file.url and file.url not in known.titles}
-    for old in known.library.files.values():
-        if not old.url or old.url in forbidden:
+    for old in known.library.last_read.values():
+        if old.url in forbidden:
             continue
         by_name = (url for url, it in new.items() if (it.origin, it.name) == (old.origin, old.name))
         by_text = (url for url, it in new.items() if it.fingerprint == old.fingerprint)

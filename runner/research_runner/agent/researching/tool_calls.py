@@ -76,6 +76,8 @@ class ToolCalls:
     async def answer(self, researcher: Researcher) -> None:
         """Each result is committed as it comes, so a crash repeats only the calls in flight."""
         known, slots = self.journal.known, asyncio.Semaphore(_MOST_AT_ONCE)
+        if not known.calls_of(researcher):
+            return
         limit = self.reads.limit(researcher)
 
         async def answer_one(call: Call) -> None:

@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from research_runner.tools.errors import MISSING_PAGE
+
 
 @dataclass(frozen=True)
 class Wall:
@@ -65,7 +67,7 @@ CHALLENGE = _wall(
     r"|protected by|ddos|scrap(?:er|ing)|vérifi|second|sekund|segund|prüf|провер",
 )
 MISSING = _wall(
-    "The site says that this page does not exist",
+    MISSING_PAGE,
     rf"(?:{_CODE}\W+)?(?:(?:the |this |that )?{_PAGE} (?:was |is )?)?not found(?:\W+{_CODE})?"
     r"|(?:error )?(?:404|410)"
     rf"(?: error)?|(?:{_CODE}\W+)?(?:(?:this|that|the) )?{_PAGE} (?:does(?:n't| not) exist"

@@ -1,0 +1,65 @@
+"""Which of a source's claims its new text touches."""
+
+from urllib.parse import urlsplit
+
+from research_core.api.evidence import Claim
+from research_core.document import Document, is_file
+from research_core.text import one_line
+from research_runner.agent.refreshing.earlier import passages_of
+from research_runner.agent.refreshing.losses import Lost, state_of
+from research_runner.checks import facts
+from research_runner.comparison import Comparison
+from research_runner.journal.entries import Touch
+from research_runner.passages import Index, select, terms
+
+_PLACEHOLDER = 600  # characters, which a notice of maintenance or of a missing page stays under
+_MOST_NEWS = 2500  # characters, for each claim
+_ON_TOPIC = 0.4  # of a claim's words
+
+
+def touched_claims(old: Document, new: Document, source: int, claims: dict[int, Claim]) -> dict[int, Touch]:
+    comparison, touched = Comparison(old.text, new.text), {}
+    for id, claim in claims.items():
+        own = [it.text for it in passages_of(claim) if it.source == source]
+        own = own or [old.text[slice(*span)] for span in select(old.text, claim.text, limit=500)]
+        focus = claim.focus if claim.focus and claim.passage_source == source else ""
+        if not comparison.stands(claim.text, own, focus):
+            news = comparison.news(claim.text, own, limit=_MOST_NEWS)
+            touched[id] = Touch(news=news, lost_numbers=_lost_numbers(claim, old, new))
+    if touched:
+        _refuse_a_placeholder(old, new, [claims[id] for id in touched], is_all=len(touched) == len(claims))
+    return touched
+
+
+def _lost_numbers(claim: Claim, old: Document, new: Document) -> list[str]:
+    """Those that have left the sentence most like the claim. A counter elsewhere may have the same."""
+    wanted = facts.of(claim.text).terms
+    numbers = {term for term in wanted if term.startswith("#")}
+
+    def amid_its_words(text: str) -> set[str]:
+        index = Index(text, wanted)
+        _, best = index.window(wanted - numbers, limit=_PLACEHOLDER) or (None, (0, 0))
+        return index.found(numbers, [best])
+
+    return sorted(amid_its_words(old.text) - amid_its_words(new.text)) if numbers else []
+
+
+def _refuse_a_placeholder(old: Document, new: Document, touched: list[Claim], *, is_all: bool) -> None:
+    """A site may answer 200 with something else than the page, which says nothing about its claims."""
+    wanted = [terms(claim.text) for claim in touched]
+    index = Index(new.text, frozenset().union(*wanted))
+    windows = ((it, index.window(it, limit=_PLACEHOLDER)) for it in wanted)
+    is_off_topic = [
+        not found or len(index.found(it, found[:1])) < _ON_TOPIC * len(it) for it, found in windows
+    ]
+    if new.truncated and not old.truncated and any(is_off_topic):
+        raise Lost("unreachable", "It is now too long to be read whole")
+    if not (is_all and all(is_off_topic)) or new.title == old.title:
+        return
+    if new.url != old.url and not is_file(old.url) and urlsplit(new.url).scheme in ("http", "https"):
+        is_home = not urlsplit(new.url).path.strip("/")
+        raise Lost(
+            "gone" if is_home else "unreachable", f"It redirects to another page, {one_line(new.url, 200)}"
+        )
+    if len(new.text) < _PLACEHOLDER and not is_file(old.url):
+        raise Lost(state_of(new.text), f"Another page stands in its place: {one_line(new.text, 150)}")

@@ -1,0 +1,43 @@
+"""Find other support for the claims that cite an excluded source, among the pages that are saved."""
+
+from collections.abc import Collection
+
+from research_core.api.evidence import Claim
+from research_core.report.reader.claims import DraftClaim
+from research_core.report.revising.draft import PublishedDraft
+from research_runner.agent.refreshing.earlier import Earlier, passages_of
+from research_runner.checks import readings
+from research_runner.checks.readings import Documents
+from research_runner.checks.uncited import Uncited
+from research_runner.passages import terms
+
+Closest = dict[int, tuple[int, ...]]
+"""By each claim that lost a source, the others that it may rest on, the best first."""
+
+
+async def recite(
+    earlier: Earlier, allowed: Collection[int], finder: Uncited
+) -> tuple[PublishedDraft, Closest]:
+    """Each such claim cites the sources that it has left, or else the closest, if any is close at all."""
+    excluded = earlier.sources.keys() - set(allowed)
+    citing = [it for it in earlier.draft.claims if excluded.intersection(it.sources)]
+    left = {it.id: tuple(n for n in it.sources if n in allowed) for it in citing}
+    closest = dict(zip(left, await finder.closest(citing, allowed), strict=True))
+    return earlier.draft.citing({id: own or closest[id][:1] for id, own in left.items()}), closest
+
+
+def strictly(claim: Claim, old: Claim) -> Claim:
+    """No model chose its new source, so without a judge it is not enough that some of the words match."""
+    is_there = terms(claim.text) <= terms(" ".join(it.text for it in passages_of(claim)))
+    if claim.verdict != "matched" or is_there or set(claim.sources) <= set(old.sources):
+        return claim
+    return claim.model_copy(update={"verdict": "unsupported", "reason": "No other source has all its words."})
+
+
+async def for_the_writer(claim: Claim, closest: tuple[int, ...], documents: Documents) -> Claim:
+    """It is shown the sources of a failed claim's passages, so each of the closest gives one."""
+    statement = DraftClaim(0, claim.text, tuple(n for n in closest if n not in claim.sources), (), None)
+    (case,) = await readings.gather([statement], documents)
+    more = [*(claim.more_passages or []), *(it for reading in case.readings for it in reading.best[:1])]
+    reason = f"A source that it cited is withdrawn. {claim.reason}"
+    return claim.model_copy(update={"more_passages": more, "reason": reason})
