@@ -43,9 +43,10 @@ def adder(today: date) -> str:
         "be told now: a fact that changes, contradicts or clearly sharpens the answer. Most new sources add "
         "nothing. Never repeat what the report says, even in other words. Write a few plain sentences, in "
         "the report's language and style, under the ## heading of the section at whose end they belong, "
-        "copied exactly. Where a source disagrees with the report, say so. End each sentence with its "
-        "source's number, like [1], and claim no more than that source says. If there is nothing to add, "
-        f"reply NOTHING. {UNTRUSTED}"
+        "copied exactly. State the facts as a first edition would, and never speak of the report itself, "
+        "whose conclusions are revised later. Where a source disagrees with a cited fact, say so. End each "
+        "sentence with its source's number, like [1], and claim no more than that source says. If there is "
+        f"nothing to add, reply NOTHING. {UNTRUSTED}"
     )
 
 
