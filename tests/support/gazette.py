@@ -3,7 +3,7 @@
 import json
 import re
 
-from tests.support.memory import InMemory
+from tests.support.memory import InMemory, Outcome
 from tests.support.model import PAGE, Call, Reply
 
 PROMPT = "What do the harbours charge?"
@@ -52,6 +52,10 @@ class Gazette:
         self._raised.add(n)
         self.publish(n)
 
+    def flip_fee(self, n: int) -> None:
+        self._raised ^= {n}
+        self.publish(n)
+
     def next_edition(self) -> None:
         self._edition += 1
         for n in list(self._published):
@@ -75,6 +79,18 @@ class Gazette:
             self._published.append(n)
             hit = {"url": self.url(n), "title": name, "content": f"The dues of {name}."}
             self._agent.web.searches.setdefault(PROMPT + " details" * (n // 7), []).append(hit)
+
+
+def refreshed(agent: InMemory) -> Outcome:
+    """Run a refresh. Each passage of its evidence must be in the text that is saved now."""
+    agent.refresh()
+    done = agent.run()
+    assert done.published, done.message
+    saved = {it["id"]: agent.storage.saved_text(it["url"]) for it in done.evidence["sources"]}
+    for claim in (it for it in done.evidence["claims"] if it["sources"]):
+        assert claim["passage"] in saved[claim["passageSource"]]
+        assert all(it["text"] in saved[it["source"]] for it in claim.get("morePassages", []))
+    return done
 
 
 def mending(call: Call) -> Reply | None:

@@ -124,16 +124,17 @@ class InMemory:
         ):
             return self.clock.run(self._attempt(log))
 
-    def run_until(self, when: Callable[[Call], object]) -> None:
-        """End the run while the first such call to the model is in flight, as a kill would."""
-        before = self.model.before
+    def run_until(self, when: Callable[[Call], object], server: Any = None) -> None:
+        """End the run during the first such call to the model, or to `server`, as a kill would."""
+        server = server or self.model
+        before = server.before
 
         def kill(call: Call) -> object:
             if when(call):
                 raise _Kill
             return before and before(call)
 
-        with patch.object(self.model, "before", kill), pytest.raises(asyncio.CancelledError):
+        with patch.object(server, "before", kill), pytest.raises(asyncio.CancelledError):
             self.run()
 
     def fork(self, **spec: Any) -> None:
@@ -181,13 +182,14 @@ class InMemory:
 
     async def _attempt(self, log: StringIO) -> Outcome:
         spec, profile = TaskSpec.model_validate(self.spec), Profile.model_validate(self.profile)
-        storage = self.storage
+        storage, self._running = self.storage, asyncio.current_task()
         storage.fence = Fence(storage.fence.thread_id, storage.fence.epoch + 1)
         storage.spec = RunSpec(storage.fence.epoch, profile.budget_for(spec.budget), spec.approval)
         task = Assignment(
             storage.fence.thread_id, Brief.model_validate(spec.brief()), TODAY, self.attachments
         )
-        ownership = Ownership(storage, asyncio.Event(), storage.seconds)
+        self.stopping = asyncio.Event()  # which SIGTERM would set
+        ownership = Ownership(storage, self.stopping, storage.seconds)
         await ownership.confirm()
         try:
             async with fetch.Fetcher(allow_private=[], domains=task.domains) as fetcher:
@@ -202,8 +204,6 @@ class InMemory:
         return Outcome(report.reason, report.message, log.getvalue(), await storage.spent(), report)
 
     def _transport(self, library: ModuleType) -> Any:
-        caller = asyncio.current_task()
-
         async def handle(request: Any) -> Any:
             if not (server := self._servers.get(request.url.port)):
                 raise library.ConnectError("Connection refused")
@@ -214,7 +214,7 @@ class InMemory:
             try:
                 status, answered, content = server.respond(request.method, target, headers, sent)
             except _Kill:
-                caller.cancel()
+                self._running.cancel()
                 await asyncio.Future()
             return library.Response(status, headers=answered, content=_pieces(content))
 

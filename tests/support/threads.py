@@ -16,7 +16,9 @@ from tests.support.forked_runner import ForkedRunner
 from tests.support.local import Local
 
 
-def fork(local: Local, source: str, checkpoint: str | None = None, *, refresh: bool = False) -> None:
+def fork(
+    local: Local, source: str, checkpoint: str | None = None, *, baseline: forks.Baseline | None = None
+) -> None:
     """Copy `source` into the thread that `local.run()` will use."""
     _, _, task, _, profile, _, out, *_ = local.command()
     with patch.dict(os.environ, local.env):
@@ -26,7 +28,6 @@ def fork(local: Local, source: str, checkpoint: str | None = None, *, refresh: b
         await _register(conn, local, thread_id, installation=None)
         cursor = await conn.execute("SELECT brief FROM research.runs WHERE thread_id = %s", [thread_id])
         brief = (await cursor.fetchone())["brief"]
-        baseline = forks.Baseline("earlier", is_refresh=True) if refresh else None
         await forks.fork(
             conn, thread_id, source=source, checkpoint=checkpoint, brief=brief, baseline=baseline
         )
@@ -34,11 +35,11 @@ def fork(local: Local, source: str, checkpoint: str | None = None, *, refresh: b
     _after_migrating(local, work)
 
 
-def refresh(local: Local) -> None:
-    """Make `local` a new task that refreshes the report of the one that it was."""
+def refresh(local: Local, *, is_refresh: bool = True) -> None:
+    """Make `local` a new task that refreshes or reissues the report of the one that it was."""
     [(source,)] = local.rows("thread_id", "runs")
     local.name += "-r"
-    fork(local, source, refresh=True)
+    fork(local, source, baseline=forks.Baseline("earlier", is_refresh))
     local.forget_calls()
 
 

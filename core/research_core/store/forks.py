@@ -148,6 +148,22 @@ async def fork(
         await _add_baseline(conn, values, baseline)
 
 
+async def before_publishing(conn: Conn, thread_id: str) -> str | None:
+    """If the thread ends with a refresh's or a reissue's report, the checkpoint before that."""
+    cursor = await conn.execute(
+        """
+        SELECT parent_checkpoint_id FROM (
+            SELECT * FROM research.checkpoints WHERE thread_id = %s AND checkpoint_ns = ''
+            ORDER BY checkpoint_id DESC LIMIT 1) AS latest
+        WHERE EXISTS (SELECT FROM research.transcript t WHERE t.thread_id = latest.thread_id
+                      AND t.kind = 'refreshed' AND t.step::text = latest.metadata ->> 'step')
+        """,
+        (thread_id,),
+    )
+    row = await cursor.fetchone()
+    return row["parent_checkpoint_id"] if row else None
+
+
 async def _last_refresh(conn: Conn, thread_id: str) -> int:
     cursor = await conn.execute(
         "SELECT max(step) AS step FROM research.transcript WHERE thread_id = %s AND kind = 'refresh'",

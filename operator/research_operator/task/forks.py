@@ -23,7 +23,9 @@ _WHILE_IT_RUNS = timedelta(seconds=3)
 async def copy(context: Context, seen: Observed, now: datetime) -> Obstacle | Outcome | None:
     """None once the task has a thread."""
     if seen.was_restored and (earlier := await thread_of(context, seen.task)):
-        await _copy(context, seen, earlier.thread_id, earlier.source_brief, with_spending=True)
+        # The task may have finished after the backup. From a refresh's end, a fork would write a new report.
+        at = await context.database.run(partial(forks.before_publishing, thread_id=earlier.thread_id))
+        await _copy(context, seen, earlier.thread_id, earlier.source_brief, checkpoint=at, with_spending=True)
         return None
     if origin := seen.task.spec.from_:
         return await _copy_origin(context, seen, origin, now)

@@ -114,7 +114,8 @@ def _forbidden(task: Assignment, known: Knowledge, files: Sequence[File]) -> set
 async def _earlier_report(journal: Journal, excluded: Collection[str]) -> str:
     checks, refreshing = Checks(journal, Drafts(journal)), journal.known.refreshing
     if refreshing:
-        return _allowed(journal, Drafts(journal).parse(refreshing.report or ""), excluded)
+        text = refreshing.published.text if refreshing.published else ""
+        return _allowed(journal, Drafts(journal).parse(text), excluded)
     if not checks.first():
         return ""
     final = await checks.final()

@@ -55,6 +55,7 @@ class Checks:
         self._uncited = Uncited(self.document)
         self._cases: dict[DraftClaim, readings.Case] = {}
         """By each claim without its id, since gathering is slow on large pages."""
+        self._last: Document | None = None
 
     def first(self) -> Manuscript | None:
         return manuscript(self._journal.known.writings, revision=False)
@@ -81,7 +82,12 @@ class Checks:
 
     async def document(self, number: int) -> Document | None:
         urls = (source.url for source in self._journal.known.sources.values() if source.id == number)
-        return await self._journal.document(url) if (url := next(urls, None)) else None
+        if not (url := next(urls, None)):
+            return None
+        # Claims in a row mostly cite the same source. Documents are large, so only that one is kept.
+        if not (self._last and self._last.url == url):
+            self._last = await self._journal.document(url)
+        return self._last
 
     def replacements(self, first: DraftLike, but_for: Collection[int]) -> dict[int, Draft | None]:
         """Those of the writer's that fit their places. None removes a claim."""

@@ -28,7 +28,21 @@ class NumbersAreThere(Checker):
             if lacking:
                 reason = f"Numbers missing from {case.where}: {listed(it.written for it in lacking)}."
                 verdicts.append(self.verdict(case, "unsupported", reason, final=False))
+            elif reason := _disagreement(case):
+                verdicts.append(self.verdict(case, "unsupported", reason, final=False))
         return verdicts
+
+
+def _disagreement(case: Case) -> str:
+    """Where one source has changed a number, it is not enough that another still has the old one."""
+    for reading in case.readings:
+        lost = reading.lost_numbers & case.on_pages
+        if written := [it.written for it in case.facts.numbers if it.terms & lost]:
+            return (
+                f"Source {reading.source} has changed, and no longer gives {listed(written)}. "
+                "If it now says otherwise, it contradicts the claim."
+            )
+    return ""
 
 
 def missing(

@@ -43,6 +43,8 @@ class Reading:
     """That of the focus."""
     elsewhere: list[Passage]
     """What of `best` lies outside `passage`."""
+    lost_numbers: frozenset[str] = frozenset()
+    """In a refresh, the claim's numbers that this source gave before and no longer does, as terms."""
 
 
 @dataclass

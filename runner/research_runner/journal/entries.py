@@ -32,6 +32,11 @@ class Call(Model):
     provider_fields: ProviderFields = {}
 
 
+def in_order(calls: dict[str, Call]) -> dict[str, Call]:
+    """Postgres keeps no order of an object's keys, so the numbers that end the calls' ids give it."""
+    return dict(sorted(calls.items(), key=lambda item: (len(item[1].id), item[1].id)))
+
+
 class Question(Model):
     """Begins the work on a prompt: the first, or a follow-up."""
 
@@ -58,6 +63,9 @@ class Reopening(Model):
     earlier_report: str | None = None
     """In place of the question's, where that cites a page which is now excluded."""
     goes_on_refreshing: bool = False
+    numbered: list[str] = []
+    """If it does, every saved document in the order of the source numbers, since files may have changed."""
+    new_files: list[str] = []
 
 
 class Baseline(Model):
@@ -81,6 +89,17 @@ class SavedDocument(Model):
     """What got it from an MCP server."""
 
 
+class Leftovers(Model):
+    """What a refresh left for the next one, because its budget ran out or the model's service failed."""
+
+    unmended: list[int] = []
+    """The failed claims, by the ids that they have when the new report is a baseline."""
+    changes: list[tuple[str, str]] = []
+    """Each claim's words before and after. The report's conclusions have yet to be checked against them."""
+    documents: list[str] = []
+    """The new ones from which an addition was dropped."""
+
+
 class Refresh(Model):
     """Begins the work on the baseline. It holds all that later refreshes need of the steps before it."""
 
@@ -93,13 +112,14 @@ class Refresh(Model):
     aliases: dict[str, list[str]] = {}
     """What else has led to them."""
     searches: dict[str, Call] = {}
-    """By query, all that were ever answered."""
+    """By query, all that were ever answered. Read them with `in_order`."""
     listed: list[str] = []
     """The search results that are no longer new."""
     failed_once: list[str] = []
     """New results that the last refresh could not read. They get one more try."""
     unconsidered: list[str] = []
     """Saved documents that no model has yet looked at for additions."""
+    leftovers: Leftovers = Leftovers()
     calls: list[Call] = []
     excluded: list[str] = []
 
@@ -132,7 +152,7 @@ class Leads(Model):
 
     kind: Literal["leads"] = "leads"
     calls: dict[str, Call]
-    """By each result's address."""
+    """By each result's `Hit.key`. Read them with `in_order`."""
 
 
 class Addition(Model):
@@ -143,12 +163,19 @@ class Addition(Model):
     text: str = ""
 
 
+class Outage(Model):
+    """The model's service failed while a refresh was checking or mending, and it went on without."""
+
+    kind: Literal["outage"] = "outage"
+
+
 class Refreshed(Model):
     """Ends the work on the baseline."""
 
     kind: Literal["refreshed"] = "refreshed"
     text: str
     """The new report without its failed claims, for a follow-up to build on."""
+    leftovers: Leftovers = Leftovers()
 
 
 class File(Model):
@@ -264,6 +291,10 @@ class Hit(Model):
     published: Annotated[date, PlainSerializer(date.isoformat)] | None = None
     id: str = ""
     """What an MCP server's `fetch` takes for it."""
+
+    def key(self, server: str) -> str:
+        """What tells it from other results. An MCP server may give many pages one URL."""
+        return f"mcp://{server}#{self.id}" if server else self.url
 
 
 class Searched(Result):
@@ -385,7 +416,7 @@ class Judged(Model):
 
 ToolResult = Searched | Read | Unreadable | Refused | Finished
 _Research = Question | Reopening | Plan | Turn | ToolResult | Review | Withheld | BudgetStop
-_Refreshing = Baseline | Refresh | Reread | Leads | Addition | Refreshed
+_Refreshing = Baseline | Refresh | Reread | Leads | Addition | Outage | Refreshed
 Entry = File | Listed | Problems | _Research | _Refreshing | Outlined | Writing | Judged | Mended
 
 ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="kind")])

@@ -41,7 +41,7 @@ class Knowledge:
         self.turns = 0
         self.queries: set[str] = set()
         self.offered: set[str] = set()
-        """The URLs of all search results."""
+        """The URLs of all search results, and the keys of those from MCP servers."""
         self.titles: dict[str, str] = {}
         """Of all saved documents, by address."""
         self.excluded: set[str] = set()
@@ -159,8 +159,14 @@ class Knowledge:
                 self.baseline = entry
             case entries.Refresh():
                 self._add_refresh(entry)
-            case entries.Reread() | entries.Leads() | entries.Addition() | entries.Refreshed():
-                self._add_to_refresh(entry)
+            case entries.Reread():
+                self.refresh.add(entry)
+                self.library.add_reread(entry)
+            case entries.Leads():
+                self.refresh.add(entry)
+                self._open(SHARED, list(entries.in_order(entry.calls).values()))
+            case entries.Addition() | entries.Outage() | entries.Refreshed():
+                self.refresh.add(entry)
             case entries.Reopening():
                 self._add_reopening(entry)
             case entries.Plan():
@@ -176,6 +182,8 @@ class Knowledge:
                 self.withheld = sorted({*self.withheld, entry.url})
             case entries.BudgetStop():
                 self.budget_stop = self.budget_stop or entry
+                if self.refreshing:
+                    self.refreshing.add(entry)
             case entries.Writing():
                 self.writings.append(entry)
             case entries.Judged():
@@ -210,19 +218,11 @@ class Knowledge:
         self.library.restore(entry)
         self._start_afresh(entry)
 
-    def _add_to_refresh(
-        self, entry: entries.Reread | entries.Leads | entries.Addition | entries.Refreshed
-    ) -> None:
-        self.refresh.add(entry)
-        if isinstance(entry, entries.Reread):
-            self.library.add_reread(entry)
-        elif isinstance(entry, entries.Leads):
-            self._open(SHARED, list(entry.calls.values()))
-
     def _add_reopening(self, entry: entries.Reopening) -> None:
         self.refreshing = self.refreshing if entry.goes_on_refreshing else None
         if self.refreshing:
-            self.refreshing.reopen()
+            self.refreshing.reopen(entry)
+            self._numbered = dict.fromkeys(entry.numbered or self._numbered)
         if self.writings:  # a report has cited them
             self._numbered = self._in_order()
         for researcher in self.active() or [it for it in self.researchers if it.round == 0]:
@@ -264,14 +264,15 @@ class Knowledge:
         self._batches.setdefault(researcher, {}).update(dict.fromkeys(call.id for call in calls))
 
     def _add_result(self, result: ToolResult) -> None:
-        self.library.add_result(result, self.open_calls.pop(result.call)[1])
+        _, call = self.open_calls.pop(result.call)
+        self.library.add_result(result, call)
         if self.refreshing:
-            self.refreshing.add_result(result)
+            self.refreshing.add_result(result, call)
         match result:
             case entries.Searched(outage=None):
                 self.queries.add(result.query)
                 self.answered[result.query.casefold()] = result
-                self.offered.update(hit.url for hit in result.hits)
+                self.offered.update(it for hit in result.hits for it in (hit.url, hit.key(result.server)))
             case entries.Searched(server=""):
                 self.outage = result.outage
             case entries.Read():

@@ -35,7 +35,7 @@ class Library:
         self.truncated = {it.url for it in documents if it.truncated}
         self.by_fingerprint = {it.fingerprint: it.url for it in reversed(documents) if it.fingerprint}
         self.server_calls = {it.url: it.call for it in documents if it.call}
-        self.searches, self.failures = dict(start.searches), {}
+        self.searches, self.failures = entries.in_order(start.searches), {}
 
     def add_reread(self, reread: entries.Reread) -> None:
         if reread.fingerprint:

@@ -2,7 +2,17 @@
 
 from dataclasses import dataclass, field
 
+from research_core.document import is_file
 from research_runner.journal import entries
+
+_Entry = (
+    entries.Reread
+    | entries.Leads
+    | entries.Addition
+    | entries.BudgetStop
+    | entries.Outage
+    | entries.Refreshed
+)
 
 
 @dataclass
@@ -13,12 +23,14 @@ class Refreshing:
     """By source number."""
     additions: list[entries.Addition] = field(default_factory=list)
     failed_searches: set[str] = field(default_factory=set)
-    report: str | None = None
-    """Once it is published, what a follow-up builds on."""
+    was_cut_short: bool = False
+    """A budget or an outage kept it from some of its work."""
+    published: entries.Refreshed | None = None
     _leads: dict[str, str] = field(default_factory=dict)
     """By a call's id, the new result that it reads."""
     _was_read: dict[str, bool] = field(default_factory=dict)
     """By each new result that was tried."""
+    _ran_out_of_time: bool = False
     _saved: list[str] = field(default_factory=list)
 
     @property
@@ -27,25 +39,32 @@ class Refreshing:
 
     @property
     def unconsidered(self) -> list[str]:
+        """The new documents that the writer has yet to see."""
         considered = {url for addition in self.additions for url in addition.urls}
         return [url for url in self.new_documents if url not in considered]
 
     @property
     def listed(self) -> set[str]:
-        """A result stays new until it has been read, or has failed twice."""
-        done = (url for url, was_read in self._was_read.items() if was_read or url in self.start.failed_once)
+        """A result stays new until it has been read, or has failed twice with time to spare."""
+        last_try = [] if self._ran_out_of_time else self.start.failed_once
+        done = (url for url, was_read in self._was_read.items() if was_read or url in last_try)
         return {*self.start.listed, *done}
 
     @property
     def failed_once(self) -> list[str]:
-        return sorted(self._was_read.keys() - self.listed)
+        return sorted({*self.start.failed_once, *self._was_read} - self.listed)
 
-    def reopen(self) -> None:
-        """What could not be reached is tried again."""
-        self.rereads = {source: it for source, it in self.rereads.items() if it.lost != "unreachable"}
-        self.failed_searches.clear()
+    def reopen(self, entry: entries.Reopening) -> None:
+        """What could not be reached is tried again, and so are the files, which may have changed."""
+        self.rereads = {
+            source: it
+            for source, it in self.rereads.items()
+            if it.lost != "unreachable" and not is_file(it.url)
+        }
+        self._saved += entry.new_files
+        self.failed_searches, self.was_cut_short, self.published = set(), False, None
 
-    def add(self, entry: entries.Reread | entries.Leads | entries.Addition | entries.Refreshed) -> None:
+    def add(self, entry: _Entry) -> None:
         match entry:
             case entries.Reread():
                 self.rereads[entry.source] = entry
@@ -53,13 +72,21 @@ class Refreshing:
                 self._leads |= {call.id: url for url, call in entry.calls.items()}
             case entries.Addition():
                 self.additions.append(entry)
+            case entries.BudgetStop(resource="time"):
+                self.was_cut_short = self._ran_out_of_time = True
+            case entries.BudgetStop() | entries.Outage():
+                self.was_cut_short = True
             case entries.Refreshed():
-                self.report = entry.text
+                self.published = entry
 
-    def add_result(self, result: entries.ToolResult) -> None:
-        if url := self._leads.get(result.call):
+    def add_result(self, result: entries.ToolResult, call: entries.Call) -> None:
+        if (url := self._leads.get(result.call)) and not result.is_server_fault:
             self._was_read[url] = not isinstance(result, entries.Unreadable)
-        if isinstance(result, entries.Read):
-            self._saved += [excerpt.url for excerpt in result.excerpts if excerpt.fingerprint]
-        elif isinstance(result, entries.Searched) and result.outage:
-            self.failed_searches.add(result.query)
+        match result:
+            case entries.Read():
+                self._saved += [excerpt.url for excerpt in result.excerpts if excerpt.fingerprint]
+            case entries.Searched() if result.outage:
+                self.failed_searches.add(result.query)
+            case entries.Refused():  # as when a server's tool is gone, or takes other arguments now
+                asked, searches = (call.name, call.arguments), self.start.searches.items()
+                self.failed_searches |= {query for query, it in searches if (it.name, it.arguments) == asked}

@@ -94,6 +94,10 @@ class Tool(ABC):
         """What a call asks for. A second call with the same subject is answered from the journal."""
         return f"{self.spec.name} {json.dumps(arguments, ensure_ascii=False, sort_keys=True)}"
 
+    def refitted(self, arguments: Arguments) -> Arguments | None:
+        """Those of an earlier run's call, as the tool takes them today. None if it no longer does."""
+        return arguments if {*self.spec.required} <= arguments.keys() <= self.spec.parameters.keys() else None
+
     async def aclose(self) -> None:  # noqa: B027  # most tools hold nothing
         """Research is over: free what the tool holds."""
 

@@ -43,3 +43,13 @@ def test_a_task_without_a_report_cannot_be_refreshed(installation):
     source = installation.create()
     name = installation.create(from_={"task": source, "refresh": True})
     assert source in installation.wait(name, "Failed", reason="NothingToRefresh")["message"]
+
+
+def test_a_refresh_that_ended_after_the_backup_is_still_a_refresh_once_restored(installation):
+    source = installation.create()
+    name = installation.create(from_={"task": source, "refresh": True})
+    installation.wait(name, "Succeeded")
+    installation.operator.stop()
+    installation.restore(name, phase="Running", reason="Running", report=None, changes=None)
+    installation.restart_operator()
+    installation.wait(name, "Succeeded", threadId=installation.uid(name), reason="NothingChanged")

@@ -1,12 +1,16 @@
 """A refresh says exactly what has changed, and pays for little else."""
 
+import re
+from collections import Counter
 from email.utils import formatdate
+from random import Random
+from unittest.mock import patch
 
 import pytest
 
 from research_core.api.evidence import Evidence
 from research_core.report.changes import write
-from tests.support.gazette import PROMPT, Gazette, mending
+from tests.support.gazette import PROMPT, Gazette, mending, refreshed
 from tests.support.model import Reply
 from tests.support.scripts import FILLER, always, judges, writes
 
@@ -49,17 +53,6 @@ def test_of_thirty_pages_exactly_what_changed_is_reported_for_a_fifth_of_the_tok
     assert done.spent.tokens <= first.spent.tokens / 5
     before, after = sections(first.report), sections(done.report)
     assert [name for name in before if before[name] != after[name]] == ["North", "South", "Sources"]
-
-
-def refreshed(agent):
-    agent.refresh()
-    done = agent.run()
-    assert done.published, done.message
-    saved = {it["id"]: agent.storage.saved_text(it["url"]) for it in done.evidence["sources"]}
-    for claim in (it for it in done.evidence["claims"] if it["sources"]):
-        assert claim["passage"] in saved[claim["passageSource"]]
-        assert all(it["text"] in saved[it["source"]] for it in claim.get("morePassages", []))
-    return done
 
 
 @pytest.mark.parametrize("has_judge", [True, False])
@@ -121,7 +114,11 @@ def test_a_claim_that_cannot_be_mended_counts_as_changed_once_and_is_marked(agen
     assert (done.reason, done.changes, change["isUnsupported"]) == ("ReportReady", {"changed": 1}, True)
     assert gazette.fee(1) in change["passageAfter"]["text"]
     assert done.report == first.report.replace("101 crowns [2].", "101 crowns [2] [⚠ unsupported].")
-    assert (refreshed(agent).reason, agent.model.calls) == ("NothingChanged", [])
+    # Only a writer that was down is asked again.
+    assert (refreshed(agent).reason, agent.model.kinds()) == (
+        "NothingChanged",
+        ["mend"] * (mend.status != 200),
+    )
 
 
 def test_a_claim_whose_fact_has_left_the_page_is_removed(agent, gazette):
@@ -180,6 +177,101 @@ def test_a_lost_source_leaves_its_claims_unchecked_and_is_news_once(agent, gazet
     done = refreshed(agent)
     assert done.changes == {"changed": 1}
     assert not any("unchecked" in claim for claim in done.evidence["claims"])
+
+
+def test_the_query_of_a_redirect_is_not_published(agent, gazette):
+    agent.succeeds()
+    agent.web.add_page(
+        "/portal", "<title>Portal</title><p>Welcome to the staff portal, and its many apps.</p>"
+    )
+    agent.web.add_page(gazette.path(0), "", status=302, headers={"Location": "/portal?token=s3cr3t"})
+    done = refreshed(agent)
+    assert done.evidence["changes"]["sources"][0]["why"].endswith("/portal.")
+    assert "s3cr3t" not in str([done.evidence, done.log])
+
+
+@pytest.mark.parametrize("other_is_down", [False, True])
+def test_a_source_that_changes_a_number_is_not_outvoted_by_one_that_has_the_old(
+    agent, gazette, other_is_down
+):
+    gazette.publish(0, after_the_facts=f"<p>{gazette.fee(1)}</p>")
+    writes(agent, f"# Dues\n\n{gazette.fee(1)[:-1]} [1][2].")
+    agent.succeeds()
+    agent.model.before = mending
+    gazette.raise_fee(1)
+    if other_is_down:
+        agent.web.add_page(gazette.path(0), "", status=503)
+    done = refreshed(agent)
+    assert "Hint: Source 2 has changed" in agent.model.calls[0].text
+    assert (done.changes, "601 crowns [2]." in done.report) == ({"changed": 1}, True)
+
+
+def test_each_copy_of_a_claim_is_mended_and_one_that_comes_true_loses_its_mark(agent, gazette):
+    old, new = (f"{gazette.fee(1, raised=it)[:-1]} [2]." for it in (False, True))
+    writes(agent, f"# Dues\n\n{old} {old} {new} The quay of Branwick is 9 metres long [2].")
+    assert agent.succeeds().verdicts == ["supported", "supported", "unsupported", "unsupported"]
+    agent.model.before = mending
+    gazette.raise_fee(1)
+    done = refreshed(agent)
+    assert (done.changes, f"{new} {new} {new}" in done.report) == ({"changed": 3}, True)
+    assert done.verdicts == ["supported", "supported", "supported", "unsupported"]
+
+
+def test_a_url_of_the_task_that_can_now_be_read_is_added_and_no_longer_listed_as_unread(agent, gazette):
+    agent.spec["sources"] = {"urls": [gazette.url(n) for n in (0, 4, 5)]}
+    first = agent.succeeds()
+    assert refreshed(agent).report == first.report
+    for n, left in ((4, [gazette.url(5)]), (5, [])):
+        gazette.publish(n)
+        done = refreshed(agent)
+        assert (done.changes, re.findall("`(http.*)`", done.report)) == ({"added": 3}, left)
+        assert ("were not read" in done.report, agent.web.targets("search")) == (bool(left), [])
+
+
+def test_a_deep_task_repeats_the_searches_of_all_its_researchers_in_their_order(agent):
+    agent.spec["depth"] = "deep"
+    first, searches = agent.succeeds(), agent.web.targets("search")
+    for _ in range(2):
+        assert (refreshed(agent).report, agent.model.calls) == (first.report, [])
+        assert agent.web.targets("search") == searches
+
+
+def test_a_source_is_loaded_a_few_times_however_many_claims_cite_it(agent, gazette):
+    writes(agent, "# Dues\n\n" + " ".join(f"{gazette.fee(n % 4)[:-1]} [{n % 4 + 1}]." for n in range(40)))
+    agent.succeeds()
+    gazette.next_edition()
+    agent.refresh()
+    with patch.object(agent.storage, "document", wraps=agent.storage.document) as load:
+        assert agent.run().reason == "NothingChanged"
+    assert load.call_count <= 4 * 5
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_over_any_history_each_change_is_reported_once(agent, gazette, seed):
+    chance, live = Random(seed), [0, 1, 2, 3]
+    agent.succeeds()
+    reported = {n: gazette.fee(n) for n in live}
+    for _ in range(6):
+        gazette.next_edition()
+        for n in chance.sample(live, 2):
+            gazette.flip_fee(n)
+        new = chance.sample(sorted({*range(20)} - {*live}), chance.choice([0, 2]))
+        for n in new:
+            gazette.publish(n)
+        agent.web.searches[PROMPT] = [{"url": gazette.url(n), "title": "Dues"} for n in [*new, *live]]
+        for n in (down := {*chance.sample(live, chance.choice([0, 1]))}):
+            agent.web.add_page(gazette.path(n), "", status=503, searchable=False)
+        done = refreshed(agent)
+
+        listed = done.evidence["changes"]["claims"]
+        changed = {(reported[n], gazette.fee(n)) for n in {*live} - down if reported[n] != gazette.fee(n)}
+        assert {(it["before"], it["after"]) for it in listed if it["kind"] == "changed"} == changed
+        expected = +Counter(changed=len(changed), added=3 * len(new), unchecked=3 * len(down))
+        assert done.changes == Counter(it["kind"] for it in listed) == expected
+        live += new
+        reported |= {n: gazette.fee(n) for n in {*live} - down}
+        numbers = {it["url"]: it["id"] for it in done.evidence["sources"]}
+        assert all(f"{reported[n][:-1]} [{numbers[gazette.url(n)]}]." in done.report for n in live)
 
 
 def test_a_page_that_has_moved_is_followed_and_keeps_its_number(agent, gazette):
@@ -254,56 +346,6 @@ def test_a_conclusion_that_rests_on_a_changed_fact_is_mended_too(agent, gazette,
     done = refreshed(agent)
     assert done.report == first.report.replace("101", "601").replace("cheap", "dear")
     assert done.changes == {"changed": 2}
-
-
-def test_a_failed_search_is_told_and_repeated_next_time(agent, gazette):
-    agent.succeeds()
-    agent.web.add_page("/search", "", status=503)
-    changes = Evidence.model_validate(refreshed(agent).evidence).changes
-    assert (changes.failed_searches, changes.is_news) == ([PROMPT], True)
-    agent.web.remove_page("/search")
-    gazette.publish(4)
-    assert refreshed(agent).changes == {"added": 3}
-
-
-@pytest.mark.parametrize("goes_on", ["fork", "refresh"])
-def test_what_a_small_budget_leaves_undone_is_done_by_a_retry_or_the_next_refresh(agent, gazette, goes_on):
-    agent.succeeds()
-    gazette.publish(1, after_the_facts="<p>Berths are no longer let by the night at this harbour.</p>")
-    gazette.publish(4)
-    agent.spec["budget"] = {"tokens": 100}
-    done = refreshed(agent)
-    assert (done.phase, done.reason, done.spent.tokens) == ("Partial", "BudgetExhausted", 0)
-    assert done.changes == {"unchecked": 3}
-    agent.spec["budget"] = {"tokens": 100_000}
-    getattr(agent, goes_on)()
-    judges(agent, lambda call, claim: {"supported": "101 crowns" not in claim})
-    done = agent.succeeds()
-    assert (done.changes, "research" in agent.model.kinds()) == ({"changed": 1, "added": 3}, False)
-
-
-def test_a_judge_that_is_down_leaves_touched_claims_unchecked_and_that_is_news(agent, gazette):
-    agent.succeeds()
-    gazette.raise_fee(1)
-    agent.model.before = lambda call: Reply.error(401, "bad key") if call.kind == "judge" else mending(call)
-    changes = Evidence.model_validate(refreshed(agent).evidence).changes
-    assert (changes.counts.changed, changes.counts.unchecked, changes.unjudged) == (1, 2, 2)
-    agent.model.before = mending
-    done = refreshed(agent)
-    assert (done.reason, set(done.verdicts)) == ("NothingChanged", {"supported"})
-
-
-@pytest.mark.parametrize("killed_at", range(5))
-def test_a_killed_refresh_repeats_only_the_call_in_flight(agent, gazette, killed_at):
-    first = agent.succeeds()
-    gazette.raise_fee(1)
-    gazette.publish(4)
-    agent.refresh()
-    agent.run_until(lambda call: len(agent.model.calls) > killed_at)
-    done = agent.succeeds()
-    assert (done.changes, len(agent.model.calls)) == ({"changed": 1, "added": 3}, 6)
-    assert sections(done.report)["East"] == sections(first.report)["East"].replace("101", "601")
-    assert len(agent.web.targets("page")) == 5
 
 
 def test_a_follow_up_of_a_refresh_builds_on_the_new_report_and_the_new_texts(agent, gazette):

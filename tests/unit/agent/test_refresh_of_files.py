@@ -2,7 +2,9 @@
 
 import pytest
 
+from tests.support import files
 from tests.support.model import Reply
+from tests.support.scripts import writes
 
 NOTICE = "Either party may end the contract with 90 days of written notice."
 FEE = "The supplier charges a yearly fee of 48,000 euros for the service."
@@ -56,6 +58,40 @@ def test_a_file_that_is_taken_out_or_broken_leaves_its_claims_unchecked(agent, k
     (kept / "fee.md").write_text(FEE.replace("48", "52"))
     done = refreshed(agent)
     assert (done.changes, done.report) == ({"changed": 1}, first.report.replace("48", "52"))
+
+
+def test_files_that_change_before_a_retry_are_read_by_it(agent, kept, first):
+    (kept / "annex.md").write_text("The supplier answers each urgent request within 4 hours.")
+    mends, agent.model.before = agent.model.before, lambda call: Reply.error(401, "bad key")
+    agent.refresh()
+    assert agent.run().phase == "Failed"
+    (kept / "fee.md").write_text(FEE.replace("48", "52"))
+    (kept / "invoices.md").write_text("The customer pays each invoice within 30 days of its date.")
+    agent.model.before = mends
+    agent.fork()
+    done = agent.succeeds()
+    assert (done.changes, "52,000 euros for the service [1]" in done.report) == (
+        {"changed": 1, "added": 2},
+        True,
+    )
+    assert (refreshed(agent).report, agent.model.calls) == (done.report, [])
+
+
+@pytest.mark.parametrize(
+    ("name", "build", "moved"),
+    [
+        ("a.pdf", files.pdf, "page 3"),
+        ("a.docx", lambda pages: files.word([it for page in pages for it in (page, "\f")]), "page 3"),
+        ("a.pptx", lambda pages: files.slides([f"Terms\n{it}" for it in pages]), "slide 3"),
+    ],
+)
+def test_a_passage_that_moves_to_another_page_is_cited_there(agent, kept, name, build, moved):
+    (kept / name).write_bytes(build([NOTICE, FEE]))
+    writes(agent, f"# Fee\n\n{FEE[:-1]} [1].")
+    agent.succeeds()
+    (kept / name).write_bytes(build(["A cover with a picture of the head office in spring.", NOTICE, FEE]))
+    done = refreshed(agent)
+    assert (done.reason, done.evidence["claims"][0]["location"]) == ("NothingChanged", moved)
 
 
 def test_a_deleted_config_map_is_gone_but_a_deleted_upload_is_its_saved_text(agent, kept, attach):

@@ -7,7 +7,7 @@ from research_core.api.changes import Change, Quoted
 from research_core.api.evidence import Claim, Source
 from research_core.report.reader.claims import DraftClaim
 from research_runner.agent.refreshing.earlier import Earlier, passages_of
-from research_runner.agent.refreshing.revision import Revision
+from research_runner.agent.refreshing.revision import Revision, has_failed
 from research_runner.journal.entries import Reread
 
 _WITHDRAWN = "It cited a source that is now left out."
@@ -24,26 +24,27 @@ class Differences:
     def __iter__(self) -> Iterator[Change]:
         """A change's `claim` is an id in the mended draft."""
         successors, known = self.revision.successors(), {it.id for it in self.earlier.draft.statements}
+        failures = {claim.id: claim.reason for claim in self.revision.failed}
         for statement in self.revision.draft.statements:
             if statement.id not in known:
                 yield from (
                     self._added(it) for it in successors[statement.id] if it.id in self.revision.final
                 )
-            elif change := self._of(statement, successors[statement.id]):
+            elif change := self._of(statement, successors[statement.id], failures.get(statement.id, "")):
                 yield change
 
     def _added(self, statement: DraftClaim) -> Change:
         passage = _quoted(self.revision.final[statement.id], self.sources)
         return Change(kind="added", claim=statement.id, after=statement.text, passage_after=passage)
 
-    def _of(self, statement: DraftClaim, successors: list[DraftClaim]) -> Change | None:
+    def _of(self, statement: DraftClaim, successors: list[DraftClaim], failure: str) -> Change | None:
+        """`failure` is why it had to be mended, if it had to."""
         id, revision = statement.id, self.revision
         old, first = self.earlier.claims.get(id), revision.first.get(id)
         now = next((revision.final[it.id] for it in successors if it.id in revision.final), None)
-        causes = {
-            n for n, it in self.rereads.items() if id in it.touched
-        } or self.earlier.sources.keys() - self.sources
-        failure = next((it.reason for it in revision.failed if it.id == id), "")
+        # The sources that have changed beside it, or else those that are left out.
+        causes = {n for n, it in self.rereads.items() if id in it.touched}
+        causes = causes or self.earlier.sources.keys() - self.sources
         change = Change(
             kind="changed",
             claim=now and now.id,
@@ -52,17 +53,14 @@ class Differences:
             why=_WITHDRAWN if id in revision.recited else failure or (now.reason if now else ""),
         )
         if not successors:
+            if not (old or failure):  # a heading that went with its section
+                return None
             closest = _quoted(first, self.sources, causes) if first and id not in revision.recited else None
-            is_a_claim = old or failure  # and not a heading that went with its section
-            return (
-                change.model_copy(update={"kind": "removed", "passage_after": closest})
-                if is_a_claim
-                else None
-            )
-        is_unsupported = now is not None and now.verdict == "unsupported"
-        has_turned = old is not None and (old.verdict == "unsupported") != is_unsupported
+            return change.model_copy(update={"kind": "removed", "passage_after": closest})
+        is_unsupported = has_failed(now)
+        has_turned = has_failed(old) != is_unsupported
         is_rewritten = [(it.text, it.sources) for it in successors] != [(statement.text, statement.sources)]
-        if is_rewritten or has_turned or (failure and is_unsupported) or id in revision.recited:
+        if is_rewritten or has_turned or id in revision.recited:
             after = " ".join(it.text for it in successors)
             passage = now and _quoted(now, self.sources, causes)
             return change.model_copy(

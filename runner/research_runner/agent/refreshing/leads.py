@@ -20,9 +20,10 @@ def of_this_step(journal: Journal, refreshing: Refreshing, tools: Toolbox) -> Le
     found = [[(hit, it.server) for hit in it.hits] for it in journal.in_step(Searched)]
     calls: dict[str, Call] = {}
     for hit, server in (pair for rank in zip_longest(*found) for pair in rank if pair):
-        if len(calls) < MOST and page_key(hit.url) not in old and (call := _read(hit, server, tools)):
-            calls[hit.url] = call
-            old.add(page_key(hit.url))
+        key = hit.key(server)
+        if len(calls) < MOST and page_key(key) not in old and (call := _read(hit, server, tools)):
+            calls[key] = call
+            old.add(page_key(key))
     ids = numbered(calls.values(), f"new-{journal.step}")
     return Leads(calls=dict(zip(calls, ids, strict=True))) if calls else None
 

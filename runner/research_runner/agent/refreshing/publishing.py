@@ -17,9 +17,9 @@ from research_core.text import one_line
 from research_runner.agent.publish import sources_of
 from research_runner.agent.refreshing.differences import Differences
 from research_runner.agent.refreshing.earlier import Earlier
-from research_runner.agent.refreshing.revision import Revision
+from research_runner.agent.refreshing.revision import Revision, has_failed, ids_of
 from research_runner.assignment import Assignment
-from research_runner.journal.entries import Refreshed
+from research_runner.journal.entries import Leftovers, Refreshed
 from research_runner.journal.fold import Knowledge
 from research_runner.journal.journal import Journal
 from research_runner.journal.refreshing import Refreshing
@@ -30,8 +30,14 @@ _NOTHING_LEFT = "No claim of this report has a source any more."
 
 
 async def publish(
-    task: Assignment, journal: Journal, ownership: Ownership, earlier: Earlier, revision: Revision
+    task: Assignment,
+    journal: Journal,
+    ownership: Ownership,
+    earlier: Earlier,
+    revision: Revision,
+    reworded: list[tuple[str, str]],
 ) -> None:
+    """`reworded` has the words before and after of each claim that has changed."""
     known, refreshing, mended = journal.known, journal.known.refresh, revision.mended
     sources = {it.id: _with_fate(it, earlier, refreshing, task.today) for it in await sources_of(journal)}
     differences = Differences(earlier, revision, refreshing.rereads, sources)
@@ -50,7 +56,10 @@ async def publish(
 
     failed = [claim.id or 0 for claim in claims if claim.verdict == "unsupported"]
     sound = markdown.write(MendedDraft(mended, dict.fromkeys(failed)).tree())
-    await journal.add("refreshed", Refreshed(text=sound), message)
+    left = (
+        _leftovers(revision, earlier, sources, reworded, known) if refreshing.was_cut_short else Leftovers()
+    )
+    await journal.add("refreshed", Refreshed(text=sound, leftovers=left), message)
     await journal.save_report(
         Report(
             markdown=text,
@@ -60,6 +69,26 @@ async def publish(
             budget=ownership.spec.budget,
         )
     )
+
+
+def _leftovers(
+    revision: Revision,
+    earlier: Earlier,
+    sources: dict[int, Source],
+    reworded: list[tuple[str, str]],
+    known: Knowledge,
+) -> Leftovers:
+    """The next refresh will find the sources unchanged, so it must be told what may be undone."""
+    failed, successors = ids_of(revision.failed), revision.successors()
+    unmended = [
+        position if claim.sources else -position
+        for position, claim in enumerate(revision.final.values(), 1)
+        if has_failed(claim) and revision.mended.origins[claim.id or 0] in failed
+    ]
+    dropped = (it for it in revision.draft.claims if it.id not in earlier.claims and not successors[it.id])
+    cited = {sources[number].url for it in dropped for number in it.sources}
+    documents = [url for url in known.refresh.new_documents if url in cited]
+    return Leftovers(unmended=unmended, changes=reworded, documents=documents)
 
 
 def _with_fate(source: Source, earlier: Earlier, refreshing: Refreshing, today: date) -> Source:

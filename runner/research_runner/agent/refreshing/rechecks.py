@@ -1,6 +1,6 @@
 """The verdicts of a report that is being revised. Only what a change has touched gets a new one."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 from research_core.api.evidence import Claim
@@ -9,7 +9,7 @@ from research_core.report.reader.claims import DraftClaim
 from research_core.report.reader.draft import Draft
 from research_core.report.revising.draft import PublishedDraft
 from research_runner.agent.check import CheckedDraft, Checks, rejected
-from research_runner.agent.refreshing import additions, conclusions, standing, withdrawals
+from research_runner.agent.refreshing import additions, conclusions, news, standing, withdrawals
 from research_runner.agent.refreshing.earlier import Earlier
 from research_runner.agent.refreshing.revision import Revision, checked, has_failed, ids_of
 from research_runner.agent.writing.drafts import Drafts
@@ -19,7 +19,6 @@ from research_runner.checks.judge import Judge
 from research_runner.checks.numbers import NumbersAreThere
 from research_runner.checks.uncited import Uncited
 from research_runner.checks.words import WordsAreThere
-from research_runner.journal.entries import Reread, Touch
 from research_runner.journal.refreshing import Refreshing
 
 UNJUDGED = "Its source has changed, and the judge gave no verdict on it."
@@ -33,13 +32,14 @@ class Rechecks:
         self._uncited = Uncited(checks.document)
         self._cases: dict[DraftClaim, readings.Case] = {}
         self._standing: dict[int, Claim] = {}
+        self._recited: tuple[PublishedDraft, withdrawals.Closest] | None = None
 
     async def revise(self, context: CheckContext) -> Revision:
         """As far as the journal's replacements go. The conclusions wait until the facts are settled."""
         known, refreshing = context.journal.known, context.journal.known.refresh
-        draft, recited = await withdrawals.recite(
-            self._earlier, [it.id for it in known.sources.values()], self._uncited
-        )
+        allowed = [it.id for it in known.sources.values()]
+        self._recited = self._recited or await withdrawals.recite(self._earlier, allowed, self._uncited)
+        draft, recited = self._recited
         draft = additions.with_additions(draft, refreshing.additions, self._drafts, known)
         first, failed = await self._first(draft, recited, refreshing, context)
         revision = await self._mended(draft, first, failed, recited, context)
@@ -49,6 +49,13 @@ class Rechecks:
             return revision
         return await self._mended(draft, first | doubted, [*failed, *doubted.values()], recited, context)
 
+    def differences(
+        self, revision: Revision, refreshing: Refreshing, *, but_for: Iterable[Claim] = ()
+    ) -> list[tuple[str, str]]:
+        """What the conclusions must be checked against, with what the last refresh did not get to."""
+        own = revision.differences(self._earlier.draft, but_for=but_for)
+        return list(dict.fromkeys([*refreshing.start.leftovers.changes, *own]))
+
     async def _first(
         self,
         draft: PublishedDraft,
@@ -56,49 +63,48 @@ class Rechecks:
         refreshing: Refreshing,
         context: CheckContext,
     ) -> tuple[dict[int, Claim], list[Claim]]:
-        earlier = self._earlier.claims
-        touched = {id for reread in refreshing.rereads.values() for id in reread.touched}
-        touched |= {
-            id for id, claim in earlier.items() if claim.awaits_judge and refreshing.baseline.is_refresh
-        }
-        open_claims = [
-            it for it in draft.claims if it.id in touched or it.id in recited or it.id not in earlier
-        ]
-        verdicts, failed = await self._judged({it: it.id for it in open_claims}, context), []
+        """The verdicts before any mending, and those of them that must be mended."""
+        earlier, documents = self._earlier.claims, self._checks.document
+        to_judge = {*recited, *(id for reread in refreshing.rereads.values() for id in reread.touched)}
+        if refreshing.baseline.is_refresh:
+            to_judge |= {id for id, claim in earlier.items() if claim.awaits_judge}
+        to_judge |= {it.id for it in draft.claims if it.id not in earlier}  # the additions
+        verdicts = await self._judged({it: it.id for it in draft.claims if it.id in to_judge}, context)
+        failing = set(refreshing.start.leftovers.unmended)
         for id, claim in verdicts.items():
             old = earlier.get(id)
             if id in recited:
-                verdicts[id] = claim = withdrawals.strictly(claim, earlier[id])
-                if has_failed(claim) and id in draft.placed:
-                    failed.append(await withdrawals.for_the_writer(claim, recited[id], self._checks.document))
+                verdicts[id] = withdrawals.strictly(claim, earlier[id])
             elif old and self._has_judge and claim.checked_by != Judge.name and not _is_certain(claim, old):
+                # Code's word is not enough to change a verdict, so the next refresh asks the judge again.
                 kept = standing.with_passages(old, claim) if has_failed(claim) or has_failed(old) else claim
+                kept = await news.kept_with(kept, old, refreshing.rereads, documents)
                 verdicts[id] = kept.model_copy(update={"unchecked": UNJUDGED, "awaits_judge": True})
-            elif has_failed(claim) and not has_failed(old) and id in draft.placed:
-                failed.append(claim)
-        for it in draft.statements:
-            if it.id in earlier and it.id not in verdicts and it.id not in recited:
-                if it.id not in self._standing:
-                    self._standing[it.id] = await standing.carried_over(
-                        earlier[it.id], it, self._checks.document
-                    )
-                verdicts[it.id] = self._standing[it.id]
-        return verdicts, failed
+                continue
+            if id in recited or not has_failed(old):  # what was marked before has had its mending
+                failing.add(id)
+        stand = [it for it in draft.statements if it.id in earlier and it.id not in to_judge]
+        new = {it: earlier[it.id] for it in stand if it.id not in self._standing}
+        self._standing |= await standing.carried_over(new, documents)
+        verdicts |= {it.id: self._standing[it.id] for it in stand}
+        return verdicts, [
+            verdicts[id] for id in draft.placed if id in failing and has_failed(verdicts.get(id))
+        ]
 
     async def _mended(
         self,
         draft: PublishedDraft,
         first: dict[int, Claim],
         failed: list[Claim],
-        recited: Collection[int],
+        recited: withdrawals.Closest,
         context: CheckContext,
     ) -> Revision:
         """A claim whose mending fails is marked. One that is new, or lost its source, is dropped."""
         failing, earlier = ids_of(failed), self._earlier.claims
-        dropped: dict[int, Draft | None] = {
-            id: None for id in failing if id in recited or (id > 0 and id not in earlier)
-        }
-        dropped |= {id: None for id in recited if id not in first}
+        unkept = [id for id in failing if id in recited or (id > 0 and id not in earlier)]
+        without_a_source = [id for id in recited if id not in first]
+        dropped: dict[int, Draft | None] = dict.fromkeys([*unkept, *without_a_source])
+        # The writer's replacements are tried in their places, and those that fail too are taken out again.
         offered = self._checks.replacements(draft, (context.journal.known.mended or {}).keys() - failing)
         tried = MendedDraft(draft, dropped | offered)
         refused = rejected(checked(draft, failed), tried, await self._checked(tried, first, offered, context))
@@ -110,8 +116,9 @@ class Rechecks:
     async def _checked(
         self, mended: MendedDraft, first: dict[int, Claim], replaced: Collection[int], context: CheckContext
     ) -> CheckedDraft:
-        new = [it for it in mended.statements if mended.origins[it.id] in replaced]
-        verdicts = await self._judged({it: mended.origins[it.id] for it in new if it.is_cited}, context)
+        """What was `replaced` is judged anew, and the rest keeps its `first` verdict."""
+        new = {it: mended.origins[it.id] for it in mended.statements if mended.origins[it.id] in replaced}
+        verdicts = await self._judged({it: origin for it, origin in new.items() if it.is_cited}, context)
         unjudged = [it for it in new if it.id in verdicts and verdicts[it.id].verdict == "matched"]
         for it in mended.statements:
             if it not in new and (claim := first.get(mended.origins[it.id])):
@@ -130,11 +137,10 @@ class Rechecks:
         keys, documents = [replace(claim, id=0) for claim in claims], self._checks.document
         new = list(dict.fromkeys(key for key in keys if key not in self._cases))
         self._cases |= zip(new, await readings.gather(new, documents), strict=True)
-        rereads = context.journal.known.refresh.rereads
-        cases = [
-            _with_news(replace(self._cases[key], claim=it), claims[it], rereads)
-            for key, it in zip(keys, claims, strict=True)
-        ]
+        rereads, cases = context.journal.known.refresh.rereads, []
+        for key, (claim, origin) in zip(keys, claims.items(), strict=True):
+            case, old = replace(self._cases[key], claim=claim), self._earlier.claims.get(origin)
+            cases.append(await news.shown_in(case, old, rereads, documents) if old else case)
         return {
             claim.id or 0: claim.model_copy(
                 update={"awaits_judge": (self._has_judge and claim.verdict == "matched") or None}
@@ -144,7 +150,7 @@ class Rechecks:
 
     async def _doubted_conclusions(self, revision: Revision, context: CheckContext) -> dict[int, Claim]:
         """What cites nothing, or was inferred, may rest on a fact from any source."""
-        if not (differences := revision.differences(self._earlier.draft)):
+        if not (differences := self.differences(revision, context.journal.known.refresh)):
             return {}
         first, successors, earlier = revision.first, revision.successors(), self._earlier.claims
         candidates = [
@@ -155,17 +161,6 @@ class Rechecks:
         ]
         doubts = await conclusions.doubted(candidates, revision.holding(), differences, context)
         return {it.id: doubts[it.id].on(it, first.get(it.id)) for it in candidates if it.id in doubts}
-
-
-def _with_news(case: readings.Case, origin: int, rereads: Mapping[int, Reread]) -> readings.Case:
-    """The judge is shown a claim's best spans, and a correction may share no word with it."""
-
-    def told(reading: readings.Reading) -> readings.Reading:
-        touch = rereads[reading.source].touched.get(origin, Touch()) if reading.source in rereads else Touch()
-        spans, on_page = [*touch.news, *reading.best_spans], reading.on_page.difference(touch.lost_numbers)
-        return replace(reading, best_spans=spans, on_page=on_page)
-
-    return replace(case, readings=list(map(told, case.readings)))
 
 
 def _is_certain(claim: Claim, old: Claim) -> bool:

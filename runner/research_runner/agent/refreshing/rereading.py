@@ -36,32 +36,23 @@ class Rereading:
         name, entry = one_line(old.title if is_file(url) else url, 180), Reread(source=source, url=url)
         try:
             new = await self._current(url, old)
-            touched = (
-                {}
-                if new.sha256 == old.sha256
-                else await asyncio.to_thread(touched_claims, old, new, source, claims)
-            )
+            if new.sha256 != old.sha256:
+                touched = await asyncio.to_thread(touched_claims, old, new, source, claims)
+                entry = entry.model_copy(update={"touched": touched})
         except Lost as lost:
             entry = entry.model_copy(update={"lost": lost.state, "why": lost.why})
             return Record(entry, f"found {name} {lost.state}: {lost.why}")
-        entry = entry.model_copy(update={"touched": touched})
-        did = (
-            f"read {name} again: {counted(len(touched), 'claim')} to check"
-            if touched
-            else f"found no change in {name}"
-        )
-        if is_file(url) or (new.sha256, new.etag, new.last_modified) == (
-            old.sha256,
-            old.etag,
-            old.last_modified,
-        ):
+        did = f"found no change in {name}"
+        if entry.touched:
+            did = f"read {name} again: {counted(len(entry.touched), 'claim')} to check"
+        if is_file(url) or _version(new) == _version(old):  # there is nothing new to save
             return Record(entry, did)
         is_web = url not in self.journal.known.library.private
         mark = await asyncio.to_thread(fingerprint, new.text, ignore_credits=is_web)
         return Record(
             entry.model_copy(update={"fingerprint": mark}),
             did,
-            documents=[_in_place_of(old, new, is_touched=bool(touched))],
+            documents=[_in_place_of(old, new, is_touched=bool(entry.touched))],
         )
 
     async def _current(self, url: str, old: Document) -> Document:
@@ -103,9 +94,13 @@ class Rereading:
 
     async def _from_server(self, call: Call) -> Document:
         tool = self.tools.get(call.name)
-        if tool is None or not call.arguments.keys() >= {*tool.spec.required}:
+        if tool is None:
             raise Lost("unreachable", f"The task no longer has the tool {call.name}")
-        match await tool.call(call.arguments):
+        # Without one of its arguments, the call would give another answer and so a false change.
+        if (arguments := tool.refitted(call.arguments)) is None:
+            fault = self.journal.known.library.listings[tool.server].error
+            raise Lost("unreachable", fault or f"The tool {call.name} takes other arguments now")
+        match await tool.call(arguments):
             case Documents([document, *_]):
                 return document
             case Failure(why, True):
@@ -114,6 +109,10 @@ class Rereading:
                 raise Lost("gone", f"The MCP server {tool.server} no longer has it")
         # What a server says is untrusted, and this goes into the report.
         raise Lost("unreachable", f"The MCP server {tool.server} answered with an error")
+
+
+def _version(document: Document) -> tuple[str, str, str]:
+    return document.sha256, document.etag, document.last_modified
 
 
 def _in_place_of(old: Document, new: Document, *, is_touched: bool) -> Document:

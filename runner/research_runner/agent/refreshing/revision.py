@@ -1,6 +1,6 @@
 """A report that is being revised, with its verdicts before and after mending."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from research_core.api.evidence import Claim
@@ -9,6 +9,7 @@ from research_core.report.reader.claims import DraftClaim
 from research_core.report.reader.draft import DraftLike
 from research_core.report.revising.draft import PublishedDraft
 from research_runner.agent.check import CheckedDraft
+from research_runner.agent.refreshing.withdrawals import Closest
 from research_runner.journal.entries import Writing
 
 
@@ -20,7 +21,7 @@ class Revision:
     """The verdicts on that draft, by id."""
     failed: list[Claim]
     """Those of them that must be mended."""
-    recited: Collection[int]
+    recited: Closest
     """Its claims that cited an excluded source."""
     mended: MendedDraft
     final: dict[int, Claim]
@@ -39,11 +40,11 @@ class Revision:
     def differences(self, earlier: DraftLike, *, but_for: Iterable[Claim] = ()) -> list[tuple[str, str]]:
         """The words before and after of each statement that says something else now."""
         old, holding = {it.id: it.text for it in earlier.statements}, set(self.holding())
-        skipped = ids_of(but_for)
+        skipped, failed = ids_of(but_for), ids_of(self.failed)
         pairs = (
             (old.get(id, ""), " ".join(it.text for it in successors if it in holding))
             for id, successors in self.successors().items()
-            if id not in skipped and (id in ids_of(self.failed) or id not in old or not successors)
+            if id not in skipped and (id in failed or id not in old or not successors)
         )
         return [(before, after) for before, after in pairs if before != after]
 

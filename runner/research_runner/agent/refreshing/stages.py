@@ -10,14 +10,14 @@ A reissue reads nothing, so its first two have nothing to do.
 """
 
 import asyncio
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from research_core.api.evidence import Claim
 from research_core.api.status import Stage
 from research_runner.agent import mend
 from research_runner.agent.check import Checks
-from research_runner.agent.refreshing import additions, leads, publishing
+from research_runner.agent.refreshing import additions, leads, notices, publishing, withdrawals
 from research_runner.agent.refreshing.earlier import Earlier
 from research_runner.agent.refreshing.rechecks import Rechecks
 from research_runner.agent.refreshing.rereading import Rereading
@@ -29,7 +29,7 @@ from research_runner.assignment import Assignment
 from research_runner.checks.checker import CheckContext
 from research_runner.concurrency import all_or_none
 from research_runner.errors import BudgetSpent, Draining, RunFailed
-from research_runner.journal.entries import BudgetStop, Mended
+from research_runner.journal.entries import BudgetStop, Mended, Outage
 from research_runner.journal.refreshing import Refreshing
 from research_runner.prompts import refreshing as prompts
 from research_runner.wording import counted
@@ -79,9 +79,14 @@ class Refresh:
 
     async def revise(self) -> Stage:
         journal, revision = self.seams.journal, await self._revision()
-        claims, settled = self._to_mend(revision), journal.known.mended is not None
-        changes = [prompts.changes(revision.differences(self._earlier.draft, but_for=claims))] * settled
-        preface = "\n\n".join([prompts.UPDATING, *changes])
+        claims = await withdrawals.for_the_writer(
+            self._to_mend(revision), revision.recited, self.checks.document
+        )
+        preface = prompts.UPDATING
+        # Once the facts have been mended, it is the conclusions that fail, and their writer must know why.
+        if journal.known.mended is not None or self._so_far.start.leftovers.changes:
+            changes = self._rechecks.differences(revision, self._so_far, but_for=claims)
+            preface += f"\n\n{prompts.changes(changes)}"
         try:
             await mend.replace_claims(
                 self.checks,
@@ -100,10 +105,9 @@ class Refresh:
         return "check"
 
     async def publish(self) -> Stage:
-        seams = self.seams
-        await publishing.publish(
-            self.task, seams.journal, seams.ownership, self._earlier, await self._revision()
-        )
+        seams, revision = self.seams, await self._revision()
+        changes = self._rechecks.differences(revision, self._so_far)
+        await publishing.publish(self.task, seams.journal, seams.ownership, self._earlier, revision, changes)
         return "done"
 
     @property
@@ -111,8 +115,14 @@ class Refresh:
         return self.seams.journal.known.refresh
 
     @cached_property
-    def _earlier(self) -> Earlier:
+    def _as_published(self) -> Earlier:
         return Earlier.of(self._so_far.baseline)
+
+    @cached_property
+    def _earlier(self) -> Earlier:
+        """For the stages after research, which may have outdated a notice."""
+        earlier, known = self._as_published, self.seams.journal.known
+        return replace(earlier, draft=notices.without_outdated(earlier.draft, self.task, known))
 
     @cached_property
     def _rechecks(self) -> Rechecks:
@@ -130,6 +140,8 @@ class Refresh:
         if isinstance(stop, BudgetSpent):
             entry = BudgetStop(resource=stop.resource, cause=stop.cause)
             await self.seams.journal.add("budget", entry, str(stop))
+        else:
+            await self.seams.journal.add("outage", Outage(), f"went on without the model: {stop}")
 
     async def _reread_all(self) -> None:
         """Each is committed as it comes, so a crash repeats only those in flight."""
@@ -141,12 +153,11 @@ class Refresh:
                 await seams.ownership.confirm()
                 if not seams.ownership.stopping.is_set():
                     await seams.journal.once(
-                        f"reread/{source}", partial(rereading.reread, self._earlier, source, url)
+                        f"reread/{source}", partial(rereading.reread, self._as_published, source, url)
                     )
 
-        waiting = (
-            set(self._earlier.cited) - self._so_far.rereads.keys() if self._so_far.baseline.is_refresh else ()
-        )
+        cited = self._as_published.cited if self._so_far.baseline.is_refresh else []
+        waiting = set(cited) - self._so_far.rereads.keys()
         await all_or_none(
             reread(it.id, url) for url, it in seams.journal.known.sources.items() if it.id in waiting
         )

@@ -1,29 +1,42 @@
 """A claim that stands keeps its verdict, and its passages must be in the text that is saved now."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from research_core.api.evidence import Claim, Passage
 from research_core.report.reader.claims import DraftClaim
 from research_runner.agent.refreshing.earlier import passages_of
 from research_runner.checks import chain, readings, sentences
-from research_runner.checks.checker import Verdict
+from research_runner.checks.checker import Highlight, Verdict
 from research_runner.checks.readings import Documents
 
 
-async def carried_over(claim: Claim, statement: DraftClaim, documents: Documents) -> Claim:
-    """A passage that took in a date or a counter is cut anew, around the same highlight if it can be."""
-    earlier = passages_of(claim)
-    found = [await _found_again(passage, claim.focus, documents) for passage in earlier]
-    more = [it for it in found[bool(claim.passage) :] if it] or None
-    if not claim.passage or (main := found[0]):
-        location = main.location if claim.passage and main else None
-        return claim.model_copy(update={"location": location, "more_passages": more})
-    source, highlight = earlier[0].source, None
+async def carried_over(claims: Mapping[DraftClaim, Claim], documents: Documents) -> dict[int, Claim]:
+    """By id. A passage that took in a date or a counter is cut anew, around the same highlight if it can."""
+    kept: dict[int, Claim] = {}
+    to_cut: list[DraftClaim] = []
+    # By source, so that each is loaded about once.
+    for statement, claim in sorted(claims.items(), key=lambda pair: pair[1].passage_source or 0):
+        found = [await _found_again(passage, claim.focus, documents) for passage in passages_of(claim)]
+        main = found.pop(0) if claim.passage else None
+        update = {"location": main and main.location, "more_passages": [it for it in found if it] or None}
+        kept[statement.id] = claim.model_copy(update=update)
+        if claim.passage and not main:
+            to_cut.append(statement)
+    for case in await readings.gather(to_cut, documents):
+        claim = kept[case.claim.id]
+        verdict = Verdict(case.claim.id, claim.verdict, "", "", True)
+        cut = chain.evidence_of(case, replace(verdict, highlight=await _highlight(claim, documents)))
+        more = claim.more_passages or cut.more_passages
+        kept[case.claim.id] = with_passages(claim, cut).model_copy(update={"more_passages": more})
+    return kept
+
+
+async def _highlight(claim: Claim, documents: Documents) -> Highlight | None:
+    source = passages_of(claim)[0].source
     if claim.focus and (document := await documents(source)) and (at := document.text.find(claim.focus)) >= 0:
-        highlight = await sentences.highlight([(source, at, at + len(claim.focus))], documents)
-    (case,) = await readings.gather([statement], documents)
-    cut = chain.evidence_of(case, Verdict(statement.id, claim.verdict, "", "", True, highlight=highlight))
-    return with_passages(claim, cut).model_copy(update={"more_passages": more or cut.more_passages})
+        return await sentences.highlight([(source, at, at + len(claim.focus))], documents)
+    return None
 
 
 def with_passages(claim: Claim, of: Claim) -> Claim:

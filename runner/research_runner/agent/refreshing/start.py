@@ -7,11 +7,11 @@ from research_core.document import is_file
 from research_runner.agent.refreshing.earlier import Earlier
 from research_runner.assignment import Assignment
 from research_runner.fingerprints import fingerprint
-from research_runner.journal.entries import Baseline, Call, File, Refresh, Reopening, SavedDocument
+from research_runner.journal.entries import Baseline, Call, File, Leftovers, Refresh, Reopening, SavedDocument
 from research_runner.journal.fold import Knowledge
 from research_runner.journal.journal import Journal, Record
 from research_runner.tools.fetch_url import FetchUrl
-from research_runner.tools.files import SearchFiles
+from research_runner.tools.web_search import WebSearch
 from research_runner.wording import counted
 
 _MOST_SEARCHES = 100  # the latest
@@ -23,7 +23,7 @@ def baseline_of(task: Assignment, known: Knowledge) -> Baseline | None:
         return None
     if known.baseline or not (refreshing := known.refreshing):
         return known.baseline
-    is_over = refreshing.report is not None and not known.budget_stop
+    is_over = refreshing.published is not None and not known.budget_stop
     return None if is_over or refreshing.start.brief != task.report_fingerprint else refreshing.baseline
 
 
@@ -32,38 +32,47 @@ async def start(
 ) -> None:
     """`files` has the latest version of each, and `forbidden` the saved documents that the rules exclude."""
     known = journal.known
-    calls = _calls(task, known, journal.step) if baseline.is_refresh else []
     earlier = await asyncio.to_thread(Earlier.of, baseline)
-    titles = known.titles | {file.url: file.title for file in files if file.url}
-    order = list(dict.fromkeys([*known.numbered, *titles]))
-    if known.baseline:
-        order = _with_new_versions(order, known, files, forbidden)
+    calls = _calls(task, known, journal.step) if baseline.is_refresh else []
+    order = _with_new_versions(known, files, forbidden)
+    cited = {order[n - 1] for n in earlier.cited if n <= len(order)}
     # A cited file that is gone stays a source, as a page does.
-    wanted = {*(file.url for file in files), *(order[n - 1] for n in earlier.cited if n <= len(order))}
+    wanted = {*(file.url for file in files), *cited}
     excluded = [url for url in order if url in forbidden or (is_file(url) and url not in wanted)]
-    if not known.baseline:
+
+    def worth_considering(urls: Iterable[str]) -> list[str]:
+        return [url for url in dict.fromkeys(urls) if url not in cited and url not in excluded]
+
+    new_files = worth_considering(url for url in order if url not in known.titles)
+    if not known.baseline:  # this revision has begun before
         again = Reopening(
             thread=task.thread_id,
             calls=calls,
             dropped=[call.id for call in known.calls_of(known.shared)],
             excluded=excluded,
             goes_on_refreshing=True,
+            numbered=order,
+            new_files=new_files,
         )
         await journal.add("begin", again, f"went on revising the report of {baseline.task}")
         return
 
     async def work() -> Record[Refresh]:
-        last, cited = known.refreshing, {order[n - 1] for n in earlier.cited if n <= len(order)}
-        new = [*(last.unconsidered if last else ()), *(url for url in titles if url not in known.titles)]
+        last = known.refreshing  # the one that published the baseline, if a refresh or a reissue did
+        leftovers = last.published.leftovers if last and last.published else Leftovers()
+        waiting = worth_considering(last.unconsidered if last else ())
+        titles = known.titles | {file.url: file.title for file in files}
+        searches = known.library.searches
         entry = Refresh(
             thread=task.thread_id,
             brief=task.report_fingerprint,
             documents=await _documents(journal, {url: titles[url] for url in order}, files),
             aliases={asked: urls for asked, urls in known.leads_to.items() if urls != [asked]},
-            searches=known.library.searches,
+            searches=dict(zip(searches, numbered(searches.values(), "search"), strict=True)),
             listed=sorted(last.listed if last else known.offered),
             failed_once=last.failed_once if last else [],
-            unconsidered=[url for url in new if url not in cited and url not in excluded],
+            unconsidered=[*waiting, *(url for url in leftovers.documents if url not in excluded), *new_files],
+            leftovers=leftovers,
             calls=calls,
             excluded=excluded,
         )
@@ -75,33 +84,38 @@ async def start(
 
 
 def _calls(task: Assignment, known: Knowledge, step: int) -> list[Call]:
-    """The earlier searches, and the task's own URLs that were never read."""
-    searches = [it for it in known.library.searches.values() if it.name != SearchFiles.spec.name]
-    unread = [url for url in task.urls(in_prompt=False) if url not in known.leads_to]
+    """The earlier searches of what the task still uses, and its own URLs that were never read."""
+    uses_web, of_a_server = task.uses_web(known.library), tuple(f"{it}__" for it in task.sources.servers)
+    searches = [
+        call
+        for call in known.library.searches.values()
+        if call.name.startswith(of_a_server) or (uses_web and call.name == WebSearch.spec.name)
+    ]
+    unread = [url for url in task.urls(in_prompt=False) if uses_web and url not in known.leads_to]
     fetches = [Call(id="", name=FetchUrl.spec.name, arguments={"url": url}) for url in unread]
-    uses_web = task.uses_web(known.library)
-    return numbered([*searches[-_MOST_SEARCHES:], *fetches * uses_web], f"again-{step}")
+    return numbered([*searches[-_MOST_SEARCHES:], *fetches], f"again-{step}")
 
 
 def numbered(calls: Iterable[Call], prefix: str) -> list[Call]:
     return [call.model_copy(update={"id": f"{prefix}-{n}"}) for n, call in enumerate(calls)]
 
 
-def _with_new_versions(
-    order: list[str], known: Knowledge, files: Sequence[File], forbidden: Collection[str]
-) -> list[str]:
-    """A changed or renamed file is saved under a new address, which takes the old one's source number."""
-    order, current = list(order), {file.url for file in files}
+def _with_new_versions(known: Knowledge, files: Sequence[File], forbidden: Collection[str]) -> list[str]:
+    """Every document's address, in the order of the source numbers.
+
+    A changed or renamed file is saved under a new address, which trades places with the old one.
+    """
     new = {file.url: file for file in files if file.url and file.url not in known.titles}
+    order, current = [*known.numbered, *new], {file.url for file in files}
     for old in known.library.last_read.values():
-        if old.url in forbidden:
+        if old.url in forbidden or old.url in current:
             continue
         by_name = (url for url, it in new.items() if (it.origin, it.name) == (old.origin, old.name))
         by_text = (url for url, it in new.items() if it.fingerprint == old.fingerprint)
-        url = next(by_name, None) or next(by_text, None)
-        if url and old.url not in current and order.index(old.url) < len(known.titles):
-            was, now = order.index(old.url), order.index(url)
-            order[was], order[now] = url, old.url
+        url, was = next(by_name, None) or next(by_text, None), order.index(old.url)
+        has_traded = was >= len(known.titles)  # as the text of another file, a copy of this one
+        if url and not has_traded:
+            order[order.index(url)], order[was] = old.url, url
             del new[url]
     return order
 

@@ -1,5 +1,7 @@
 """Which of a source's claims its new text touches."""
 
+import re
+from collections.abc import Set
 from urllib.parse import urlsplit
 
 from research_core.api.evidence import Claim
@@ -18,30 +20,31 @@ _ON_TOPIC = 0.4  # of a claim's words
 
 
 def touched_claims(old: Document, new: Document, source: int, claims: dict[int, Claim]) -> dict[int, Touch]:
-    comparison, touched = Comparison(old.text, new.text), {}
+    """Raises Lost if the new text is not the page's."""
+    comparison, news = Comparison(old.text, new.text), {}
     for id, claim in claims.items():
         own = [it.text for it in passages_of(claim) if it.source == source]
         own = own or [old.text[slice(*span)] for span in select(old.text, claim.text, limit=500)]
         focus = claim.focus if claim.focus and claim.passage_source == source else ""
         if not comparison.stands(claim.text, own, focus):
-            news = comparison.news(claim.text, own, limit=_MOST_NEWS)
-            touched[id] = Touch(news=news, lost_numbers=_lost_numbers(claim, old, new))
-    if touched:
-        _refuse_a_placeholder(old, new, [claims[id] for id in touched], is_all=len(touched) == len(claims))
-    return touched
+            news[id] = comparison.news(claim.text, own, limit=_MOST_NEWS)
+    if not news:
+        return {}
+    _refuse_a_placeholder(old, new, [claims[id] for id in news], is_all=len(news) == len(claims))
+    wanted = {id: facts.of(claims[id].text).terms for id in news}
+    before, now = (Index(it.text, frozenset().union(*wanted.values())) for it in (old, new))
+    return {id: Touch(news=news[id], lost_numbers=_lost_numbers(wanted[id], before, now)) for id in news}
 
 
-def _lost_numbers(claim: Claim, old: Document, new: Document) -> list[str]:
-    """Those that have left the sentence most like the claim. A counter elsewhere may have the same."""
-    wanted = facts.of(claim.text).terms
+def _lost_numbers(wanted: Set[str], old: Index, new: Index) -> list[str]:
+    """Of a claim's, those that have left the sentence most like it. A counter elsewhere may have the same."""
     numbers = {term for term in wanted if term.startswith("#")}
 
-    def amid_its_words(text: str) -> set[str]:
-        index = Index(text, wanted)
+    def amid_its_words(index: Index) -> set[str]:
         _, best = index.window(wanted - numbers, limit=_PLACEHOLDER) or (None, (0, 0))
         return index.found(numbers, [best])
 
-    return sorted(amid_its_words(old.text) - amid_its_words(new.text)) if numbers else []
+    return sorted(amid_its_words(old) - amid_its_words(new)) if numbers else []
 
 
 def _refuse_a_placeholder(old: Document, new: Document, touched: list[Claim], *, is_all: bool) -> None:
@@ -58,8 +61,7 @@ def _refuse_a_placeholder(old: Document, new: Document, touched: list[Claim], *,
         return
     if new.url != old.url and not is_file(old.url) and urlsplit(new.url).scheme in ("http", "https"):
         is_home = not urlsplit(new.url).path.strip("/")
-        raise Lost(
-            "gone" if is_home else "unreachable", f"It redirects to another page, {one_line(new.url, 200)}"
-        )
+        page = one_line(re.split("[?;#]", new.url)[0], 200)  # the rest may hold a session or a token
+        raise Lost("gone" if is_home else "unreachable", f"It redirects to another page, {page}")
     if len(new.text) < _PLACEHOLDER and not is_file(old.url):
         raise Lost(state_of(new.text), f"Another page stands in its place: {one_line(new.text, 150)}")

@@ -1,6 +1,6 @@
 """Find other support for the claims that cite an excluded source, among the pages that are saved."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from research_core.api.evidence import Claim
 from research_core.report.reader.claims import DraftClaim
@@ -34,10 +34,17 @@ def strictly(claim: Claim, old: Claim) -> Claim:
     return claim.model_copy(update={"verdict": "unsupported", "reason": "No other source has all its words."})
 
 
-async def for_the_writer(claim: Claim, closest: tuple[int, ...], documents: Documents) -> Claim:
+async def for_the_writer(failed: Sequence[Claim], closest: Closest, documents: Documents) -> list[Claim]:
     """It is shown the sources of a failed claim's passages, so each of the closest gives one."""
-    statement = DraftClaim(0, claim.text, tuple(n for n in closest if n not in claim.sources), (), None)
-    (case,) = await readings.gather([statement], documents)
-    more = [*(claim.more_passages or []), *(it for reading in case.readings for it in reading.best[:1])]
-    reason = f"A source that it cited is withdrawn. {claim.reason}"
-    return claim.model_copy(update={"more_passages": more, "reason": reason})
+    claims = {claim.id or 0: claim for claim in failed}
+    elsewhere = [
+        DraftClaim(id, claim.text, tuple(n for n in closest[id] if n not in claim.sources), (), None)
+        for id, claim in claims.items()
+        if id in closest
+    ]
+    for case in await readings.gather(elsewhere, documents):
+        claim = claims[case.claim.id]
+        more = [*(claim.more_passages or []), *(it for reading in case.readings for it in reading.best[:1])]
+        reason = f"A source that it cited is withdrawn. {claim.reason}"
+        claims[case.claim.id] = claim.model_copy(update={"more_passages": more, "reason": reason})
+    return list(claims.values())

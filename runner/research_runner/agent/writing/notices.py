@@ -11,6 +11,7 @@ from research_runner.assignment import Assignment
 from research_runner.journal.fold import Knowledge
 from research_runner.wording import counted
 
+UNREAD = "These of the task's own sources were not read, or only in part:"
 _OPENING = 70  # characters, by which a claim is named
 
 
@@ -33,7 +34,7 @@ def notices(task: Assignment, known: Knowledge, final: CheckedDraft, *, has_judg
         )
     found = problems.of(task, known)
     if found.unread:
-        yield _warning("These of the task's own sources were not read, or only in part:")
+        yield _warning(UNREAD)
         yield tree.bullets(
             tree.paragraph(tree.Inline(kind="code", text=it.source), tree.Inline(text=f": {it.why}"))
             for it in found.unread

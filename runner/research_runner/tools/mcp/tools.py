@@ -81,6 +81,22 @@ class ServerTool(Tool):
             return f"{self.server}: {query}"
         return addresses.of_call(self.server, self._name, asked)
 
+    def refitted(self, arguments: Arguments) -> Arguments | None:
+        """While a server cannot list its tools, their arguments are guessed. That may be now, or then."""
+        parameters, required = self.spec.parameters, self.spec.required
+        given = {name: it for name, it in arguments.items() if name != "focus" or name in parameters}
+        if "arguments" in given and "arguments" not in parameters:
+            values = _ANY_ARGUMENTS.value(given.pop("arguments"))
+            if not isinstance(values, dict):
+                return None
+            for name, value in values.items():
+                parameter = parameters.get(name)
+                given[name] = parameter.text(value) if isinstance(parameter, TypedParameter) else ""
+        sent = [name for name in given if name != "focus"]
+        if self._name == "fetch" and len(sent) == len(required) == 1 and sent[0] not in parameters:
+            given[required[0]] = given.pop(sent[0])
+        return super().refitted(given)
+
     async def call(self, arguments: Arguments) -> Outcome:
         values: dict[str, Any] = {}
         for name, parameter in self.spec.parameters.items():

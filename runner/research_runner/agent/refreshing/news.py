@@ -1,0 +1,48 @@
+"""Show the judge what is new in a claim's sources.
+
+It is otherwise shown the spans that share most words with the claim, and a correction may share none.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from research_core.api.evidence import Claim
+from research_core.prose.sentences import Span
+from research_runner.agent.refreshing.earlier import passages_of
+from research_runner.checks.readings import Case, Documents, passage_at
+from research_runner.journal.entries import Reread, Touch
+
+
+async def shown_in(case: Case, old: Claim, rereads: Mapping[int, Reread], documents: Documents) -> Case:
+    """`old` is the earlier report's claim that the case is about, or replaces."""
+    readings = []
+    for reading in case.readings:
+        touch = _touch(old, reading.source, rereads)
+        spans = [*touch.news, *await _still_unjudged(old, reading.source, documents), *reading.best_spans]
+        lost = frozenset(touch.lost_numbers)
+        readings.append(replace(reading, best_spans=spans, on_page=reading.on_page - lost, lost_numbers=lost))
+    return replace(case, readings=readings)
+
+
+async def kept_with(claim: Claim, old: Claim, rereads: Mapping[int, Reread], documents: Documents) -> Claim:
+    """As passages of a claim that awaits the judge, since the next refresh will find that text unchanged."""
+    more = list(claim.more_passages or [])
+    for source in claim.sources:
+        spans = [*_touch(old, source, rereads).news, *await _still_unjudged(old, source, documents)]
+        if spans and (document := await documents(source)):
+            for passage in (passage_at(source, document, span) for span in spans):
+                if not any(passage.text in it for it in (claim.passage, *(other.text for other in more))):
+                    more.append(passage)
+    return claim.model_copy(update={"more_passages": more or None})
+
+
+def _touch(old: Claim, source: int, rereads: Mapping[int, Reread]) -> Touch:
+    return rereads[source].touched.get(old.id or 0, Touch()) if source in rereads else Touch()
+
+
+async def _still_unjudged(old: Claim, source: int, documents: Documents) -> list[Span]:
+    """Where the source now has the passages that `kept_with` saved in an earlier refresh."""
+    if not old.awaits_judge or not (document := await documents(source)):
+        return []
+    texts = (it.text for it in passages_of(old) if it.source == source)
+    return [(at, at + len(text)) for text in texts if (at := document.text.find(text)) >= 0]
