@@ -57,7 +57,7 @@ class PublishedDraft:
         ids = {it.id: next(fresh) for it in statements if it.id in held}
         added, sections = [renumbered(block, ids) for block in blocks], list(self.sections)
         if isinstance(where, int):
-            sections[where] = sections[where].model_copy(update={"blocks": [*sections[where].blocks, *added]})
+            sections[where] = sections[where].model_copy(update={"blocks": _joined(sections[where], added)})
         else:
             sections.append(Section(heading=where, blocks=added))
         new = {ids[it.id]: replace(it, id=ids[it.id]) for it in statements if it.id in ids}
@@ -76,6 +76,26 @@ def renumbered(block: Block, ids: Mapping[int, int]) -> Block:
     inlines = [it.model_copy(update={"claim": ids.get(it.claim or 0)}) for it in block.inlines]
     children = [renumbered(child, ids) for child in block.children]
     return block.model_copy(update={"inlines": inlines, "children": children})
+
+
+def _joined(section: Section, added: Sequence[Block]) -> list[Block]:
+    """A list or a table goes on with its own kind, and the rule that closes the section stays last."""
+    blocks = list(section.blocks)
+    rule = [blocks.pop()] if blocks and blocks[-1].kind == "rule" else []
+    for block in added:
+        if blocks and _opening(block) and _opening(block) == _opening(blocks[-1]):
+            more = block.children[1:] if block.kind == "table" else block.children
+            blocks[-1] = blocks[-1].model_copy(update={"children": [*blocks[-1].children, *more]})
+        else:
+            blocks.append(block)
+    return [*blocks, *rule]
+
+
+def _opening(block: Block) -> list[str]:
+    """A list's kind, or a table's header."""
+    if block.kind == "table":
+        return ["table", *(cell.prose() for cell in block.children[0].children)]
+    return [block.kind] if block.kind in ("bullets", "numbers") else []
 
 
 def _holders(blocks: Sequence[Block], columns: str | None = None) -> Iterator[tuple[Block, str | None]]:

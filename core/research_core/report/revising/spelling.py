@@ -1,6 +1,7 @@
 """Keep the very bytes of the sections that a revision left alone.
 
 Release 0.1.0 published a model's own Markdown, whose line breaks and bullets today's writer spells otherwise.
+It also listed the sources that it did not cite.
 """
 
 from hashlib import sha256
@@ -18,11 +19,7 @@ from research_core.report.writers import markdown
 def as_published(text: str, evidence: Evidence, earlier: Publication) -> tuple[str, Evidence]:
     """The new report and its evidence, with each section that says the same as the earlier one had it."""
     old, pieces = earlier.tree.sections, _in_sections(earlier.markdown)
-    if (
-        not evidence.tree
-        or len(pieces) != len(old)
-        or markdown.write(earlier.tree) + "\n" == earlier.markdown
-    ):
+    if not (evidence.tree and old and len(pieces) == len(old)):
         return text, evidence
     spelled = {_written(it): piece for it, piece in zip(old, pieces, strict=True) if not it.lists_sources}
     sections, was = list(evidence.tree.sections), earlier.evidence

@@ -1,14 +1,19 @@
 """Find the sentences of a published report that cite nothing. Its tree names only the claims."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
 from research_core.prose import sentences
-from research_core.prose.scripts import is_unspaced, length_in_words
+from research_core.prose.scripts import length_in_words
 from research_core.report import pruning
 from research_core.report.tree import Block, Inline
 
 _SHORTEST_SENTENCE, _SHORTEST_HEADING = 3, 6  # in words, as for a draft
+# A space shows where one sentence's marks end. Japanese and Chinese have none, so there the bracket does.
+_OPENERS, _MOST_MARKS = r"(\[（「『【《〈〔“‘", 20
+_CLOSING = re.compile(rf"[^\w\s]+(?:\s[»!?:;]+)?(?!\S)|[^\w\s{_OPENERS}]+")
+_OPENING = re.compile(rf"(?:(?<!\S)(?:«\s|[^\w\s])+|[{_OPENERS}]+)\Z")
 
 _Owners = list[int | None]
 """For each character of a line, the statement that it is a part of."""
@@ -68,17 +73,12 @@ def _in_sentences(inlines: Sequence[Inline], ids: Iterator[int]) -> Iterator[Inl
 
 def _share_out(text: str, owners: _Owners, start: int, end: int, ids: Iterator[int]) -> None:
     """Of the text between two claims, whose own punctuation it has if release 0.1.0 wrote them."""
-    while 0 < start < end and _is_punctuation(text[start]):
-        owners[start] = owners[start - 1]
-        start += 1
-    while start < end < len(text) and _is_punctuation(text[end - 1]) and not is_unspaced(text[end]):
-        owners[end - 1] = owners[end]
-        end -= 1
+    if start > 0 and (closing := _CLOSING.match(text, start, end + 1)):
+        after = min(closing.end(), end)
+        owners[start:after], start = [owners[start - 1]] * (after - start), after
+    if end < len(text) and (opening := _OPENING.search(text, max(start, end - _MOST_MARKS), end)):
+        owners[opening.start() : end], end = [owners[end]] * (end - opening.start()), opening.start()
     for span in pairwise([start, *sentences.ends(text, start, end), end]):
         first, last = sentences.trim(text, *span)
         if length_in_words(text[first:last]) >= _SHORTEST_SENTENCE or any(map(str.isdigit, text[first:last])):
             owners[first:last] = [next(ids)] * (last - first)
-
-
-def _is_punctuation(char: str) -> bool:
-    return not (char.isalnum() or char.isspace())
