@@ -66,11 +66,12 @@ def trim(markdown: str, evidence: Evidence) -> Object:
 def _shorter(markdown: str, evidence: Evidence) -> Iterator[tuple[str, Evidence]]:
     """The report itself is cut only if it does not fit even alone."""
     yield from ((markdown, less) for less in trimming.shorter(evidence))
+    counted = evidence.changes and trimming.only_counted(evidence.changes)
     while markdown:
         markdown = markdown[: len(markdown) // 2]
-        yield markdown + _CUT, Evidence(uncited=evidence.uncited, trimmed=True)
+        yield markdown + _CUT, Evidence(uncited=evidence.uncited, trimmed=True, changes=counted)
 
 
 def _packed(markdown: str, evidence: Evidence, as_json: str) -> Object | None:
-    listed = {artifacts.CHANGES: changes.write(evidence.changes)} if evidence.changes else {}
+    listed = {artifacts.CHANGES: changes.write(evidence.changes, evidence.claims)} if evidence.changes else {}
     return artifacts.pack({artifacts.REPORT: markdown, **listed, artifacts.EVIDENCE: as_json})
