@@ -8,79 +8,30 @@ A needless False costs a call to the judge and a wrong True hides a change, so d
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
+from itertools import chain, islice, takewhile, zip_longest
 
 from research_core.prose.scripts import fold
 from research_core.prose.sentences import Span
 from research_runner.comparison import stamps
-from research_runner.comparison.page import Unit, key_of, units_of
-from research_runner.comparison.vocabulary import LABEL, NOTICE
+from research_runner.comparison.page import Unit, units_of
+from research_runner.comparison.version import Version
+from research_runner.comparison.vocabulary import COUNTED, NOTICE, QUALIFIER, SINCE
 from research_runner.passages import terms
 from research_runner.passages.words import words
 
-_REACH = 30  # units on each side of a passage, however long its paragraph
-_SHORT = 120  # characters of a paragraph that may be a stamp in unknown words
+_NEAR = 400  # characters on each side, within which text that may overturn a claim counts
+_SHORT = 120  # characters of a line that may be a stamp in unknown words
 _UPDATE = re.compile(r"\W{0,4}(?:updated?|edit|nachtrag|mise a jour)\b.{0,30}: ")
+_TIP = re.compile(r"\W{0,4}(?:tip|fact|offer)\W{0,2}:")
 _MOST_UNITS = 80_000  # of a page; more would not fit in the runner's memory
+_MOST_NEWS = 200  # units of each kind; no judge is shown more
 _MOST_COPIES = 10  # of a passage on its page
 _COMPARES = re.compile(
     r"\b(?:(?:cheap|high|low|larg|small|fast|slow|bigg|new|old|lat|long|short)est|most|least|best|worst"
     r"|only|all|every|none|total|average)\b"
 )
-
-Identity = tuple[int, str, str]
-"""A hash of the headings above a unit, its header and its key."""
-
-
-class _Version:
-    """One of the two texts, indexed."""
-
-    def __init__(self, units: list[Unit], shared: set[str]) -> None:
-        self.units, self._shared = units, shared
-        self.body = [unit for unit in units if not unit.is_stamp]
-        self.position = {unit: at for at, unit in enumerate(self.body)}
-        self.identity: dict[Unit, Identity] = {}
-        self.copies: dict[Identity, list[Unit]] = defaultdict(list)
-        self.own_headings: dict[Unit, list[Unit]] = {}
-        """Those above a unit that the other text lacks."""
-        self.blocks: dict[int, list[Unit]] = defaultdict(list)
-        above: list[Unit] = []
-        common: list[Unit] = []
-        own: list[Unit] = []
-        place = hash(())
-        for unit in units:
-            if unit.kind == "heading" and not unit.is_stamp:
-                above = [*(it for it in above if it.level < unit.level), unit]
-                own = [it for it in above if it.key not in shared]
-                if unit.key in shared:
-                    common = [*(it for it in common if it.level < unit.level), unit]
-                    place = hash(tuple(it.key for it in common))
-            self.identity[unit], self.own_headings[unit] = (place, unit.header, unit.key), own
-            self.copies[self.identity[unit]].append(unit)
-            self.blocks[unit.block].append(unit)
-        self.shape = cache(self._shape)
-        self.entries = cache(self._entries)
-
-    def _shape(self, unit: Unit) -> Identity:
-        """Its identity, whatever its figures and dates."""
-        return *self.identity[unit][:2], key_of(stamps.without_figures(unit.text))
-
-    def _entries(self, block: int, with_figures: bool) -> int:
-        """A hash of what a list or table holds, in any order."""
-        kept = [it for it in self.blocks[block] if not it.is_stamp] or self.blocks[block]
-        return hash(tuple(sorted(it.key if with_figures else self.shape(it)[2] for it in kept)))
-
-    def beside(self, unit: Unit, step: int) -> Iterator[Unit]:
-        """The units before or after it, nearest first."""
-        at = self.position[unit]
-        return iter(
-            self.body[at + 1 : at + 1 + _REACH] if step > 0 else self.body[max(at - _REACH, 0) : at][::-1]
-        )
-
-    def neighbour(self, unit: Unit, step: int) -> Unit | None:
-        kept = (it for it in self.beside(unit, step) if it.kind != "heading" or it.key in self._shared)
-        return next(kept, None)
 
 
 class Comparison:
@@ -95,11 +46,12 @@ class Comparison:
             before = after = []
         first, second = ({it.key for it in units if it.kind == "heading"} for units in (before, after))
         self._shared = first & second
-        self._old, self._new = _Version(before, self._shared), _Version(after, self._shared)
-        self._added, self._removed = _surplus(self._new, self._old), _surplus(self._old, self._new)
+        self._old, self._new = Version(before, self._shared), Version(after, self._shared)
+        self._added, self._removed = self._new.surplus(self._old), self._old.surplus(self._new)
         self._old_shapes = {self._old.shape(it) for it in self._removed}
         self._new_shapes = {self._new.shape(it) for it in self._added}
         self._has_notice = any(map(self._is_notice, self._added))
+        self._rotates = any(it.is_site_talk for it in self._removed)
         self._terms = cache(terms)
 
     def stands(self, claim: str, passages: Sequence[str], focus: str = "") -> bool:
@@ -111,6 +63,8 @@ class Comparison:
             return [it.key for it in self._old.body] == [it.key for it in self._new.body]
         units, wanted = list(dict.fromkeys(unit for it in found for unit in it)), terms(claim)
         basis = self._basis(wanted, units, focus)
+        for own in found:  # each passage was saved for a reason, which the claim's words may not show
+            basis.update(it for it in (own if basis.isdisjoint(own) else []) if not it.is_stamp)
         if self._has_notice or self._is_restated(wanted, any(it.is_stamp for it in basis)):
             return False
         compares = _COMPARES.search(fold(claim)) is not None
@@ -119,30 +73,70 @@ class Comparison:
                 now = self._counterpart(unit)
                 if not (now and self._has_same_setting(unit, now, compares)):
                     return False
-            elif unit.kind != "prose" or unit.is_stamp or self._has_only_ticked(unit, self._old, wanted):
+            elif self._is_incidental(unit, basis, wanted):
                 continue
             elif not (now := self._counterpart(unit)):
                 return False
-            if not now.is_stamp and any(self._is_news(it, wanted) for it in self._surroundings(now)):
+            if any(self._news_around(now, wanted)):
                 return False
         return True
 
     def news(self, claim: str, passages: Sequence[str], *, limit: int) -> list[Span]:
-        """The new text that a judge must see with the claim, since its words may not lead to it."""
-        wanted, near = terms(claim), list[Unit]()
-        for unit in (it for passage in passages if passage.strip() for it in self._units_in(passage)):
-            for now in self._new.copies.get(self._old.identity[unit], [])[:1]:
-                near += [*self._new.own_headings[now], *([] if now.is_stamp else self._surroundings(now))]
-        notices = sorted(filter(self._is_notice, self._added), key=lambda it: it.start)
-        # A notice's first sentence may only announce it.
-        whole = (it for notice in notices for it in self._new.blocks[notice.block][:_REACH])
-        restating = sorted(self._restating(wanted), key=lambda it: it.start)
-        spans = []
-        for unit in dict.fromkeys([*whole, *near, *restating]):
-            if unit in self._added and not unit.is_stamp and unit.end - unit.start <= limit:
-                spans.append((unit.start, unit.end))
-                limit -= unit.end - unit.start
+        """What a judge must see of the new page, since the claim's words may not lead to it."""
+        wanted = terms(claim)
+        units = [unit for passage in passages if passage.strip() for unit in self._units_in(passage)]
+        units.sort(key=lambda it: -len(wanted & self._terms(it.text)))
+        kept = list(filter(None, map(self._counterpart, units)))
+        added = [it for it in self._new.body if it in self._added]
+        notices = list(filter(self._is_notice, added))
+        groups: list[Iterable[Unit]] = [
+            (it for unit in units for it in self._in_place_of(unit, wanted)),
+            (it for now in kept for it in self._news_around(now, wanted)),
+            (it for now in kept if now.is_listed for it in self._new_entries(now)),
+            sorted((it for it in self._restating(wanted) if not it.is_stamp), key=lambda it: it.start),
+            notices,
+            # A notice's first sentence may only announce it.
+            (
+                it
+                for notice in notices
+                for it in takewhile(self._added.__contains__, self._new.beside(notice, 1))
+                if it.block == notice.block
+            ),
+            [] if units else added,
+        ]
+        # They take turns, so that much news of one kind cannot crowd out another.
+        turns = chain.from_iterable(zip_longest(*(islice(it, _MOST_NEWS) for it in groups)))
+        spans, longest = [], limit // 3
+        for unit in dict.fromkeys(filter(None, turns)):
+            if (size := min(unit.end - unit.start, longest)) <= limit:
+                spans.append((unit.start, unit.start + size))
+                limit -= size
         return spans
+
+    def _in_place_of(self, unit: Unit, wanted: frozenset[str]) -> Iterator[Unit]:
+        """What shows how a unit has changed: its new words, or its new heading or table header."""
+        old, new = self._old, self._new
+        if self._counterpart(unit) or (unit.is_stamp and not wanted & self._terms(unit.text)):
+            return
+        for now in self._new_by_words.get(old.shape(unit)[2], [])[:_MOST_COPIES]:
+            header = new.blocks[now.block][:1] if now.kind == "row" else []
+            if now.key == unit.key or now in self._added:
+                yield from [now, *header, *new.own_headings[now], *new.heading_above(now)]
+        for step in (-1, 1):
+            if anchor := next(filter(None, map(self._counterpart, old.beside(unit, step))), None):
+                yield from takewhile(self._added.__contains__, new.beside(anchor, -step))
+
+    def _new_entries(self, unit: Unit) -> list[Unit]:
+        """Those of its list or table, with new words before mere new figures."""
+        entries = (it for it in self._new.blocks[unit.block] if it in self._added)
+        return sorted(entries, key=lambda it: self._new.shape(it) in self._old_shapes)
+
+    @cached_property
+    def _new_by_words(self) -> dict[str, list[Unit]]:
+        found = defaultdict(list)
+        for unit in self._new.units:
+            found[self._new.shape(unit)[2]].append(unit)
+        return found
 
     def _units_in(self, passage: str) -> list[Unit]:
         """Those of every copy of it, as we cannot tell which was meant."""
@@ -170,7 +164,7 @@ class Comparison:
         lacks_figure = any(term.startswith("#") for term in missing)
         for unit in set(units).difference(body):
             supplies = has[unit] & missing
-            if (lacks_figure and supplies) or 2 * len(supplies) >= len(wanted) > 0:
+            if (supplies and (lacks_figure or unit in focused)) or 2 * len(supplies) >= len(wanted) > 0:
                 basis.add(unit)
         if not focused and 2 * len(wanted.difference(*(has[it] for it in basis))) >= len(wanted):
             basis.update(body)  # its words do not show where it rests, as in another language
@@ -185,7 +179,7 @@ class Comparison:
         now = after[bisect_left(before, unit.start, key=lambda it: it.start)]
         for heading in self._new.own_headings[now]:
             is_dated = heading.level > 1 and re.search(r"\b(?:19|20)\d\d\b", heading.text)
-            if self._old.own_headings[unit] or is_dated or LABEL.search(fold(heading.text)):
+            if self._old.own_headings[unit] or is_dated or stamps.is_label(fold(heading.text)):
                 return None
         return now
 
@@ -213,61 +207,102 @@ class Comparison:
                 return False
         return True
 
-    def _surroundings(self, unit: Unit) -> Iterator[Unit]:
-        """Its paragraph and the one on each side, with the short lines between, within its section."""
-        for step in (-1, 1):
+    def _news_around(self, unit: Unit, wanted: frozenset[str]) -> Iterator[Unit]:
+        """In its paragraph and the one on each side. A little further, only what may limit the claim."""
+        for step in (1, -1):
             last = None
             for other in self._new.beside(unit, step):
-                if (other.kind == "heading" and other.key in self._shared) or last not in (None, other.block):
+                is_beyond = last not in (None, other.block)
+                is_far = is_beyond and max(other.start - unit.end, unit.start - other.end) > _NEAR
+                if is_far or (other.kind == "heading" and other.key in self._shared):
                     break
-                if other.kind == "prose" and other.block != unit.block:
+                if (
+                    last is None
+                    and other.kind == "prose"
+                    and other.block != unit.block
+                    and not other.is_site_talk
+                ):
                     last = other.block
-                yield other
+                if self._is_news(other, wanted) and (not is_beyond or self._may_limit(other, wanted)):
+                    yield other
+
+    def _may_limit(self, unit: Unit, wanted: frozenset[str]) -> bool:
+        """Unlike another fact that was only given a new figure."""
+        is_revised = self._new.shape(unit) in self._old_shapes
+        return not is_revised and (stamps.is_specific(fold(unit.text)) or self._bears_on(unit, wanted))
 
     def _is_news(self, unit: Unit, wanted: frozenset[str]) -> bool:
         """Whether a unit beside a passage is new, and may bear on the claim."""
-        if unit not in self._added or self._has_only_ticked(unit, self._new, wanted):
+        if unit not in self._added or self._is_chatter(unit, self._new, wanted):
             return False
         if unit.kind == "prose":
             return True
         if unit.is_listed and self._new.shape(unit) in self._old_shapes:
             return False
         folded, shared = fold(unit.text), wanted & self._terms(unit.text)
-        if LABEL.search(folded) or "~~" in folded:
+        if stamps.is_label(folded) or "~~" in folded:
             return True
         if unit.kind == "heading":
             return False
-        has_figure = any(map(str.isdigit, folded))
         is_phrase = stamps.is_phrase(unit.text, shortest=4 if unit.is_listed else 2)
-        return bool(is_phrase or stamps.AMOUNT.search(folded) or len(shared) + has_figure > 1)
+        return bool(
+            is_phrase or stamps.is_qualifier(unit.text) or stamps.AMOUNT.search(folded) or len(shared) > 1
+        )
 
-    def _has_only_ticked(self, unit: Unit, page: _Version, wanted: frozenset[str]) -> bool:
+    def _bears_on(self, unit: Unit, wanted: frozenset[str]) -> bool:
+        """One word in common is chance, unless a figure or a limit comes with it."""
+        folded, shared = fold(unit.text), self._shared_words(unit, wanted)
+        return stamps.may_overturn(folded) or shared + stamps.is_specific(folded) > 1
+
+    def _shared_words(self, unit: Unit, wanted: frozenset[str]) -> int:
+        return sum(not term.startswith("#") for term in wanted & self._terms(unit.text))
+
+    def _is_incidental(self, unit: Unit, basis: set[Unit], wanted: frozenset[str]) -> bool:
+        """Whether a passage only happened to take it in, as it may the banner above a page's title."""
+        if unit.kind != "prose" or unit.is_stamp or self._is_chatter(unit, self._old, wanted):
+            return True
+        is_banner = unit.end <= self._old.title_at <= min((it.start for it in basis), default=0)
+        return is_banner and not self._bears_on(unit, wanted)
+
+    def _is_chatter(self, unit: Unit, page: Version, wanted: frozenset[str]) -> bool:
+        # Manuals give real advice as tips, so one is ignored only where it takes turns with others.
+        is_advice = page is self._new and not self._rotates and _TIP.match(fold(unit.text))
+        is_site_talk = unit.is_site_talk and not (is_advice or self._bears_on(unit, wanted))
+        return is_site_talk or self._has_only_ticked(unit, page, wanted)
+
+    def _has_only_ticked(self, unit: Unit, page: Version, wanted: frozenset[str]) -> bool:
         """Whether it is a date or counter in unknown words, of which only the figures have changed."""
         others = self._new_shapes if page is self._old else self._old_shapes
         if not (unit in self._removed or unit in self._added) or page.shape(unit) not in others:
             return False
-        shared = [term for term in wanted & self._terms(unit.text) if not term.startswith("#")]
+        folded, shared = fold(unit.text), self._shared_words(unit, wanted)
+        is_doubtful = stamps.may_overturn(folded) or QUALIFIER.search(folded)
+        if stamps.tells_of_a_change(folded) or (is_doubtful and not COUNTED.search(folded)):
+            return False
         if stamps.is_dated_or_counted(unit.text):
-            return len(shared) < 2
-        paragraph, folded = page.blocks[unit.block], fold(unit.text)
-        is_apart = paragraph[-1].end - paragraph[0].start <= _SHORT and all(
-            it.is_stamp or it in self._removed or it in self._added for it in paragraph
+            return shared < 2
+        line = (it for step in (-1, 1) for it in page.beside(unit, step) if it.line == unit.line)
+        is_apart = unit.line[1] - unit.line[0] <= _SHORT and all(
+            it in self._removed or it in self._added for it in line
         )
-        return is_apart and not (shared or stamps.AMOUNT.search(folded) or LABEL.search(folded))
+        return is_apart and not (shared or stamps.AMOUNT.search(folded) or SINCE.search(folded))
 
     def _is_notice(self, unit: Unit) -> bool:
         folded = fold(unit.text)
+        if unit.end <= self._new.title_at and not unit.is_stamp and stamps.tells_of_a_change(folded):
+            return True
         is_update = unit.kind == "prose" and not unit.is_stamp and _UPDATE.match(folded)
         return bool(NOTICE.search(folded) or (is_update and self._new.shape(unit) not in self._old_shapes))
 
     def _is_restated(self, wanted: frozenset[str], with_stamps: bool) -> bool:
-        """Whether new text anywhere has most of the claim's words, as a contradiction would."""
+        """Whether new text anywhere has most of the claim's words, or tells of a change in some of them."""
         return any(with_stamps or not it.is_stamp for it in self._restating(wanted))
 
     def _restating(self, wanted: frozenset[str]) -> list[Unit]:
         own = [term for term in wanted if not term.startswith("#")]
         hits = Counter(unit for term in own for unit in self._added_with.get(term, ()))
-        return [unit for unit, shared in hits.items() if shared > max(1, len(own) / 2)]
+        several = (unit for unit, shared in hits.items() if shared > 1)
+        return [it for it in several if hits[it] > len(own) / 2 or stamps.tells_of_a_change(fold(it.text))]
 
     @cached_property
     def _added_with(self) -> dict[str, list[Unit]]:
@@ -278,9 +313,3 @@ class Comparison:
                 for term in {term for term, _ in words(fold(unit.text))}:
                     found[term].append(unit)
         return found
-
-
-def _surplus(page: _Version, other: _Version) -> set[Unit]:
-    """The units that it has more often than the other."""
-    more = (units for it, units in page.copies.items() if len(units) > len(other.copies.get(it, ())))
-    return {unit for units in more for unit in units}

@@ -10,6 +10,7 @@ from typing import Literal
 
 from research_core.prose import sentences
 from research_core.prose.scripts import fold, length_in_words
+from research_core.prose.sentences import Span
 from research_runner.comparison import stamps
 
 Kind = Literal["prose", "fragment", "item", "row", "heading"]
@@ -27,6 +28,9 @@ _TYPOGRAPHY = str.maketrans(
     {"−": "-", "–": "-", "‑": "-", "≠": "<>", "≤": "<=", "≥": ">=", "⁻": "-", "×": "x"}
 )
 _TOKEN = re.compile(r"((?:(?<![^\W\d])-)?\.?\d+(?:[.,:/]\d+)*|-(?=[$€£¥])|!=)|([^\W\d_]+)|([^\w\s`^])")
+_OPENS_A_SENTENCE = re.compile(r"(?:The|This|These|Our|We|It|There|An?) [a-z]")
+_UNIT = re.compile(r"\d ?([kKmMGT][A-Za-z]{0,3})\b")  # mW is not MW, nor Mb MB
+_BANNER = 200  # characters of a line
 _WRAPPED = 30  # characters; a shorter line was ended on purpose
 _PROSE = 12  # words that make a sentence without a full stop
 
@@ -46,12 +50,16 @@ class Unit:
     """Of a heading."""
     header: str = ""
     """The key of its table's header, or of the item that it is nested in."""
+    line: Span = (0, 0)
+    """Its line, with those that were wrapped from it."""
+    is_site_talk: bool = False
+    """It reads like a greeting, an advert or a tip. Unlike a stamp, it counts if it bears on a claim."""
 
 
 def key_of(text: str) -> str:
-    """Without markup, case, spacing and punctuation, but with signs, decimals, symbols and cells."""
+    """Without markup, case, spacing and punctuation, but with signs, decimals, symbols, units and cells."""
     tokens = _TOKEN.findall(fold(_MARKUP.sub("", text).translate(_TYPOGRAPHY)))
-    return "".join(
+    return "".join(_UNIT.findall(text)) + "".join(
         f"{number} " if number else word or mark * (mark in "%‰" or unicodedata.category(mark)[0] == "S")
         for number, word, mark in tokens
     )
@@ -63,6 +71,8 @@ def units_of(text: str, most: int) -> list[Unit] | None:
     for line in _lines(text):
         cuts = [] if line.kind in ("row", "heading") else sentences.ends(text, line.start + 4, line.end)
         cuts = [at for at in cuts if not _INSIDE_A_DATE.match(text, at - 2)]
+        is_banner = line.kind in ("fragment", "item") and line.end - line.start <= _BANNER
+        is_aside = is_banner and stamps.is_aside_title(fold(line.text))
         for span in pairwise([line.start, *cuts, line.end]):
             start, end = sentences.trim(text, *span)
             own, kind = " ".join(text[start:end].split()), line.kind
@@ -80,9 +90,10 @@ def units_of(text: str, most: int) -> list[Unit] | None:
             if kind in ("fragment", "item") and (is_long or _SENTENCE.search(own[-60:])):
                 kind = "prose"
             is_listed = line.kind in ("item", "row")
-            units.append(
-                Unit(start, end, own, key, kind, line.block, stamped, is_listed, line.level, line.header)
-            )
+            unit = Unit(start, end, own, key, kind, line.block, stamped, is_listed, line.level, line.header)
+            unit.line = line.start, line.end
+            unit.is_site_talk = is_aside or (is_banner and stamps.is_site_talk(fold(own)))
+            units.append(unit)
     _mark_menus(units)
     return units
 
@@ -128,10 +139,12 @@ def _is_wrapped(line: Unit, following: str) -> bool:
         return False
     if following.lstrip()[0].islower():
         return True
-    is_long = len(line.text) >= _WRAPPED or line.end - line.start > len(line.text)
-    return is_long and not any(
-        stamps.is_dated_or_counted(it) and stamps.is_stamp(it) for it in (line.text, following)
-    )
+    if _OPENS_A_SENTENCE.match(following):
+        return False
+    is_joined = line.end - line.start > len(line.text)
+    if not is_joined and (len(line.text) < _WRAPPED or stamps.is_apart(line.text)):
+        return False
+    return not any(stamps.is_dated_or_counted(it) and stamps.is_stamp(it) for it in (line.text, following))
 
 
 def _mark_menus(units: list[Unit]) -> None:

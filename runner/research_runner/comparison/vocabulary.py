@@ -23,7 +23,7 @@ def _any_of(entries: str) -> re.Pattern[str]:
 def _either(patterns: list[str]) -> str:
     """Grouped by their first character, which is several times faster, and the longest first."""
     groups = groupby(sorted(patterns, key=lambda it: (it[0], -len(it))), lambda it: it[0])
-    return "|".join(f"{first}(?:{'|'.join(it[1:] for it in group)})" for first, group in groups)
+    return "|".join(f"{first}(?:{'|'.join(it[1:] for it in group)})" for first, group in groups) or "(?!)"
 
 
 DATED = _any_of("""
@@ -36,8 +36,7 @@ DATED = _any_of("""
     yayınlan* diperbarui cập_nhật обновл* опубликов* измен* отредактир* назад сегодня вчера оновл* опублік*
     ενημέρωση تحديث التحديث نشر النشر منذ עודכן अपडेट प्रकाशित 更新 发布 發布 發佈 发表 修改 编辑 公開 投稿
     天前 日前 小时前 分钟前 時間前 分前 수정 업데이트 입력 등록 작성 อัปเดต review verified deployed
-    correct_as_at upraveno
-    last_active frissítve
+    correct_as_at upraveno last_active frissítve build commit session
 """)
 COUNTED = _any_of("""
     view views viewed viewing pageviews hits visit* comment comments replies reply like likes liked share
@@ -48,7 +47,7 @@ COUNTED = _any_of("""
     wyświetl* odsłon* komentarz* görüntülen* yorum* dilihat lượt_xem просмотр* посетител* посещен*
     комментар* чтени* перегляд* коментар* προβολές مشاهد* المشاهدات تعليق* צפיות व्यूज़ देखा 阅读 閱讀 浏览
     瀏覽 访问 访客 点击 评论 評論 点赞 閲覧 アクセス コメント ビュー 조회 댓글 방문자 เข้าชม downloaded
-    downloads seen_by okun* dibaca
+    downloads seen_by okun* dibaca hit_count* ratings found_this_useful seen_this 👁 💬 👍
 """)
 TIME = _any_of("""
     january february march april may june july august september october november december jan feb mar apr
@@ -67,8 +66,8 @@ TIME = _any_of("""
     часа часов день дня дней недел* січня лютого березня квітня травня червня липня серпня вересня жовтня
     листопада грудня يناير فبراير مارس أبريل مايو يونيو يوليو أغسطس سبتمبر أكتوبر نوفمبر ديسمبر أيام ساعات
     دقائق जनवरी फ़रवरी मार्च अप्रैल मई जून जुलाई अगस्त सितंबर अक्टूबर नवंबर दिसंबर 年 月 日 時 时 分 秒 년
-    월 일 시간 분
-    március április május június július augusztus szeptember
+    월 일 시간 분 március április május június július augusztus szeptember morning afternoon evening tonight
+    moment*
 """)
 # What else a stamp may say.
 FILLER = _any_of("""
@@ -79,31 +78,32 @@ FILLER = _any_of("""
     volte fa laatst* keer senast sist ostatni* son terakhir последн* раз раза страниц* статья время дата
     года останн* آخر تاريخ عدد مرة अंतिम बार 最后 最後 最近 最終 时间 時間 日期 次数 本文 本页 ページ 記事
     次 量 数 數 回 件 条 人 于 於 已 被 约 約 최종 마지막 기사 회 수 개 전 ล่าสุด ครั้ง few couple due
-    senest kez kali naposledy
-    thread topic
+    senest kez kali naposledy thread topic two three four five six seven eight nine ten eleven twelve
+    several half
 """)
 # These make a line boilerplate whatever else it says.
 FURNITURE = _any_of("""
-    ^© all_rights_reserved we_use_cookies uses_cookies accept…cookies cookie_policy cookie_settings
-    cookie_preferences use_of_cookies by_continuing by_using_this_site our…newsletter your_inbox follow_us
-    ^share_this ^share_on ^skip_to ^back_to_top ^you_are_here ^powered_by ^was_this…helpful
-    thanks_for_reading ^download_our_app ^leave_a_comment ^tip_of_the_day ^quote_of_the_day ^filed_under
-    alle_rechte_vorbehalten verwende*_cookies nutz*_cookies unser*_newsletter ^lesen_sie_auch
-    droits_réservés utilis*_des_cookies notre_newsletter ^abonnez lire_aussi derechos_reservados
-    utiliza*_cookies usa*_cookies ^suscríbete direitos_reservados diritti_riservati utilizz*…cookie
-    ^iscriviti rechten_voorbehouden gebruik*_cookies права_защищены использу*…cookie* ^подпишитесь
-    ^подписывайтесь читайте_также الحقوق_محفوظة 版权所有 版權所有 使用…cookie ^分享到 ^相关阅读 無断転載
-    クッキーを使用 무단…금지 ^copyright_© ^copyright_(c) ^copyright_19 ^copyright_20 ^subscribe_to
-    ^subscribe_now ^subscribe_today ^subscribe_for ^subscribe_and ^sign_up_for ^sign_up_to ^sign_up_now
-    ^sponsored_by ^read_more_about ^support_our ^become_a_member ^enjoying_this ^like_what_you
-    free_articles_left ^join…others ^join…readers ^join…subscribers ^click_here ^you_may_also
-    ^you_might_also continues_below requires_javascript enable_javascript first_to_comment
-    ^comments_are_closed
-    continues_after_this ^get_the_app ^get_our_app ^listen_to_our comment_form_is_closed
+    ^© ©_19 ©_20 ^(c)_19 ^(c)_20
+    all_rights_reserved we_use_cookies uses_cookies accept…cookies cookie_policy cookie_settings
+    cookie_preferences use_of_cookies by_using_this_site our…newsletter your_inbox follow_us ^share_this
+    ^share_on ^skip_to ^back_to_top ^you_are_here ^powered_by ^was_this…helpful thanks_for_reading
+    ^download_our_app ^leave_a_comment ^filed_under alle_rechte_vorbehalten verwende*_cookies nutz*_cookies
+    unser*_newsletter ^lesen_sie_auch droits_réservés utilis*_des_cookies notre_newsletter ^abonnez
+    lire_aussi derechos_reservados utiliza*_cookies usa*_cookies ^suscríbete direitos_reservados
+    diritti_riservati utilizz*…cookie ^iscriviti rechten_voorbehouden gebruik*_cookies права_защищены
+    использу*…cookie* ^подпишитесь ^подписывайтесь читайте_также الحقوق_محفوظة 版权所有 版權所有 使用…cookie
+    ^分享到 ^相关阅读 無断転載 クッキーを使用 무단…금지 ^copyright_© ^copyright_(c) ^copyright_19
+    ^copyright_20 ^subscribe_now ^subscribe_today ^subscribe_for ^subscribe_and ^sign_up_now ^sponsored_by
+    ^read_more_about ^support_our ^become_a_member ^enjoying_this ^like_what_you free_articles_left
+    ^join…others ^join…readers ^join…subscribers ^you_may_also ^you_might_also continues_below
+    requires_javascript enable_javascript first_to_comment ^comments_are_closed continues_after_this
+    ^get_the_app ^get_our_app ^listen_to_our comment_form_is_closed by_continuing…agree ^subscribe_to_our
+    ^sign_up_for_our
 """)
 MENU = _any_of("""
     home homepage about about_us contact contact_us log_in login sign_in register search menu navigation
-    blog news careers privacy privacy_policy terms sitemap help faq shop share tweet print email facebook
+    blog news careers privacy privacy_policy terms sitemap archive archives
+    help faq shop share tweet print email facebook
     twitter linkedin whatsapp startseite kontakt impressum datenschutz anmelden teilen accueil connexion
     partager inicio contacto contato compartir contatti главная контакты войти меню поделиться الرئيسية 首页
     首頁 登录 关于我们 联系我们 ホーム お問い合わせ ログイン 홈 로그인
@@ -114,9 +114,10 @@ TEASERS = _any_of("""
     most_read most_popular most_viewed latest_news latest_posts recent_posts more_stories more_from_us
     top_stories read_more you_may_also_like you_might_also_like recommended_for_you meistgelesen
     mehr_zum_thema à_lire_aussi lo_más_leído leia_também leggi_anche читайте_также 相关阅读 相关文章
-    関連記事 관련기사 newsletter advertisement sponsored ad read_more read_also read_next also_read related
-    trending tags menu navigation previous next anzeige werbung publicité publicidad* pubblicità реклама
-    广告 広告 subscribe weather
+    関連記事 관련기사 newsletter advertisement sponsored ad read_also read_next also_read trending tags menu
+    navigation previous next anzeige werbung publicité publicidad* pubblicità реклама 广告 広告 subscribe
+    weather see_also further_reading recommended_reading latest_headlines latest_stories headlines
+    hot_topics elsewhere_on_the_site
 """)
 # These count anywhere on a page.
 NOTICE = _any_of("""
@@ -129,13 +130,40 @@ NOTICE = _any_of("""
     تصحيح 更正 勘误 撤稿 撤回 訂正 정정 updated_to_correct updated_to_clarify updated_to_reflect
     amended_to_correct
 """)
-# These count beside a passage, however short their line.
-LABEL = _any_of("""
+# These say that something is not as it was. They count near a passage, even in an advert.
+CHANGE = _any_of("""
     deprecat* obsolete outdated legacy archive* supersed* withdrawn discontinu* cancel* postpon* suspend*
     expired ended closed removed retired repealed revoked recalled unavailable unsupported sold_out
-    out_of_stock end_of_life eol no_longer not no_more never except* only until former* old previously draft
-    false wrong incorrect disputed misleading invalid void warning paused delayed rescheduled waived
-    veraltet ausverkauft eingestellt abgesagt geschlossen nicht épuisé annulé* fermé* supprimé* obsolet*
-    agotado cerrado ya_no esgotado esaurito annullato uitverkocht verouderd устарел* отмен* закрыт* не нет
-    ملغى 弃用 废弃 售罄 取消 停产 不再 过期 廃止 非推奨 完売 終了 中止 품절 중단 폐지 종료
+    out_of_stock end_of_life eol no_longer no_more false wrong incorrect disputed misleading invalid void
+    paused delayed rescheduled waived veraltet ausverkauft eingestellt abgesagt geschlossen épuisé annulé*
+    fermé* supprimé* obsolet* agotado cerrado ya_no esgotado esaurito annullato uitverkocht verouderd
+    устарел* отмен* закрыт* ملغى 弃用 废弃 售罄 取消 停产 不再 过期 廃止 非推奨 完売 終了 中止 품절 중단
+    폐지 종료 changed raised lowered increase* decrease* reduced doubled halved gone_up gone_down abolish*
+    scrapped dropped replaced reversed overturned denied exempt* closes ends expires applies anymore
+    under_review in_error
+    out_of_date
+""")
+# These count in a short line beside a passage.
+QUALIFIER = _any_of("""
+    not never except* only until former* old previously draft warning nicht не нет unless extra plus
+""")
+# A site that talks of itself or to its visitor. Content has these too, so a claim's words outweigh them.
+SITE_TALK = _any_of("""
+    ^welcome_to ^welcome_back ^welcome, ^welcome! ^hello ^hi ^good_morning ^good_afternoon ^good_evening
+    ^thanks_for ^thank_you our_site our…website this_website our…podcast our_blog newsletter* mailing_list
+    cookies your_privacy manage…preferences accept_or ^log_in ^sign_in please_log_in please_sign_in ^find_us
+    ^like_us ^subscribe…! ^sign_up…! ^click_here %_off sale: sale…! free_shipping free_returns free_delivery
+    ^buy…! ^shop…! ^save…! ^try…! ^get…! ^join…! ^discover…! ^visit…! ^check_out ^don't_miss sunny cloudy
+    ^willkommen ^bienvenue ^bienvenid*
+    menu: tip: offer: story: links: also_viewed more_from our_app donate donation ^learn_more ^got_it
+    ^print_this ^rate_this ^weather_in ^subscribe…week* ^subscribe…updates ^sign_up…updates ^sign_up…alerts
+""")
+# What such a line may begin with.
+ASIDES = _any_of("""
+    tip tips pro_tip did_you_know fact fun_fact quote word joke photo picture thought deal promo* offer
+    special_offer featured
+""")
+# These tie a date to a fact.
+SINCE = _any_of("""
+    from since after before effective starting ab seit bis depuis dès desde hasta dal vanaf
 """)
