@@ -8,11 +8,11 @@ from research_cli.errors import Failure
 
 def confirm(question: str) -> None:
     """Return only on a yes, from the terminal or from whatever else stdin is."""
-    print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
     # asyncio's own handler would only note a Ctrl-C, and go on waiting for the line.
     handler = signal.signal(signal.SIGINT, signal.default_int_handler)
     answer = b""
     try:
+        print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
         answer = sys.stdin.buffer.readline(1000) if sys.stdin else b""
     finally:
         signal.signal(signal.SIGINT, handler)
