@@ -8,7 +8,15 @@ from research_core.api.changes import Changes
 from research_core.api.status import Phase
 from research_core.api.task import ResearchTask, TaskSpec
 from research_core.kube.client import TASKS, ApiError
-from research_core.kube.tasks import NotPublishedError, Tasks, finished, is_origin, spec_from
+from research_core.kube.tasks import (
+    NotPublishedError,
+    Tasks,
+    finished,
+    has_report,
+    is_origin,
+    is_retry,
+    spec_from,
+)
 from research_gateway.problems import Problem
 
 Kind = Literal["refresh", "reissue", "revision"]
@@ -19,15 +27,6 @@ def kind_of(task: ResearchTask) -> Kind | None:
     if (origin := task.spec.from_) and task.spec.revises_report:
         return "refresh" if origin.refresh else "reissue"
     return "revision" if task.status.changes else None
-
-
-def is_retry(task: ResearchTask) -> bool:
-    origin = task.spec.from_
-    return origin is not None and not (origin.checkpoint or origin.refresh or task.spec.brief())
-
-
-def has_report(task: ResearchTask) -> bool:
-    return task.status.phase in (Phase.SUCCEEDED, Phase.PARTIAL)
 
 
 def require_report(task: ResearchTask, verb: str) -> None:
@@ -52,7 +51,10 @@ async def with_changes(tasks: Tasks, name: str) -> ResearchTask:
 
 
 async def changes_of(tasks: Tasks, name: str) -> Changes:
-    if (changes := (await tasks.evidence(await with_changes(tasks, name))).changes) is None:
+    task = await with_changes(tasks, name)
+    if not finished(task):
+        raise NotPublishedError(f"{name} has no changes yet: it is {task.status.phase or Phase.PENDING}")
+    if (changes := (await tasks.evidence(task)).changes) is None:
         raise NotPublishedError(f"{name} has no changes: its evidence does not list them")
     return changes
 

@@ -16,8 +16,8 @@ from research_core.api.names import SCHEDULE_LABEL
 from research_core.api.status import ChangeCounts, Phase
 from research_core.api.task import ResearchTask
 from research_core.kube.client import TASKS, ApiError, Object
-from research_core.kube.tasks import Tasks, finished, is_origin, parse
-from research_gateway.revisions import has_report, is_retry, kind_of
+from research_core.kube.tasks import Tasks, finished, has_report, is_origin, is_retry, parse
+from research_gateway.revisions import kind_of
 
 PAGE_SIZE, MOST_PAGES = 500, 4
 """How much of a namespace is read, where the API server cannot select tasks by their origin."""
@@ -27,6 +27,8 @@ _MOST_LOOKUPS = 10
 @dataclass(frozen=True)
 class Successor:
     task: ResearchTask
+    read_at: datetime
+    """When its sources were read. A reissue reads nothing again, so it is as fresh as the report it mends."""
     withdrawn: tuple[str, ...] = ()
     """The pages that it does without, if only reissues lead to it. A refresh may have cited others since."""
 
@@ -54,7 +56,7 @@ async def of(
     try:
         # The runs between the two may be deleted, so no chain need lead there.
         if last_of_watch and (last := await _if_later(tasks, last_of_watch, task)):
-            found.append(Successor(last))
+            found.append(Successor(last, _time_of(last)))
         async for it in _descendants(origins, task, through_runs=not last_of_watch):
             found.append(it)
     except ApiError as error:
@@ -62,7 +64,7 @@ async def of(
             raise
         origins.is_complete = error.status == 403
     # Of two in one second, the one that was found later is further down the chain, and so the newer.
-    newest_first = sorted(found, key=lambda it: _time_of(it.task))[::-1]
+    newest_first = sorted(found, key=lambda it: (it.read_at, len(it.withdrawn), _time_of(it.task)))[::-1]
     reports = [it for it in newest_first if has_report(it.task)]
     under_way = [it for it in newest_first if not finished(it.task)]
     latest = reports[0].task if reports else None
@@ -126,7 +128,7 @@ async def _descendants(
     origins: _Origins, task: ResearchTask, *, through_runs: bool
 ) -> AsyncIterator[Successor]:
     """The task's own successors, then theirs, and so on, following the newest first."""
-    first = Successor(task)
+    first = Successor(task, _time_of(task))
     waiting, seen = [first], {task.metadata.uid}
     for _ in range(_MOST_LOOKUPS):
         if not waiting:
@@ -144,13 +146,13 @@ async def _descendants(
 
 def _successor(made: ResearchTask, source: Successor, *, is_direct: bool) -> Successor | None:
     """None for a follow-up, a rewind, or more research."""
-    kind, sources = kind_of(made), made.spec.sources
-    if kind == "reissue" and sources and (is_direct or source.withdrawn):
-        return Successor(made, tuple(dict.fromkeys([*source.withdrawn, *sources.exclude_urls])))
+    if (kind := kind_of(made)) == "reissue":
+        pages = [*source.withdrawn, *made.spec.excluded_urls] if is_direct or source.withdrawn else []
+        return Successor(made, source.read_at, tuple(dict.fromkeys(pages)))
     # A retry goes on with a refresh or a reissue that failed or was cut short.
     if is_retry(made) and not is_direct and source.task.status.phase is not Phase.SUCCEEDED:
-        return Successor(made, source.withdrawn)
-    return Successor(made) if kind else None
+        return Successor(made, source.read_at if source.withdrawn else _time_of(made), source.withdrawn)
+    return Successor(made, _time_of(made)) if kind else None
 
 
 async def _if_later(tasks: Tasks, name: str, task: ResearchTask) -> ResearchTask | None:

@@ -43,6 +43,8 @@ def _lines(finding: Finding) -> Iterator[str]:
         yield f"  {counted(finding.shared, 'claim cites', 'claims cite')} it beside another source."
     if finding.reissue:
         yield f"  Already reissued as {finding.reissue.metadata.name} ({_phase(finding.reissue)})."
+    elif finding.replaced_by:
+        yield f"  Replaced by {finding.replaced_by.metadata.name}, so it gets no reissue of its own."
     elif finding.is_own_reissue:
         yield "  This is already a reissue without it, and could not mend those claims."
 
@@ -97,4 +99,6 @@ def _report(finding: Finding, created: ResearchTask | None, error: str | None) -
             "phase": _phase(reissue),
             "created": bool(created),
         }
+    elif finding.replaced_by:
+        report["replacedBy"] = finding.replaced_by.metadata.name
     return report | ({"error": error} if error else {})

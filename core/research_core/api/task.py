@@ -174,12 +174,21 @@ class TaskSpec(Brief):
         return not self.brief().keys() <= {"sources"}
 
     @property
+    def is_refresh(self) -> bool:
+        return bool(self.from_ and self.from_.refresh)
+
+    @property
     def revises_report(self) -> bool:
         """Whether it brings the report in `from` up to date, or mends it without some pages."""
-        origin, excludes = self.from_, bool(self.sources and self.sources.exclude_urls)
+        origin = self.from_
         if origin is None or origin.checkpoint or self._asks_for_another_report:
             return False
-        return bool(origin.refresh) or excludes
+        return self.is_refresh or bool(self.excluded_urls)
+
+    @property
+    def excluded_urls(self) -> list[str]:
+        """Its own, without those that it inherits."""
+        return self.sources.exclude_urls if self.sources else []
 
     @model_validator(mode="after")
     def _excludes_few_enough(self) -> Self:
@@ -225,7 +234,8 @@ class ResearchTask(Model):
         inherited, origin = self.status.question or "", self.spec.from_
         if len(inherited) == QUESTION_LENGTH:
             inherited += "…"
-        return self.spec.prompt or inherited or f"More research from {origin and origin.task}"
+        what = "A new version of" if self.spec.revises_report else "More research from"
+        return self.spec.prompt or inherited or f"{what} {origin and origin.task}"
 
     @property
     def is_probe(self) -> bool:

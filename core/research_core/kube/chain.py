@@ -17,7 +17,7 @@ from research_core.api.status import QUESTION_LENGTH, Phase
 from research_core.api.task import ResearchTask, TaskSpec
 from research_core.kube.client import Object
 from research_core.kube.schedules import WATCH_ANNOTATION, Basis, is_run_of, question_hash, reissue_of
-from research_core.kube.tasks import finished, parse
+from research_core.kube.tasks import finished, has_report, parse
 from research_core.text import clean
 
 SOURCE_FAILURES = (Reason.SOURCE_NOT_FOUND, Reason.NOTHING_TO_REFRESH)
@@ -51,24 +51,26 @@ def chain_of(schedule: ResearchSchedule, tasks: Iterable[Object]) -> Chain:
     """`tasks` has the schedule's own, the one in its template's `from`, and that one's reissues."""
     family = _Family(schedule, tasks)
     members = sorted(filter(family.is_member, family.tasks.values()), key=family.age)
-    reports = [task for task in members if _has_report(task)]
+    reports = [task for task in members if has_report(task)]
     unfinished = [task for task in members if not finished(task)]
     unrefreshable = family.unrefreshable(reports)
     usable = [task for task in reports if _name(task) not in unrefreshable]
 
     problem = None if usable else family.problem(unrefreshable)
     last = usable[-1] if usable else None if problem else family.first_report
-    heeded = {url for task in family.lineage(last) for url in _excluded(task)} if last else set()
+    heeded = {url for task in family.lineage(last) for url in task.spec.excluded_urls} if last else set()
     # A run that was under way during a reissue goes on from the report that still has those pages.
     unheeded = [
-        task for task in reports if last and family.is_reissue(task) and not heeded >= set(_excluded(task))
+        task
+        for task in reports
+        if last and family.is_reissue(task) and not heeded >= set(task.spec.excluded_urls)
     ]
     awaited = [_origin(task) for task in [*family.runs, *unfinished] if not finished(task)]
     needed = [_name(usable[-1]) if usable else family.start, *map(_name, unheeded), *awaited]
     newest = max([*usable, *unfinished], key=family.age, default=last)
     return Chain(
         last_report=_name(last) if last else None,
-        excluded=[url for task in unheeded for url in _excluded(task) if url not in heeded],
+        excluded=[url for task in unheeded for url in task.spec.excluded_urls if url not in heeded],
         unfinished=[_name(task) for task in unfinished],
         newest=_name(newest) if newest else None,
         needed=frozenset(filter(None, needed)),
@@ -86,7 +88,7 @@ class _Family:
         origin = self._template.from_
         self.start = origin.task if origin else None
         """The task in the template's `from`."""
-        self._refreshes_start = bool(origin and origin.refresh)
+        self._refreshes_start = self._template.is_refresh
         self.tasks: dict[str, ResearchTask] = {}
         self._own: set[str] = set()
         self._reissues: set[str] = set()
@@ -173,7 +175,7 @@ class _Family:
     def unrefreshable(self, reports: Sequence[ResearchTask]) -> set[str]:
         """The reports that exist, and that a run could not start from."""
         sources = (self.source(run) for run in self.runs if run.status.reason in SOURCE_FAILURES)
-        found = {_name(source) for source in sources if source and _has_report(source)}
+        found = {_name(source) for source in sources if source and has_report(source)}
         found |= set(self._status.unrefreshable or []) & self.tasks.keys()
         read_at = {_name(task): self.age(task)[0] for task in reports}
         if self.start is None and (lost := [time for name, time in read_at.items() if name in found]):
@@ -204,14 +206,6 @@ def _name(task: ResearchTask) -> str:
 
 def _origin(task: ResearchTask) -> str | None:
     return task.spec.from_.task if task.spec.from_ else None
-
-
-def _excluded(task: ResearchTask) -> list[str]:
-    return task.spec.sources.exclude_urls if task.spec.sources else []
-
-
-def _has_report(task: ResearchTask) -> bool:
-    return task.status.phase in (Phase.SUCCEEDED, Phase.PARTIAL)
 
 
 def _created(task: ResearchTask) -> datetime:

@@ -15,7 +15,7 @@ from research_core.api.budget import Budget
 from research_core.api.evidence import Evidence
 from research_core.api.inheritance import brief_of
 from research_core.api.published import Step
-from research_core.api.status import QUESTION_LENGTH
+from research_core.api.status import QUESTION_LENGTH, Phase
 from research_core.api.task import Origin, ResearchTask, Sources, TaskSpec
 from research_core.kube import artifacts
 from research_core.kube.client import CONFIG_MAPS, TASKS, ApiError, Kube, Object
@@ -42,6 +42,16 @@ def parse(model: type[M], body: object) -> M:
 
 def finished(task: ResearchTask) -> bool:
     return task.status.phase is not None and task.status.phase.finished
+
+
+def has_report(task: ResearchTask) -> bool:
+    return task.status.phase in (Phase.SUCCEEDED, Phase.PARTIAL)
+
+
+def is_retry(task: ResearchTask) -> bool:
+    """Whether it goes on with the task in its `from`, and asks for nothing else."""
+    origin = task.spec.from_
+    return origin is not None and not (origin.checkpoint or origin.refresh or task.spec.brief())
 
 
 def is_origin(made: datetime | None, task: ResearchTask) -> bool:

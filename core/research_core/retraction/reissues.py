@@ -1,5 +1,6 @@
 """The task that reissues a report without a retracted source."""
 
+import re
 from collections.abc import Container
 from hashlib import sha256
 from itertools import count
@@ -18,7 +19,8 @@ def addresses(finding: Finding) -> tuple[list[str], list[str]]:
     Pages that were read and not cited are excluded too, or a claim could be mended from them. They come last,
     so they are the first to be left over.
     """
-    urls = list(dict.fromkeys(source.url for source in [*finding.cited, *finding.uncited]))
+    cited, uncited = ([source.url for source in it] for it in (finding.cited, finding.uncited))
+    urls = list(dict.fromkeys([*cited, *finding.withdrawn, *uncited]))
     return urls[:MAX_EXCLUDED_URLS], urls[MAX_EXCLUDED_URLS:]
 
 
@@ -41,7 +43,8 @@ def _name(source: ResearchTask, excluded: list[str], taken: Container[str]) -> s
     """Not random, so that two people who retract a source at the same time make one task between them."""
     seeds = ("\n".join([source.metadata.uid, str(attempt), *excluded]) for attempt in count())
     suffixes = (f"-reissue-{sha256(seed.encode(errors='replace')).hexdigest()[:5]}" for seed in seeds)
-    names = (child_name(source.metadata.name, suffix, limit=LABEL_LENGTH) for suffix in suffixes)
+    stem = re.sub("-reissue-[0-9a-f]{5}$", "", source.metadata.name)  # or each retraction would lengthen it
+    names = (child_name(stem, suffix, limit=LABEL_LENGTH) for suffix in suffixes)
     return next(name for name in names if name not in taken)
 
 

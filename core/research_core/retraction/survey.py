@@ -3,7 +3,7 @@
 import asyncio
 import zlib
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from pydantic import ValidationError
@@ -13,7 +13,15 @@ from research_core.api.evidence import Claim, Evidence, Source
 from research_core.api.status import Phase
 from research_core.api.task import MAX_EXCLUDED_URLS, ResearchTask
 from research_core.kube.client import TASKS, ApiError, Object
-from research_core.kube.tasks import NotPublishedError, Tasks, finished, is_origin, parse
+from research_core.kube.tasks import (
+    NotPublishedError,
+    Tasks,
+    finished,
+    has_report,
+    is_origin,
+    is_retry,
+    parse,
+)
 from research_core.retraction.targets import Target
 from research_core.urls import DomainRules
 
@@ -39,6 +47,10 @@ class Finding:
     """How many claims cite it beside another source."""
     reissue: ResearchTask | None
     """The task that already reissues this report without the target."""
+    replaced_by: ResearchTask | None
+    """A finished reissue without other sources. That is the report to mend, or those would come back."""
+    withdrawn: list[str]
+    """The pages that other reissues of this report leave out, be they under way or failed."""
 
     @property
     def name(self) -> str:
@@ -51,7 +63,7 @@ class Finding:
 
     @property
     def needs_reissue(self) -> bool:
-        return self.reissue is None and not self.is_own_reissue
+        return not (self.reissue or self.replaced_by or self.is_own_reissue)
 
 
 @dataclass(frozen=True)
@@ -158,6 +170,7 @@ def _finding(
     alone = [claim for claim in citing if others.isdisjoint(claim.sources)]
     # No reissue can exclude more. If others are cited still, it is that one's report which needs another.
     reissues = (it for it in _made_from(task, copies) if _leaves_out(it, cited[:MAX_EXCLUDED_URLS]))
+    earlier = list(filter(_is_reissue, _made_from(task, copies)))
     return Finding(
         task=task,
         owners=owners,
@@ -165,8 +178,21 @@ def _finding(
         uncited=[source for source in evidence.sources if source.id in others and target.covers(source)],
         alone=alone,
         shared=len(citing) - len(alone),
-        reissue=_first_not_failed(list(reissues), copies),
+        reissue=next(_standing(list(reissues), copies), None),
+        replaced_by=next(filter(has_report, _standing([*earlier, *_fuller(task, copies)], copies)), None),
+        withdrawn=[url for it in earlier for url in it.spec.excluded_urls],
     )
+
+
+def _is_reissue(task: ResearchTask) -> bool:
+    return task.spec.revises_report and not task.spec.is_refresh
+
+
+def _fuller(task: ResearchTask, copies: Copies) -> list[ResearchTask]:
+    """For a reissue, those of the same report that leave out more, as after two retractions in a row."""
+    siblings = copies.get(task.spec.from_.task, ()) if task.spec.from_ and _is_reissue(task) else ()
+    own = set(task.spec.excluded_urls)
+    return [it for it in siblings if _is_reissue(it) and set(it.spec.excluded_urls) > own]
 
 
 def _made_from(task: ResearchTask, copies: Copies) -> list[ResearchTask]:
@@ -175,25 +201,17 @@ def _made_from(task: ResearchTask, copies: Copies) -> list[ResearchTask]:
 
 
 def _leaves_out(task: ResearchTask, sources: Sequence[Source]) -> bool:
-    if not (task.spec.revises_report and task.spec.sources):
-        return False
-    rules = DomainRules(exclude_urls=task.spec.sources.exclude_urls)
-    return all(rules.excludes_url(source.url) for source in sources)
+    rules = DomainRules(exclude_urls=task.spec.excluded_urls)
+    return task.spec.revises_report and all(rules.excludes_url(source.url) for source in sources)
 
 
-def _first_not_failed(attempts: list[ResearchTask], copies: Copies) -> ResearchTask | None:
-    """A plain retry of a failed reissue goes on with it, and so counts in its place."""
+def _standing(attempts: list[ResearchTask], copies: Copies) -> Iterator[ResearchTask]:
+    """Those that have not failed. A plain retry goes on with a failed one, and so counts in its place."""
     tried: set[str] = set()
     while attempts:
         task = attempts.pop(0)
         if task.status.phase is not Phase.FAILED and not task.metadata.deletion_timestamp:
-            return task
-        if task.metadata.name not in tried:  # two tasks can name each other in `from`
+            yield task
+        elif task.metadata.name not in tried:  # two tasks can name each other in `from`
             tried.add(task.metadata.name)
-            attempts += [it for it in _made_from(task, copies) if _is_plain_retry(it)]
-    return None
-
-
-def _is_plain_retry(task: ResearchTask) -> bool:
-    origin = task.spec.from_
-    return origin is not None and not (origin.checkpoint or origin.refresh or task.spec.brief())
+            attempts += [it for it in _made_from(task, copies) if is_retry(it)]

@@ -10,10 +10,10 @@ from research_core.api.changes import Change, Changes, LostSource, Quoted
 from research_core.api.evidence import UNSUPPORTED_MARK, Basis, Claim, Evidence, Passage, Verdict
 from research_core.api.status import ChangeCounts, Citations, Phase, Unread
 from research_core.api.task import ResearchTask
+from research_core.kube.tasks import has_report
 from research_core.report.changes import summary
 from research_core.report.labels import MEANINGS
 from research_core.text import clean, one_line
-from research_gateway import revisions
 from research_gateway.mcp import state
 from research_gateway.mcp.arguments import GetReport
 from research_gateway.mcp.caller import Caller
@@ -88,7 +88,7 @@ Item = str | CheckedClaim | CitedSource | Change | LostSource
 async def get_report(caller: Caller, given: GetReport) -> Report:
     tasks = caller.tasks(given.namespace)
     task = await state.find(tasks, given.name)
-    if not revisions.has_report(task):
+    if not has_report(task):
         step = f"There is no report{'' if task.status.phase is Phase.FAILED else ' yet'}."
         phase = state.phase_of(task)
         return Report(name=given.name, ready=False, phase=phase, next=f"{step} {state.next_step(task)}")

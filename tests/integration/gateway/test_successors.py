@@ -6,7 +6,7 @@ from lxml import html
 from research_core.kube.client import Kube
 from research_core.kube.tasks import Tasks
 from research_gateway import successors
-from tests.integration.gateway.harness import PATIENCE
+from tests.integration.gateway.harness import EDIT, PATIENCE
 from tests.integration.gateway.refreshing import WITHDRAWN, hours_ago, refresh, reissue, with_changes
 from tests.integration.gateway.visiting import sign_in, words
 from tests.support.processes import eventually
@@ -73,6 +73,27 @@ def test_a_chain_of_refreshes_leads_to_its_last_report(visitor, team, operator, 
     # The source that it withdraws may be one that only the refresh found.
     operator.finish(reissue(team, "without", "third"), completionTime=hours_ago(-1))
     assert pointers() == {"newer": ["without", "fourth"]}
+
+
+def test_the_order_in_which_reissues_finish_does_not_decide_where_a_page_points(team, operator, pointers):
+    operator.finish(refresh(team, "second", "first"), completionTime=hours_ago(-1))
+    both = {"sources": {"excludeUrls": [WITHDRAWN, "https://b.example/"]}, "from": {"task": "first"}}
+    operator.finish(team.create("without-both", prompt=None, **both), completionTime=hours_ago(-2))
+    operator.finish(reissue(team, "second-without", "second"), completionTime=hours_ago(-3))
+    operator.finish(reissue(team, "without", "first"), completionTime=hours_ago(-4))
+    assert pointers() == {"reissued": ["without-both"], "newer": ["second-without"]}
+
+
+def test_a_reissued_report_offers_no_refresh_or_watch_that_would_cite_the_source_again(visitor, team):
+    sign_in(visitor, team.token(*EDIT, watches=True))
+
+    def buttons():
+        page = html.fromstring(visitor.get(f"{team.pages}/first").text)
+        return {"Refresh", "Watch this"} & set(page.xpath("//button/text()"))
+
+    assert buttons() == {"Refresh", "Watch this"}
+    reissue(team, "without", "first")
+    eventually(lambda: not buttons(), PATIENCE)
 
 
 def test_a_failure_replaces_nothing_until_a_retry_finishes_it(team, operator, pointers):

@@ -130,3 +130,27 @@ async def test_past_the_limit_cited_pages_go_first_and_the_report_is_still_reiss
     assert (excluded[0], len(excluded), len(left_over)) == (urls[cited[0] - 1], 200, 50)
     kube.add("new", spec=without(*excluded))
     assert not (await kube.survey()).findings[0].needs_reissue
+
+
+@pytest.mark.parametrize("phase", ["Succeeded", "Partial"])
+async def test_a_second_retraction_mends_the_first_reissue_and_only_lists_the_original(kube, phase):
+    kube.add("old", CITING)
+    kube.add("reissued", CITING, spec=without(GOOD), phase=phase)
+    old, reissued = (await kube.survey()).findings
+    assert (old.needs_reissue, old.replaced_by.metadata.name) == (False, "reissued")
+    assert reissued.needs_reissue
+
+
+@pytest.mark.parametrize("phase", ["Running", "Failed"])
+async def test_a_reissue_also_leaves_out_what_an_earlier_one_has_yet_to(kube, phase):
+    kube.add("old", CITING)
+    kube.add("reissued", spec=without(GOOD), phase=phase)
+    [old] = (await kube.survey()).findings
+    assert (old.needs_reissue, reissues.addresses(old)[0]) == (True, [BAD, GOOD])
+
+
+async def test_of_two_reissues_of_one_report_only_that_which_leaves_out_more_is_mended(kube):
+    kube.add("first", CITING, spec=without(GOOD))
+    kube.add("second", CITING, spec=without(GOOD, f"{GOOD}more"))
+    kube.add("refreshed", CITING, spec={"from": {"task": "old", "refresh": True}})
+    assert [it.name for it in (await kube.survey()).findings if it.needs_reissue] == ["refreshed", "second"]
