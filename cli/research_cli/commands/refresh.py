@@ -3,6 +3,7 @@ from typing import Any
 from research_cli import options
 from research_cli.cluster import Cluster
 from research_cli.errors import Failure
+from research_cli.output import remark
 from research_cli.verb import verb
 
 
@@ -19,8 +20,10 @@ async def refresh(cluster: Cluster, task: str, **flags: Any) -> None:
     from research_cli.starting import start_from
     from research_core.api.status import Phase
     from research_core.kube.tasks import finished
+    from research_core.kube.watches import Watches
 
-    source = await (await cluster.tasks()).get(task)
+    tasks = await cluster.tasks()
+    source = await tasks.get(task)
     if not finished(source):
         phase, wait = source.status.phase or Phase.PENDING, cluster.command("watch", task)
         raise Failure(f"{task} has no report to refresh yet: it is {phase}. To wait for it: {wait}")
@@ -29,4 +32,10 @@ async def refresh(cluster: Cluster, task: str, **flags: Any) -> None:
         raise Failure(f"{task} has no report to refresh: it failed. To go on from there: {again}")
     if source.status.report is None:
         raise Failure(f"{task} has no report to refresh: it finished without one")
+    if watch := await Watches(tasks.kube, tasks.namespace).leading_from(source):
+        name = watch.metadata.name
+        remark(
+            f"The watch {name} goes on from {task}, not from this refresh, and will tell of the same "
+            f"changes. To run the watch now: {cluster.command('trigger', name)}"
+        )
     await start_from(cluster, source, flags, refresh=True)

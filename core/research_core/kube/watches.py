@@ -13,7 +13,7 @@ from research_core.api.schedule import ResearchSchedule
 from research_core.api.status import QUESTION_LENGTH
 from research_core.api.task import ResearchTask
 from research_core.kube.client import SCHEDULES, TASKS, ApiError, Kube, Object
-from research_core.kube.schedules import triggered_task
+from research_core.kube.schedules import is_watch, triggered_task
 from research_core.kube.tasks import parse, spec_from
 from research_core.text import one_line
 
@@ -147,6 +147,29 @@ class Watches:
             await self._run_at_once(body)
         return parse(ResearchSchedule, body), True
 
+    async def leading_from(self, task: ResearchTask) -> ResearchSchedule | None:
+        """The watch whose next run would refresh this report, if the caller may know of it."""
+        try:
+            watches = await self.all()
+        except ApiError as error:
+            if error.status != 403:
+                raise
+            return None
+        return next((it for it in watches if it.status.last_report == task.metadata.name), None)
+
+    async def run_now(self, watch: ResearchSchedule, key: str) -> str:
+        """The name of the run that is under way, or else of a new one. The same key makes no second."""
+        if watch.status.active:
+            return watch.status.active[0]
+        name = child_name(watch.metadata.name, f"-manual-{sha256(key.encode()).hexdigest()[:6]}")
+        body = await self.kube.request("GET", SCHEDULES.path(self.namespace, watch.metadata.name))
+        try:
+            await self.kube.create(TASKS, self.namespace, triggered_task(body, name))
+        except ApiError as error:
+            if error.reason != "AlreadyExists":
+                raise
+        return name
+
     async def pause(self, name: str, paused: bool) -> ResearchSchedule:
         await self.get(name)
         body = await self.kube.patch(SCHEDULES, self.namespace, name, {"spec": {"suspend": paused}})
@@ -187,4 +210,4 @@ def _is_ending(body: Object) -> bool:
 
 
 def _is_watch(body: Object) -> bool:
-    return body["spec"].get("report") == "Changes" and not _is_ending(body)
+    return is_watch(body) and not _is_ending(body)

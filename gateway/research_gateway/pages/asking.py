@@ -11,6 +11,7 @@ from research_core.api.task import MAX_FILES, MAX_FILES_BYTES, ResearchTask, Sou
 from research_core.kube import uploads
 from research_core.kube.client import ApiError
 from research_core.kube.tasks import Tasks, spec_from
+from research_core.kube.watches import Watches
 from research_gateway import access, attachments, guard, multipart, profiles, revisions
 from research_gateway.access import TaskName
 from research_gateway.multipart import File
@@ -122,7 +123,16 @@ async def follow_up(request: Request, tasks: VisitorsTasks, name: TaskName) -> R
 
 @router.post("/tasks/{name}/refresh", dependencies=_PROVEN)
 async def refresh(request: Request, tasks: VisitorsTasks, name: TaskName) -> Response:
-    return await _start(tasks, revisions.refresh_of(await tasks.get(name)), await forms.values_of(request))
+    source, values = await tasks.get(name), await forms.values_of(request)
+    spec, watches = revisions.refresh_of(source), Watches(tasks.kube, tasks.namespace)
+    # Beside its watch, a refresh would find changes that the watch's next run then tells of again.
+    if watch := await watches.leading_from(source):
+        try:
+            return see(tasks_url(tasks.namespace, await watches.run_now(watch, forms.name_of(spec, values))))
+        except ApiError as error:
+            if error.status != 403:  # a watch's run takes more rights than a task of one's own
+                raise
+    return await _start(tasks, spec, values)
 
 
 @router.post("/tasks/{name}/continue", dependencies=_PROVEN)

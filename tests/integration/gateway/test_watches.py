@@ -69,6 +69,20 @@ def test_the_form_as_it_stands_makes_a_weekly_watch_and_only_one(visitor, token,
     assert "A watch refreshes this report next" in words(report)  # in the question before deleting it
 
 
+def test_refresh_on_a_watchs_last_report_runs_the_watch_once(visitor, token, team):
+    schedule_status(team, schedule(team, "weekly", REFRESH), lastReport="first")
+    shown = form_in(visitor.get(f"{team.pages}/first"), "/refresh")
+    (page,) = {send(visitor, shown).url.path for _ in range(2)}
+    (name,) = team.specs().keys() - {"first"}
+    assert page == f"{team.pages}/{name}"
+    assert is_run_of(
+        schedules(team)["weekly"]["metadata"]["uid"], team.send("GET", f"{team.resources}/{name}")
+    )
+
+    schedule_status(team, "weekly", active=[name])
+    assert send(visitor, form_in(visitor.get(f"{team.pages}/first"), "/refresh")).url.path == page
+
+
 def test_racing_requests_make_one_watch_and_one_first_refresh(gateway, token, team, operator, api):
     operator.finish(team.create("brief", ttlSecondsAfterFinished=3600))
     with ThreadPoolExecutor(4) as pool:

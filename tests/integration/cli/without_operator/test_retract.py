@@ -90,6 +90,11 @@ def test_a_reissue_excludes_all_that_was_read_of_a_domain_and_is_made_once(
     assert stored().keys() - {"one", name} == {report["reissue"]["task"]}
     assert stored()["one"] == before
 
+    operator.finish(report["reissue"]["task"], "# Report", evidence=evidence_of([GOOD], {"Elsewhere.": [1]}))
+    listed = research("retract", GOOD, "--reissue", "--yes").stdout
+    assert f"Replaced by {report['reissue']['task']}, so it gets no" in listed
+    assert len(reissues(stored())[report["reissue"]["task"]]["metadata"]["name"]) == len(name)
+
 
 def test_nothing_is_created_without_a_yes(research, publish, stored):
     publish("one")
@@ -141,6 +146,11 @@ def test_only_the_reissue_of_a_watchs_last_report_joins_its_schedule(research, o
     assert made["last"]["annotations"]["team"] == "a"
     assert SCHEDULED_AT_ANNOTATION not in made["last"]["annotations"]
     assert not kept.keys() & {*made["older"], *made["full"]}
+
+
+def test_whoever_refreshes_a_watchs_last_report_is_told_how_to_run_the_watch(research, operator, publish):
+    run_of(operator, publish, "last", last="last")
+    assert "To run the watch now: kubectl research trigger last" in research("refresh", "last").stderr
 
 
 def test_a_refusal_stops_no_other_report_and_fails_the_command(plane, research, operator, publish, stored):
