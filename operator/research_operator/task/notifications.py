@@ -35,8 +35,8 @@ def announce(
 
 def _is_routine(task: ResearchTask, phase: Phase, changes: Changes | None) -> bool:
     """A watch's refresh that went well and found nothing to tell."""
-    is_refresh = bool(task.spec.from_ and task.spec.from_.refresh)  # a reissue has the annotation too
-    is_of_a_watch = is_refresh and WATCH_ANNOTATION in task.metadata.annotations
+    # A reissue has the annotation too.
+    is_of_a_watch = task.spec.is_refresh and WATCH_ANNOTATION in task.metadata.annotations
     return is_of_a_watch and phase is Phase.SUCCEEDED and changes is not None and not changes.is_news
 
 

@@ -66,7 +66,8 @@ def plan(seen: Observed, now: datetime) -> Decision:
         return _rest(seen, states.SUSPENDED, now)
     if thread and thread.stage == "approval" and spec.approval == "Required" and not edits.needs_runner(seen):
         unused = edits.refusal(seen)
-        return _rest(seen, states.awaiting_approval(unused and unused.message), now)
+        awaiting = states.awaiting_approval(unused and unused.message, is_refresh=spec.is_refresh)
+        return _rest(seen, awaiting, now)
     if crashes := retries.new_crash(seen, now):
         # It is recorded before the pod goes, so that a restart of the operator cannot lose the count.
         return Decision(retries.after_crash(crashes), crashes=crashes, slot=True)

@@ -49,23 +49,25 @@ def inert(text: str, limit: int = 200) -> str:
 def payload(task: ResearchTask, phase: Phase, changes: Changes | None, gateway_url: str | None) -> bytes:
     """Without `changes`, the message has only their counts."""
     lines = [
-        f"*{_headline(task, phase)}:* {inert(task.question, 300)}",
+        f"*{_headline(task, phase, changes)}:* {inert(task.question, 300)}",
         *(_result(task, changes) if phase.finished else _plan(task)),
         _footer(task, phase, gateway_url),
     ]
     return json.dumps({"text": "\n".join(lines), "unfurl_links": False, "unfurl_media": False}).encode()
 
 
-def _headline(task: ResearchTask, phase: Phase) -> str:
+def _headline(task: ResearchTask, phase: Phase, changes: Changes | None) -> str:
     counts = task.status.changes
     if not phase.finished:
-        return "Plan awaits approval"
+        return "Awaits approval" if task.spec.is_refresh else "Plan awaits approval"
     if phase is Phase.FAILED:
-        return "Refresh failed" if task.spec.from_ and task.spec.from_.refresh else "Research failed"
+        return "Refresh failed" if task.spec.is_refresh else "Research failed"
     if phase is Phase.PARTIAL:
         return "Report cut short"
     if counts is None:
         return "Report ready"
+    if changes and not changes.is_refresh:
+        return "Report reissued"
     if counts.altered:
         return "Report changed"
     return "Report not fully checked" if counts.unchecked else "No claim changed"
@@ -94,6 +96,8 @@ def _result(task: ResearchTask, changes: Changes | None) -> Iterator[str]:
     yield from (f"• Source {inert(it.title or it.url, 100)}: {state_of(it)}" for it in lost[:_MOST_SOURCES])
     if rest := len(lost[_MOST_SOURCES:]):
         yield f"• and {rest} more that could not be used"
+    if changes.unjudged:
+        yield f"Claims whose source changed, and on which the judge gave no verdict: {changes.unjudged}."
     if changes.failed_searches:
         yield f"Searches that could not be repeated: {len(changes.failed_searches)}."
 
@@ -111,7 +115,10 @@ def _change(change: Change) -> str:
 def _footer(task: ResearchTask, phase: Phase, gateway_url: str | None) -> str:
     namespace, name = task.metadata.namespace, task.metadata.name
     if not phase.finished:
-        label, command = "Review the plan", "research approve"
+        label, command = (
+            "Open the task" if task.spec.is_refresh else "Review the plan",
+            "research approve",
+        )
     elif phase is Phase.FAILED:
         label, command = "Open the task", "describe researchtask"
     else:

@@ -32,11 +32,13 @@ POD_NOT_STARTING = TaskState(
 AWAITING_DOCUMENTS = TaskState(Phase.PENDING, Reason.AWAITING_DOCUMENTS, "Waiting for its files to arrive.")
 
 
-def awaiting_approval(refusal: str | None) -> TaskState:
+def awaiting_approval(refusal: str | None, *, is_refresh: bool) -> TaskState:
     message = (
         "The plan is in status.plan. Set spec.approval to Approved to go on, "
         "or edit spec.plan or spec.outline to change it."
     )
+    if is_refresh:  # it has no plan to edit
+        message = "Set spec.approval to Approved to go on."
     return TaskState(Phase.AWAITING_APPROVAL, Reason.AWAITING_APPROVAL, f"{refusal or ''} {message}".lstrip())
 
 

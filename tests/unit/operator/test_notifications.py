@@ -80,6 +80,17 @@ def test_a_standard_message_has_the_counts_of_a_refresh():
     assert counts == {"changed": 2, "added": 0, "removed": 0, "unchecked": 0}
 
 
+def test_a_slack_message_says_that_a_report_was_reissued_or_that_the_judge_was_away():
+    found = changes(removed=1).model_copy(update={"is_refresh": False})
+    assert text_of(task(REISSUE, changes=found.counts), found).startswith("*Report reissued:*")
+    found = changes(unchecked=2).model_copy(update={"unjudged": 2})
+    assert "the judge gave no verdict: 2." in text_of(task(changes=found.counts), found)
+
+
+def test_a_refresh_that_awaits_approval_is_not_said_to_have_a_plan():
+    assert "plan" not in text_of(task(phase="AwaitingApproval")).lower()
+
+
 def test_a_slack_message_tells_the_first_changes_in_words_and_links_to_the_rest():
     found = changes(
         Change(kind="unchecked", before="It is old."),
