@@ -348,6 +348,22 @@ def test_a_conclusion_that_rests_on_a_changed_fact_is_mended_too(agent, gazette,
     assert done.changes == {"changed": 2}
 
 
+def test_an_inferred_claim_is_judged_again_when_a_fact_from_another_source_changes(agent, gazette):
+    inferred = "Alwick is only 1 crown cheaper, at 100 crowns, so both come to 201 crowns [1]."
+    writes(agent, f"# Dues\n\n{gazette.fee(1)[:-1]} [2]. {inferred}")
+    judges(
+        agent, lambda call, claim: {"supported": True, "basis": "inferred" if "201" in claim else "stated"}
+    )
+    assert agent.succeeds().evidence["claims"][1]["basis"] == "inferred"
+    gazette.next_edition()
+    assert (refreshed(agent).reason, agent.model.calls) == ("NothingChanged", [])
+    gazette.raise_fee(1)
+    agent.model.before = mending
+    judges(agent, lambda call, claim: {"supported": "601" in claim})
+    done = refreshed(agent)
+    assert (done.changes, "201 crowns" in done.report) == ({"changed": 1, "removed": 1}, False)
+
+
 def test_a_follow_up_of_a_refresh_builds_on_the_new_report_and_the_new_texts(agent, gazette):
     agent.succeeds()
     gazette.raise_fee(1)
