@@ -113,6 +113,8 @@ class ClaimTexts:
     def replacement(self, claim: int, text: str, sources: KnownSources) -> Draft | None:
         """None unless the text has the claim's shape, a paragraph or a row as wide."""
         (holder, parent), text = self._holders[claim], " ".join(text.split())
+        if holder.kind == "heading":  # a model may give it with its hashes
+            text = re.sub(r"^#{1,6} ", "", text)
         # It is read where it will stand, since a citation in a list item covers more than its sentence.
         width, frame = len(holder.children), "- " if parent.kind == "item" else ""
         if holder.kind == "row":

@@ -175,6 +175,12 @@ async def _last_refresh(conn: Conn, thread_id: str) -> int:
 
 async def _add_baseline(conn: Conn, values: dict[str, Any], baseline: Baseline) -> None:
     """The report as it was published joins the fork's last step, in a slot that no runner uses."""
+    # What the source did in that step would read, in this task's history, as if it were its own.
+    await conn.execute(
+        "UPDATE research.transcript SET summary = '', tokens = 0 "
+        "WHERE thread_id = %(thread)s AND step = %(step)s",
+        values,
+    )
     summary = one_line(f"took over the report of {baseline.task}")
     await conn.execute(
         """

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from research_core.api.inheritance import inherit
+from research_core.api.reasons import Reason
 from research_core.api.task import Origin, ResearchTask
 from research_core.kube.client import TASKS
 from research_core.store import forks, spending
@@ -47,6 +48,8 @@ async def _copy_origin(
     body = await context.kube.get(TASKS, metadata.namespace, origin.task)
     source = ResearchTask.model_validate(body) if body else None
     if source and origin.refresh and not (source.status.phase and source.status.phase.finished):
+        if await _waits_for(context, source, metadata.name):
+            return Outcome(states.refreshes_itself(origin))
         return Obstacle(states.awaiting_report(origin), now + _WHILE_IT_RUNS)
     thread = await thread_of(context, source) if source else None
     if source and (source.status.progress or source.status.report) and not (thread and thread.has_checkpoint):
@@ -66,6 +69,18 @@ async def _copy_origin(
     except forks.CheckpointNotFound:
         return Outcome(states.checkpoint_not_found(origin))
     return None
+
+
+async def _waits_for(context: Context, task: ResearchTask, name: str) -> bool:
+    """Whether the task is the one of this name, or a chain of waiting tasks leads from it to that one."""
+    seen = set[str]()
+    while task.metadata.name not in (name, *seen):
+        seen.add(task.metadata.name)
+        origin = task.spec.from_ if task.status.reason == Reason.AWAITING_SOURCE else None
+        if not (body := origin and await context.kube.get(TASKS, task.metadata.namespace, origin.task)):
+            return False
+        task = ResearchTask.model_validate(body)
+    return task.metadata.name == name
 
 
 def _unstarted_brief(source: ResearchTask) -> dict[str, Any] | None:

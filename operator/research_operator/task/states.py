@@ -100,6 +100,11 @@ def nothing_to_refresh(origin: Origin) -> TaskState:
     return failed(Reason.NOTHING_TO_REFRESH, message)
 
 
+def refreshes_itself(origin: Origin) -> TaskState:
+    message = f"The task {origin.task} is this one, or waits for it. Name an earlier task in spec.from.task."
+    return failed(Reason.NOTHING_TO_REFRESH, message)
+
+
 def document_missing(name: str) -> TaskState:
     message = (
         f"There is no ConfigMap {name} in this namespace. Create it with the label {DOCUMENT_LABEL}=true, "

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.support.model import Reply
 
 
@@ -21,6 +23,7 @@ def test_a_refresh_waits_for_its_source_and_publishes_what_changed(installation)
     listed = installation.report(later, "changes.md")
     assert listed.index("version 14") < listed.index("version 15")
     actions = [line for step in installation.history(later) for line in step["actions"]]
+    assert actions[0] == f"took over the report of {name}"
     assert any("again: " in line for line in actions)
     assert not any("finished the research" in line for line in actions)
 
@@ -53,3 +56,11 @@ def test_a_refresh_that_ended_after_the_backup_is_still_a_refresh_once_restored(
     installation.restore(name, phase="Running", reason="Running", report=None, changes=None)
     installation.restart_operator()
     installation.wait(name, "Succeeded", threadId=installation.uid(name), reason="NothingChanged")
+
+
+@pytest.mark.parametrize("ring", [["alone"], ["one", "other"]])
+def test_refreshes_that_wait_for_themselves_fail(installation, ring):
+    for name, source in zip(ring, [*ring[1:], ring[0]], strict=True):
+        installation.create(name, from_={"task": source, "refresh": True})
+    for name in ring:
+        installation.wait(name, "Failed", reason="NothingToRefresh")

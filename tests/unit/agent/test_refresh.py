@@ -383,3 +383,36 @@ def test_a_refresh_waits_for_an_approval_that_it_is_asked_to(agent, gazette):
     assert (agent.run().reason, agent.web.calls) == ("AwaitingApproval", [])
     agent.spec["approval"] = "Approved"
     assert agent.run().reason == "NothingChanged"
+
+
+@pytest.mark.parametrize("budget", range(500, 2600, 300))
+def test_no_budget_loses_a_part_of_a_new_source(agent, gazette, budget):
+    agent.succeeds()
+    gazette.publish(4)
+    agent.spec["budget"] = {"tokens": budget}
+    added = refreshed(agent).changes.get("added", 0)
+    agent.spec["budget"] = {"tokens": 100_000}
+    assert added + refreshed(agent).changes.get("added", 0) == 3
+
+
+def test_a_change_quotes_the_sentences_that_differ(agent, gazette):
+    agent.succeeds()
+    gazette.raise_fee(1)
+    [change] = refreshed(agent).evidence["changes"]["claims"]
+    quoted = [change[side]["text"] for side in ("passageBefore", "passageAfter")]
+    assert quoted == [gazette.fee(1, raised=False), gazette.fee(1)]
+
+
+@pytest.mark.parametrize("hashes", ["", "## "])
+def test_a_heading_that_states_a_changed_fact_is_mended(agent, gazette, hashes):
+    writes(agent, f"# Dues\n\n## A night at Branwick is only 101 crowns\n\n{gazette.fee(1)[:-1]} [2].")
+    first = agent.succeeds()
+    gazette.raise_fee(1)
+    heading = Reply.message(f'{{"mended": [{{"claim": 1, "text": "{hashes}A night at Branwick is dear"}}]}}')
+    agent.model.before = lambda call: (
+        heading if call.kind == "mend" and "is only" in call.text else mending(call)
+    )
+    judges(agent, lambda call, claim: {"supported": "101" not in claim})
+    assert refreshed(agent).report == first.report.replace("only 101 crowns", "dear").replace(
+        "101 c", "601 c"
+    )

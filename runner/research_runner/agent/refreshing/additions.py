@@ -30,6 +30,7 @@ _BATCH = 8  # documents
 # In tokens.
 _A_DOCUMENT = 2000
 _LEAST_OF_THE_REPORT = 600
+_LEAST_ROOM = 3500
 _OPENING = 3  # statements, which hold the report's answer
 
 
@@ -49,11 +50,13 @@ async def _ask(writer: Writer, report: PublishedDraft, urls: Sequence[str]) -> R
     task, journal = writer.task, writer.journal
 
     async def build(room: int, withheld: Collection[str]) -> QuotingRequest:
+        # A document is looked at once, so a budget that is too small must stop the work, not shorten it.
+        room = max(room, min(writer.model.room, _LEAST_ROOM))
         system, question = prompts.adder(task.today), quoting.question(shorten(task.prompt, room // 4))
         room -= tokens([system, question]) + 50
         others = {*withheld, *journal.known.sources.keys() - set(urls)}
         limit = min(room * 2 // 3, _A_DOCUMENT * len(urls))
-        found = await sources.passages(journal, task.prompt, limit, without=others)
+        found = await sources.passages(journal, task.prompt, limit, without=others, least=_A_DOCUMENT // 2)
         pages = [it.quoted for it in found]
         share = min(room - tokens(pages), max(tokens(pages), _LEAST_OF_THE_REPORT))
         text = prompts.add_now(question, _digest(report, " ".join(it.text for it in found), share), pages)

@@ -49,20 +49,22 @@ class Differences:
             kind="changed",
             claim=now and now.id,
             before=statement.text,
-            passage_before=old and _quoted(old, self.earlier.sources, causes),
+            passage_before=old and _quoted(old, self.earlier.sources, causes, now or first),
             why=_WITHDRAWN if id in revision.recited else failure or (now.reason if now else ""),
         )
         if not successors:
             if not (old or failure):  # a heading that went with its section
                 return None
-            closest = _quoted(first, self.sources, causes) if first and id not in revision.recited else None
+            closest = (
+                _quoted(first, self.sources, causes, old) if first and id not in revision.recited else None
+            )
             return change.model_copy(update={"kind": "removed", "passage_after": closest})
         is_unsupported = has_failed(now)
         has_turned = has_failed(old) != is_unsupported
         is_rewritten = [(it.text, it.sources) for it in successors] != [(statement.text, statement.sources)]
         if is_rewritten or has_turned or id in revision.recited:
             after = " ".join(it.text for it in successors)
-            passage = now and _quoted(now, self.sources, causes)
+            passage = now and _quoted(now, self.sources, causes, old)
             return change.model_copy(
                 update={"after": after, "passage_after": passage, "is_unsupported": is_unsupported}
             )
@@ -83,10 +85,17 @@ class Differences:
 _LOST = {"gone": "is gone for good", "unreachable": "could not be read again"}
 
 
-def _quoted(claim: Claim, sources: Mapping[int, Source], preferred: Collection[int] = ()) -> Quoted | None:
-    """The passage of the source that caused the change, if it has one, or else its main one."""
+def _quoted(
+    claim: Claim, sources: Mapping[int, Source], causes: Collection[int] = (), unlike: Claim | None = None
+) -> Quoted | None:
+    """The passage that best shows a change: short, of the source that caused it, and on one side only."""
     passages = [it for it in passages_of(claim) if it.source in sources]
-    if not (passage := next((it for it in passages if it.source in preferred), next(iter(passages), None))):
+    if passages and claim.focus and claim.focus in passages[0].text:
+        passages.insert(0, passages[0].model_copy(update={"text": claim.focus}))
+    passages = [it for it in passages if it.source in causes] or passages
+    others = [it.text for it in passages_of(unlike)] if unlike else []
+    telling = (it for it in passages if not any(it.text in other for other in others))
+    if not (passage := next(telling, next(iter(passages), None))):
         return None
     source = sources[passage.source]
     return Quoted(

@@ -155,6 +155,5 @@ def _outcome(known: Knowledge, changes: Changes, claims: list[Claim]) -> tuple[R
     if stop := known.budget_stop:
         partial = f"The {stop.resource} budget ran out before all was checked; retry with more. {details}"
         return Reason.BUDGET_EXHAUSTED, one_line(partial, 1000)
-    if not changes.counts.in_words():
-        return Reason.NOTHING_CHANGED, f"Compared with {changes.earlier_task}. {details}"
-    return Reason.REPORT_READY, f"The report of {changes.earlier_task} is revised. {details}"
+    reason = Reason.REPORT_READY if changes.counts.in_words() else Reason.NOTHING_CHANGED
+    return reason, f"Compared with {changes.earlier_task}. {details}"
