@@ -122,3 +122,7 @@ def _facts(text: str) -> list[str]:
 
 def _shape(sentence: str) -> str:
     return re.sub(r"\d+", "", sentence)
+
+
+def sections(report: str) -> dict[str, str]:
+    return {part.partition("\n")[0]: part for part in report.split("\n## ")}

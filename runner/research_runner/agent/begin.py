@@ -15,7 +15,8 @@ from research_runner.agent.refreshing import start
 from research_runner.agent.writing import sources
 from research_runner.agent.writing.drafts import Drafts
 from research_runner.assignment import Assignment
-from research_runner.journal.entries import Call, File, Listed, Question, Reopening
+from research_runner.journal.calls import Call
+from research_runner.journal.entries import File, Listed, Question, Reopening
 from research_runner.journal.fold import Knowledge
 from research_runner.journal.journal import Journal, Record
 from research_runner.ownership import Ownership

@@ -4,7 +4,7 @@ An alias is the name under which a field is stored.
 """
 
 from datetime import date
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field, PlainSerializer, TypeAdapter
 
@@ -13,28 +13,14 @@ from research_core.api.budget import Resource
 from research_core.api.evidence import Basis
 from research_core.api.status import Unread
 from research_core.api.task import PlanEdit
+from research_runner.journal.calls import Call, ProviderFields
+from research_runner.journal.refresh_entries import RefreshEntry
 
 SHARED = -1
 """In a researcher's place, for the pages that are read before research begins and shown to all."""
 
 ResearcherId = Annotated[int, Field(alias="branch")]
 Reminder = Literal["", "notes", "finish"]
-ProviderFields = Annotated[dict[str, Any], Field(alias="echo")]
-
-
-class Call(Model):
-    id: str
-    """Unique among the open calls, and in its researcher's history."""
-    name: str
-    arguments: dict[str, str]
-    server_id: str | None = None
-    """The id that the model's server gave it, if that is fit to be sent back."""
-    provider_fields: ProviderFields = {}
-
-
-def in_order(calls: dict[str, Call]) -> dict[str, Call]:
-    """Postgres keeps no order of an object's keys, so the numbers that end the calls' ids give it."""
-    return dict(sorted(calls.items(), key=lambda item: (len(item[1].id), item[1].id)))
 
 
 class Question(Model):
@@ -66,116 +52,6 @@ class Reopening(Model):
     numbered: list[str] = []
     """If it does, every saved document in the order of the source numbers, since files may have changed."""
     new_files: list[str] = []
-
-
-class Baseline(Model):
-    """The published report that a fork is to revise. The operator writes this entry, as it makes the fork."""
-
-    kind: Literal["baseline"] = "baseline"
-    task: str = ""
-    is_refresh: bool = False
-    """Otherwise it is a reissue, which only leaves pages out."""
-    markdown: str = ""
-    evidence: str = "{}"
-
-
-class SavedDocument(Model):
-    url: str
-    title: str
-    fingerprint: str = ""
-    is_private: bool = False
-    truncated: bool = False
-    call: Call | None = None
-    """What got it from an MCP server."""
-
-
-class Leftovers(Model):
-    """What a refresh left for the next one, because its budget ran out or the model's service failed."""
-
-    unmended: list[int] = []
-    """The failed claims, by the ids that they have when the new report is a baseline."""
-    changes: list[tuple[str, str]] = []
-    """Each claim's words before and after. The report's conclusions have yet to be checked against them."""
-    documents: list[str] = []
-    """The new ones from which an addition was dropped."""
-
-
-class Refresh(Model):
-    """Begins the work on the baseline. It holds all that later refreshes need of the steps before it."""
-
-    kind: Literal["refresh"] = "refresh"
-    thread: str
-    brief: str
-    """The fingerprint of what the task asks for, apart from its sources."""
-    documents: list[SavedDocument]
-    """In the order of their source numbers."""
-    aliases: dict[str, list[str]] = {}
-    """What else has led to them."""
-    searches: dict[str, Call] = {}
-    """By query, all that were ever answered. Read them with `in_order`."""
-    listed: list[str] = []
-    """The search results that are no longer new."""
-    failed_once: list[str] = []
-    """New results that the last refresh could not read. They get one more try."""
-    unconsidered: list[str] = []
-    """Saved documents that no model has yet looked at for additions."""
-    leftovers: Leftovers = Leftovers()
-    calls: list[Call] = []
-    excluded: list[str] = []
-
-
-class Touch(Model):
-    """How a source's new text bears on one claim."""
-
-    news: list[tuple[int, int]] = []
-    """The spans of it that are new, and that the judge must see."""
-    lost_numbers: list[str] = []
-    """The claim's numbers that have left its passage, as terms."""
-
-
-class Reread(Model):
-    """A cited source was read again, or could not be."""
-
-    kind: Literal["reread"] = "reread"
-    source: int
-    url: str
-    lost: Literal["unreachable", "gone"] | None = None
-    why: str = ""
-    touched: dict[int, Touch] = {}
-    """The baseline's claims whose passages are gone, or have new text beside them."""
-    fingerprint: str = ""
-    """Of its new text, if it has one."""
-
-
-class Leads(Model):
-    """Opens the reads of the results that the searches never listed before."""
-
-    kind: Literal["leads"] = "leads"
-    calls: dict[str, Call]
-    """By each result's `Hit.key`. Read them with `in_order`."""
-
-
-class Addition(Model):
-    """What some new documents add to the baseline, as Markdown. It may be nothing."""
-
-    kind: Literal["addition"] = "addition"
-    urls: list[str]
-    text: str = ""
-
-
-class Outage(Model):
-    """The model's service failed while a refresh was checking or mending, and it went on without."""
-
-    kind: Literal["outage"] = "outage"
-
-
-class Refreshed(Model):
-    """Ends the work on the baseline."""
-
-    kind: Literal["refreshed"] = "refreshed"
-    text: str
-    """The new report without its failed claims, for a follow-up to build on."""
-    leftovers: Leftovers = Leftovers()
 
 
 class File(Model):
@@ -416,7 +292,6 @@ class Judged(Model):
 
 ToolResult = Searched | Read | Unreadable | Refused | Finished
 _Research = Question | Reopening | Plan | Turn | ToolResult | Review | Withheld | BudgetStop
-_Refreshing = Baseline | Refresh | Reread | Leads | Addition | Outage | Refreshed
-Entry = File | Listed | Problems | _Research | _Refreshing | Outlined | Writing | Judged | Mended
+Entry = File | Listed | Problems | _Research | RefreshEntry | Outlined | Writing | Judged | Mended
 
 ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="kind")])

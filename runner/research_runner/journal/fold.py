@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 from research_core.document import is_file
 from research_core.prose.sentences import Span
-from research_runner.journal import entries
-from research_runner.journal.entries import SHARED, Call, Entry, Excerpt, ToolResult
+from research_runner.journal import entries, refresh_entries
+from research_runner.journal.calls import Call, in_order
+from research_runner.journal.entries import SHARED, Entry, Excerpt, ToolResult
 from research_runner.journal.library import Library
 from research_runner.journal.refreshing import Refreshing
 from research_runner.journal.researcher import Researcher
@@ -51,7 +52,7 @@ class Knowledge:
         self.library = Library()
         self.problems = entries.Problems()
         """What the status was last told."""
-        self.baseline: entries.Baseline | None = None
+        self.baseline: refresh_entries.Baseline | None = None
         """A report to revise, until the work on it has begun."""
         self.refreshing: Refreshing | None = None
         self._numbered: dict[str, None] = {}
@@ -155,17 +156,17 @@ class Knowledge:
                 self.earlier_prompt, self.prompt = self.prompt, entry.prompt
                 self.earlier_report, self.plan, self.refreshing = entry.earlier_report, None, None
                 self._start_afresh(entry)
-            case entries.Baseline():
+            case refresh_entries.Baseline():
                 self.baseline = entry
-            case entries.Refresh():
+            case refresh_entries.Refresh():
                 self._add_refresh(entry)
-            case entries.Reread():
+            case refresh_entries.Reread():
                 self.refresh.add(entry)
                 self.library.add_reread(entry)
-            case entries.Leads():
+            case refresh_entries.Leads():
                 self.refresh.add(entry)
-                self._open(SHARED, list(entries.in_order(entry.calls).values()))
-            case entries.Addition() | entries.Outage() | entries.Refreshed():
+                self._open(SHARED, list(in_order(entry.calls).values()))
+            case refresh_entries.Addition() | refresh_entries.Outage() | refresh_entries.Refreshed():
                 self.refresh.add(entry)
             case entries.Reopening():
                 self._add_reopening(entry)
@@ -202,15 +203,15 @@ class Knowledge:
         read = (excerpt.url for place in sorted(turns) for excerpt in turns[place].excerpts)
         return dict.fromkeys([*self._numbered, *self.shared.labels, *read, *self.titles])
 
-    def _start_afresh(self, entry: entries.Question | entries.Refresh) -> None:
+    def _start_afresh(self, entry: entries.Question | refresh_entries.Refresh) -> None:
         self.shared = Researcher(SHARED, labels={url: n for n, url in enumerate(self._numbered, 1)})
         self.researchers = [Researcher(0, labels=dict(self.shared.labels))]
         self.first_reads, self.open_calls, self._batches, self.baseline = [], {}, {}, None
         self._resume(entry)
 
-    def _add_refresh(self, entry: entries.Refresh) -> None:
+    def _add_refresh(self, entry: refresh_entries.Refresh) -> None:
         # A later refresh's fork has this entry without its baseline, which it does not need.
-        self.refreshing = Refreshing(self.baseline or entries.Baseline(), entry)
+        self.refreshing = Refreshing(self.baseline or refresh_entries.Baseline(), entry)
         self.titles = {document.url: document.title for document in entry.documents}
         self.leads_to = entry.aliases | {url: [url] for url in self.titles}
         self._numbered, self._is_numbered_as_read = dict.fromkeys(self.titles), False
@@ -234,7 +235,7 @@ class Knowledge:
             del self.open_calls[call], self._batches[SHARED][call]
         self._resume(entry)
 
-    def _resume(self, entry: entries.Question | entries.Reopening | entries.Refresh) -> None:
+    def _resume(self, entry: entries.Question | entries.Reopening | refresh_entries.Refresh) -> None:
         if entry.thread != self.thread:
             self.thread, self.turns = entry.thread, 0
             for researcher in self.researchers:

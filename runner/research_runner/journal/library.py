@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from datetime import date
 
-from research_runner.journal import entries
+from research_runner.journal import entries, refresh_entries
+from research_runner.journal.calls import Call, in_order
 
 
 @dataclass
@@ -24,20 +25,20 @@ class Library:
     """By MCP server."""
     faults: dict[str, str] = field(default_factory=dict)
     """By MCP server, one way in which it has failed since the research was last opened."""
-    searches: dict[str, entries.Call] = field(default_factory=dict)
+    searches: dict[str, Call] = field(default_factory=dict)
     """By query, a call that was answered, so that a refresh can repeat it."""
-    server_calls: dict[str, entries.Call] = field(default_factory=dict)
+    server_calls: dict[str, Call] = field(default_factory=dict)
     """By each document that an MCP server gave, the call that got it."""
 
-    def restore(self, start: entries.Refresh) -> None:
+    def restore(self, start: refresh_entries.Refresh) -> None:
         documents = start.documents
         self.private |= {it.url for it in documents if it.is_private}
         self.truncated = {it.url for it in documents if it.truncated}
         self.by_fingerprint = {it.fingerprint: it.url for it in reversed(documents) if it.fingerprint}
         self.server_calls = {it.url: it.call for it in documents if it.call}
-        self.searches, self.failures = entries.in_order(start.searches), {}
+        self.searches, self.failures = in_order(start.searches), {}
 
-    def add_reread(self, reread: entries.Reread) -> None:
+    def add_reread(self, reread: refresh_entries.Reread) -> None:
         if reread.fingerprint:
             others = {mark: url for mark, url in self.by_fingerprint.items() if url != reread.url}
             self.by_fingerprint = {reread.fingerprint: reread.url} | others
@@ -49,8 +50,8 @@ class Library:
             self.private.add(file.url)
             self.by_fingerprint[file.fingerprint] = file.url
 
-    def add_result(self, result: entries.ToolResult, call: entries.Call) -> None:
-        bare = entries.Call(id="", name=call.name, arguments=call.arguments)
+    def add_result(self, result: entries.ToolResult, call: Call) -> None:
+        bare = Call(id="", name=call.name, arguments=call.arguments)
         match result:
             case entries.Searched():
                 if not result.outage:

@@ -3,29 +3,30 @@
 from dataclasses import dataclass, field
 
 from research_core.document import is_file
-from research_runner.journal import entries
+from research_runner.journal import entries, refresh_entries
+from research_runner.journal.calls import Call
 
 _Entry = (
-    entries.Reread
-    | entries.Leads
-    | entries.Addition
+    refresh_entries.Reread
+    | refresh_entries.Leads
+    | refresh_entries.Addition
     | entries.BudgetStop
-    | entries.Outage
-    | entries.Refreshed
+    | refresh_entries.Outage
+    | refresh_entries.Refreshed
 )
 
 
 @dataclass
 class Refreshing:
-    baseline: entries.Baseline
-    start: entries.Refresh
-    rereads: dict[int, entries.Reread] = field(default_factory=dict)
+    baseline: refresh_entries.Baseline
+    start: refresh_entries.Refresh
+    rereads: dict[int, refresh_entries.Reread] = field(default_factory=dict)
     """By source number."""
-    additions: list[entries.Addition] = field(default_factory=list)
+    additions: list[refresh_entries.Addition] = field(default_factory=list)
     failed_searches: set[str] = field(default_factory=set)
     was_cut_short: bool = False
     """A budget or an outage kept it from some of its work."""
-    published: entries.Refreshed | None = None
+    published: refresh_entries.Refreshed | None = None
     _leads: dict[str, str] = field(default_factory=dict)
     """By a call's id, the new result that it reads."""
     _was_read: dict[str, bool] = field(default_factory=dict)
@@ -66,20 +67,20 @@ class Refreshing:
 
     def add(self, entry: _Entry) -> None:
         match entry:
-            case entries.Reread():
+            case refresh_entries.Reread():
                 self.rereads[entry.source] = entry
-            case entries.Leads():
+            case refresh_entries.Leads():
                 self._leads |= {call.id: url for url, call in entry.calls.items()}
-            case entries.Addition():
+            case refresh_entries.Addition():
                 self.additions.append(entry)
             case entries.BudgetStop(resource="time"):
                 self.was_cut_short = self._ran_out_of_time = True
-            case entries.BudgetStop() | entries.Outage():
+            case entries.BudgetStop() | refresh_entries.Outage():
                 self.was_cut_short = True
-            case entries.Refreshed():
+            case refresh_entries.Refreshed():
                 self.published = entry
 
-    def add_result(self, result: entries.ToolResult, call: entries.Call) -> None:
+    def add_result(self, result: entries.ToolResult, call: Call) -> None:
         if (url := self._leads.get(result.call)) and not result.is_server_fault:
             self._was_read[url] = not isinstance(result, entries.Unreadable)
         match result:

@@ -14,6 +14,7 @@ from research_runner.agent.researching.answers import Answers
 from research_runner.agent.researching.excerpts import Excerpts
 from research_runner.agent.researching.history import History
 from research_runner.journal import entries
+from research_runner.journal.calls import Call
 from research_runner.journal.fold import Knowledge
 from research_runner.model import chat_api
 from research_runner.tools.registry import TOOLS
@@ -41,7 +42,7 @@ def requests(turns, room):
 
     for n, (reasoning, results) in enumerate(turns):
         yield (asked := request())
-        calls = [entries.Call(id=f"{n}-{k}", name="fetch_url", arguments={}) for k in range(len(results))]
+        calls = [Call(id=f"{n}-{k}", name="fetch_url", arguments={}) for k in range(len(results))]
         fields = {"reasoning_content": reasoning} if reasoning else {}
         answers = {"history_from": asked.history_from, "request_hash": asked.hash, "reminder": asked.reminder}
         notes = f"Note {n} [1].\n" * 400 if asked.reminder else ""

@@ -1,6 +1,5 @@
 """A refresh says exactly what has changed, and pays for little else."""
 
-import re
 from collections import Counter
 from email.utils import formatdate
 from random import Random
@@ -10,18 +9,14 @@ import pytest
 
 from research_core.api.evidence import Evidence
 from research_core.report.changes import write
-from tests.support.gazette import PROMPT, Gazette, mending, refreshed
+from tests.support.gazette import PROMPT, Gazette, mending, refreshed, sections
 from tests.support.model import Reply
-from tests.support.scripts import FILLER, always, judges, writes
+from tests.support.scripts import FILLER, always, writes
 
 
 @pytest.fixture
 def gazette(agent):
     return Gazette(agent)
-
-
-def sections(report):
-    return {part.partition("\n")[0]: part for part in report.split("\n## ")}
 
 
 def test_of_thirty_pages_exactly_what_changed_is_reported_for_a_fifth_of_the_tokens(agent):
@@ -217,25 +212,6 @@ def test_each_copy_of_a_claim_is_mended_and_one_that_comes_true_loses_its_mark(a
     assert done.verdicts == ["supported", "supported", "supported", "unsupported"]
 
 
-def test_a_url_of_the_task_that_can_now_be_read_is_added_and_no_longer_listed_as_unread(agent, gazette):
-    agent.spec["sources"] = {"urls": [gazette.url(n) for n in (0, 4, 5)]}
-    first = agent.succeeds()
-    assert refreshed(agent).report == first.report
-    for n, left in ((4, [gazette.url(5)]), (5, [])):
-        gazette.publish(n)
-        done = refreshed(agent)
-        assert (done.changes, re.findall("`(http.*)`", done.report)) == ({"added": 3}, left)
-        assert ("were not read" in done.report, agent.web.targets("search")) == (bool(left), [])
-
-
-def test_a_deep_task_repeats_the_searches_of_all_its_researchers_in_their_order(agent):
-    agent.spec["depth"] = "deep"
-    first, searches = agent.succeeds(), agent.web.targets("search")
-    for _ in range(2):
-        assert (refreshed(agent).report, agent.model.calls) == (first.report, [])
-        assert agent.web.targets("search") == searches
-
-
 def test_a_source_is_loaded_a_few_times_however_many_claims_cite_it(agent, gazette):
     writes(agent, "# Dues\n\n" + " ".join(f"{gazette.fee(n % 4)[:-1]} [{n % 4 + 1}]." for n in range(40)))
     agent.succeeds()
@@ -283,87 +259,6 @@ def test_a_page_that_has_moved_is_followed_and_keeps_its_number(agent, gazette):
     assert refreshed(agent).report == first.report.replace("101 crowns", "601 crowns")
 
 
-def test_only_results_that_were_never_listed_are_read_and_each_only_once(agent, gazette):
-    agent.model.pages = 2
-    agent.succeeds()
-    gazette.publish(4)
-    mirror = agent.web.add_page("/mirror", agent.web.page(gazette.path(0)), searchable=False)
-    tracked, down = f"{gazette.url(3)}?utm_source=feed", agent.web.add_page("/down", "", status=503)
-    agent.web.searches[PROMPT] += [{"url": url, "title": "More"} for url in (mirror, tracked, down)]
-    cited = [gazette.path(0), gazette.path(1)]
-    assert refreshed(agent).changes == {"added": 3}
-    assert sorted(agent.web.targets("page")) == sorted([*cited, gazette.path(4), "/mirror", "/down"])
-    for again in (["/down"], []):
-        assert (refreshed(agent).reason, agent.model.calls) == ("NothingChanged", [])
-        assert sorted(agent.web.targets("page")) == sorted([*cited, gazette.path(4), *again])
-
-
-@pytest.mark.parametrize(
-    "reply",
-    [
-        "NOTHING",
-        "## North\n\nThe quay of Elwick is 9999 metres long [5].",
-        "## North\n\nThe quay of Alwick is 1200 metres long [1][5]. That is very long indeed.",
-        "## Other\n\nA museum tells of the fishing fleet and of its long decline [1].",
-    ],
-)
-def test_what_is_false_repeated_or_not_from_a_new_source_is_not_added(agent, gazette, reply):
-    first = agent.succeeds()
-    gazette.publish(4)
-    always(agent.model, "write", Reply.message(reply))
-    done = refreshed(agent)
-    assert (done.reason, done.report) == ("NothingChanged", first.report)
-
-
-@pytest.mark.parametrize(
-    ("heading", "changed"),
-    [("## east\n", "East"), ("## Cranes\n", "Cranes"), ("", "North"), ("# New\n", "North")],
-)
-def test_an_addition_goes_under_the_heading_that_it_names(agent, gazette, heading, changed):
-    before = sections(agent.succeeds().report)
-    gazette.publish(4)
-    always(agent.model, "write", Reply.message(f"{heading}Its crane at Elwick lifts 44 tonnes [5]."))
-    after = sections(refreshed(agent).report)
-    assert [name for name in after if before.get(name) != after[name]] == [changed, "Sources"]
-
-
-@pytest.mark.parametrize("has_judge", [True, False])
-def test_a_conclusion_that_rests_on_a_changed_fact_is_mended_too(agent, gazette, has_judge):
-    agent.profile["citations"] = {"judge": has_judge}
-    answer = "**Branwick is cheap, at 101 crowns.** Book early in the summer."
-    writes(agent, f"# Dues\n\n{answer}\n\n## Fees\n\n{gazette.fee(1)[:-1]} [2].")
-    first = agent.succeeds()
-    gazette.raise_fee(1)
-
-    def before(call):
-        if call.kind == "mend" and "Claim 1: **Branwick" in call.text:
-            assert f"Now: {gazette.fee(1)}" in call.text
-            return Reply.message('{"mended": [{"claim": 1, "text": "**Branwick is dear, at 601 crowns.**"}]}')
-        return mending(call)
-
-    agent.model.before = before
-    judges(agent, lambda call, claim: {"supported": "101" not in claim})
-    done = refreshed(agent)
-    assert done.report == first.report.replace("101", "601").replace("cheap", "dear")
-    assert done.changes == {"changed": 2}
-
-
-def test_an_inferred_claim_is_judged_again_when_a_fact_from_another_source_changes(agent, gazette):
-    inferred = "Alwick is only 1 crown cheaper, at 100 crowns, so both come to 201 crowns [1]."
-    writes(agent, f"# Dues\n\n{gazette.fee(1)[:-1]} [2]. {inferred}")
-    judges(
-        agent, lambda call, claim: {"supported": True, "basis": "inferred" if "201" in claim else "stated"}
-    )
-    assert agent.succeeds().evidence["claims"][1]["basis"] == "inferred"
-    gazette.next_edition()
-    assert (refreshed(agent).reason, agent.model.calls) == ("NothingChanged", [])
-    gazette.raise_fee(1)
-    agent.model.before = mending
-    judges(agent, lambda call, claim: {"supported": "601" in claim})
-    done = refreshed(agent)
-    assert (done.changes, "201 crowns" in done.report) == ({"changed": 1, "removed": 1}, False)
-
-
 def test_a_follow_up_of_a_refresh_builds_on_the_new_report_and_the_new_texts(agent, gazette):
     agent.succeeds()
     gazette.raise_fee(1)
@@ -385,34 +280,9 @@ def test_a_refresh_waits_for_an_approval_that_it_is_asked_to(agent, gazette):
     assert agent.run().reason == "NothingChanged"
 
 
-@pytest.mark.parametrize("budget", range(500, 2600, 300))
-def test_no_budget_loses_a_part_of_a_new_source(agent, gazette, budget):
-    agent.succeeds()
-    gazette.publish(4)
-    agent.spec["budget"] = {"tokens": budget}
-    added = refreshed(agent).changes.get("added", 0)
-    agent.spec["budget"] = {"tokens": 100_000}
-    assert added + refreshed(agent).changes.get("added", 0) == 3
-
-
 def test_a_change_quotes_the_sentences_that_differ(agent, gazette):
     agent.succeeds()
     gazette.raise_fee(1)
     [change] = refreshed(agent).evidence["changes"]["claims"]
     quoted = [change[side]["text"] for side in ("passageBefore", "passageAfter")]
     assert quoted == [gazette.fee(1, raised=False), gazette.fee(1)]
-
-
-@pytest.mark.parametrize("hashes", ["", "## "])
-def test_a_heading_that_states_a_changed_fact_is_mended(agent, gazette, hashes):
-    writes(agent, f"# Dues\n\n## A night at Branwick is only 101 crowns\n\n{gazette.fee(1)[:-1]} [2].")
-    first = agent.succeeds()
-    gazette.raise_fee(1)
-    heading = Reply.message(f'{{"mended": [{{"claim": 1, "text": "{hashes}A night at Branwick is dear"}}]}}')
-    agent.model.before = lambda call: (
-        heading if call.kind == "mend" and "is only" in call.text else mending(call)
-    )
-    judges(agent, lambda call, claim: {"supported": "101" not in claim})
-    assert refreshed(agent).report == first.report.replace("only 101 crowns", "dear").replace(
-        "101 c", "601 c"
-    )

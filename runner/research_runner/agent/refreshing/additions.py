@@ -14,9 +14,10 @@ from research_runner.agent.screening import Quote, QuotingRequest
 from research_runner.agent.writing import sources
 from research_runner.agent.writing.drafts import Drafts, Manuscript
 from research_runner.agent.writing.writer import Writer
-from research_runner.journal.entries import Addition, Writing
+from research_runner.journal.entries import Writing
 from research_runner.journal.fold import Knowledge
 from research_runner.journal.journal import Record
+from research_runner.journal.refresh_entries import Addition
 from research_runner.journal.refreshing import Refreshing
 from research_runner.model.messages import Message
 from research_runner.model.size import shorten, tokens

@@ -8,7 +8,7 @@ from research_core.api.evidence import Claim, Source
 from research_core.report.reader.claims import DraftClaim
 from research_runner.agent.refreshing.earlier import Earlier, passages_of
 from research_runner.agent.refreshing.revision import Revision, has_failed
-from research_runner.journal.entries import Reread
+from research_runner.journal.refresh_entries import Reread
 
 _WITHDRAWN = "It cited a source that is now left out."
 

@@ -6,7 +6,7 @@ from typing import Self
 from research_core.api.evidence import Claim, Evidence, Passage, Source
 from research_core.report.publication import Publication
 from research_core.report.revising.draft import PublishedDraft
-from research_runner.journal.entries import Baseline
+from research_runner.journal.refresh_entries import Baseline
 
 
 @dataclass(frozen=True)

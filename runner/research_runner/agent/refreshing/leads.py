@@ -4,8 +4,10 @@ from itertools import zip_longest
 
 from research_core.urls import page_key
 from research_runner.agent.refreshing.start import numbered
-from research_runner.journal.entries import Call, Hit, Leads, Searched
+from research_runner.journal.calls import Call
+from research_runner.journal.entries import Hit, Searched
 from research_runner.journal.journal import Journal
+from research_runner.journal.refresh_entries import Leads
 from research_runner.journal.refreshing import Refreshing
 from research_runner.tools.fetch_url import FetchUrl
 from research_runner.tools.registry import Toolbox

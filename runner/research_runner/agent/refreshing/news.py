@@ -10,7 +10,7 @@ from research_core.api.evidence import Claim
 from research_core.prose.sentences import Span
 from research_runner.agent.refreshing.earlier import passages_of
 from research_runner.checks.readings import Case, Documents, passage_at
-from research_runner.journal.entries import Reread, Touch
+from research_runner.journal.refresh_entries import Reread, Touch
 
 
 async def shown_in(case: Case, old: Claim, rereads: Mapping[int, Reread], documents: Documents) -> Case:

@@ -19,9 +19,9 @@ from research_runner.agent.refreshing.differences import Differences
 from research_runner.agent.refreshing.earlier import Earlier
 from research_runner.agent.refreshing.revision import Revision, has_failed, ids_of
 from research_runner.assignment import Assignment
-from research_runner.journal.entries import Leftovers, Refreshed
 from research_runner.journal.fold import Knowledge
 from research_runner.journal.journal import Journal
+from research_runner.journal.refresh_entries import Leftovers, Refreshed
 from research_runner.journal.refreshing import Refreshing
 from research_runner.ownership import Ownership
 from research_runner.wording import counted

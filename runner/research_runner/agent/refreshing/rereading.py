@@ -10,8 +10,9 @@ from research_runner.agent.refreshing.losses import Lost, state_of
 from research_runner.agent.refreshing.touching import touched_claims
 from research_runner.assignment import Assignment
 from research_runner.fingerprints import fingerprint
-from research_runner.journal.entries import Call, Reread
+from research_runner.journal.calls import Call
 from research_runner.journal.journal import Journal, Record
+from research_runner.journal.refresh_entries import Reread
 from research_runner.model.meter import Meter
 from research_runner.tools.errors import MISSING_PAGE, FetchError, Gone, NotModified
 from research_runner.tools.fetch import Fetcher

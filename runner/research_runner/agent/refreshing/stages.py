@@ -29,7 +29,8 @@ from research_runner.assignment import Assignment
 from research_runner.checks.checker import CheckContext
 from research_runner.concurrency import all_or_none
 from research_runner.errors import BudgetSpent, Draining, RunFailed
-from research_runner.journal.entries import BudgetStop, Mended, Outage
+from research_runner.journal.entries import BudgetStop, Mended
+from research_runner.journal.refresh_entries import Outage
 from research_runner.journal.refreshing import Refreshing
 from research_runner.prompts import refreshing as prompts
 from research_runner.wording import counted

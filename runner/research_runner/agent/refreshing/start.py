@@ -7,9 +7,11 @@ from research_core.document import is_file
 from research_runner.agent.refreshing.earlier import Earlier
 from research_runner.assignment import Assignment
 from research_runner.fingerprints import fingerprint
-from research_runner.journal.entries import Baseline, Call, File, Leftovers, Refresh, Reopening, SavedDocument
+from research_runner.journal.calls import Call
+from research_runner.journal.entries import File, Reopening
 from research_runner.journal.fold import Knowledge
 from research_runner.journal.journal import Journal, Record
+from research_runner.journal.refresh_entries import Baseline, Leftovers, Refresh, SavedDocument
 from research_runner.tools.fetch_url import FetchUrl
 from research_runner.tools.web_search import WebSearch
 from research_runner.wording import counted

@@ -11,7 +11,7 @@ from research_runner.agent.refreshing.earlier import passages_of
 from research_runner.agent.refreshing.losses import Lost, state_of
 from research_runner.checks import facts
 from research_runner.comparison import Comparison
-from research_runner.journal.entries import Touch
+from research_runner.journal.refresh_entries import Touch
 from research_runner.passages import Index, select, terms
 
 _PLACEHOLDER = 600  # characters, which a notice of maintenance or of a missing page stays under

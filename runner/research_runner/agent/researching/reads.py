@@ -9,10 +9,8 @@ from research_runner.agent.researching import excerpts
 from research_runner.agent.researching.allowance import allowance_of
 from research_runner.agent.researching.excerpts import Excerpts
 from research_runner.assignment import Assignment
-from research_runner.journal.entries import (
-    Call,
-    Excerpt,
-)
+from research_runner.journal.calls import Call
+from research_runner.journal.entries import Excerpt
 from research_runner.journal.journal import Journal
 from research_runner.journal.researcher import Researcher
 from research_runner.model.meter import Meter

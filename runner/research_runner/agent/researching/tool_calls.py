@@ -13,16 +13,8 @@ from research_core.text import one_line
 from research_runner.agent.researching.reads import Reads
 from research_runner.agent.researching.saving import Saving
 from research_runner.concurrency import all_or_none
-from research_runner.journal.entries import (
-    Call,
-    Finished,
-    Hit,
-    Read,
-    Refused,
-    Searched,
-    ToolResult,
-    Unreadable,
-)
+from research_runner.journal.calls import Call
+from research_runner.journal.entries import Finished, Hit, Read, Refused, Searched, ToolResult, Unreadable
 from research_runner.journal.journal import Journal, Record
 from research_runner.journal.researcher import Researcher
 from research_runner.model.meter import Meter

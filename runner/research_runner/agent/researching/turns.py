@@ -13,7 +13,8 @@ from research_runner.agent.researching.answers import Answers
 from research_runner.agent.researching.excerpts import Excerpts
 from research_runner.agent.researching.history import History, TurnRequest
 from research_runner.assignment import Assignment
-from research_runner.journal.entries import Call, Turn
+from research_runner.journal.calls import Call
+from research_runner.journal.entries import Turn
 from research_runner.journal.journal import Journal, Record
 from research_runner.journal.learned import server_id
 from research_runner.journal.researcher import Researcher
