@@ -109,14 +109,15 @@ class StandInWeb(StandInServer):
         headers: Mapping[str, str] | None = None,
         searchable: bool = True,
     ) -> str:
-        """Serve `body` at `path`, and return its URL."""
+        """Serve `body` at `path`, and return its URL. A page that is replaced keeps its rank in ties."""
         self._pages[path] = _Reply(body, content_type, status, headers or {})
-        self._index.pop(path, None)
         if searchable and not callable(body) and path not in ("/robots.txt", "/search"):
             source = body[:100_000] if isinstance(body, str) else body[:100_000].decode(errors="ignore")
             title = re.search("<title>([^<]*)", source)
             text = re.sub("<title>[^<]*|<nav>.*?</nav>|<[^<>]*>", " ", source)
             self._index[path] = (title[1] if title else path, " ".join(html.unescape(text).split()))
+        else:
+            self._index.pop(path, None)
         return self.url + path
 
     def page(self, path: str) -> Content:
