@@ -1,7 +1,10 @@
 """Ask before doing what costs money."""
 
+import contextlib
+import os
 import signal
 import sys
+import threading
 
 from research_cli.errors import Failure
 
@@ -13,7 +16,7 @@ def confirm(question: str) -> None:
     answer = b""
     try:
         print(f"{question} [y/N] ", end="", file=sys.stderr, flush=True)
-        answer = sys.stdin.buffer.readline(1000) if sys.stdin else b""
+        answer = _line() if sys.stdin else b""
     finally:
         signal.signal(signal.SIGINT, handler)
         if not (answer.endswith(b"\n") and sys.stdin.isatty()):  # a terminal has echoed the line's end
@@ -22,3 +25,19 @@ def confirm(question: str) -> None:
         raise Failure("there was no answer, so nothing was created. To go ahead without asking, add --yes")
     if answer.strip().lower() not in (b"y", b"yes"):
         raise Failure("the answer was not yes, so nothing was created")
+
+
+def _line() -> bytes:
+    """In a thread, since a signal that comes just before a read begins does not interrupt that read."""
+    line = bytearray()
+
+    def read() -> None:
+        with contextlib.suppress(OSError):
+            while not line.endswith(b"\n") and len(line) < 1000 and (byte := os.read(0, 1)):
+                line.extend(byte)
+
+    reader = threading.Thread(target=read, daemon=True)
+    reader.start()
+    while reader.is_alive():
+        reader.join(0.1)
+    return bytes(line)
