@@ -81,8 +81,7 @@ class Checks:
         return second if second.draft.claims and is_better else first
 
     async def document(self, number: int) -> Document | None:
-        urls = (source.url for source in self._journal.known.sources.values() if source.id == number)
-        if not (url := next(urls, None)):
+        if not (url := self._journal.known.url_of(number)):
             return None
         # Claims in a row mostly cite the same source. Documents are large, so only that one is kept.
         if not (self._last and self._last.url == url):

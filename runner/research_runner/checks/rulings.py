@@ -1,4 +1,4 @@
-"""Ask the judge about claims a batch at a time, and keep each answer in the journal."""
+"""Ask the judge about claims, several batches at once, and keep each answer in the journal."""
 
 import hashlib
 import logging
@@ -12,6 +12,7 @@ from research_core.api.evidence import Basis
 from research_core.report.reader.claims import DraftClaim
 from research_core.text import one_line
 from research_runner.checks.checker import CheckContext
+from research_runner.concurrency import each_to_its_end
 from research_runner.errors import BudgetSpent, Filtered, RunFailed
 from research_runner.journal.entries import Judged, Judgement
 from research_runner.journal.journal import Journal, Record
@@ -50,6 +51,10 @@ class Batch(Protocol):
     def confirmed(self, position: int, ruling: Ruling) -> Judgement: ...
 
 
+BatchOf = Callable[[Sequence[str], int], Awaitable[Batch]]
+"""Makes a batch from the keys that are waiting, for a room in tokens."""
+
+
 def fingerprint(claim: DraftClaim) -> str:
     """A claim that mending leaves alone keeps its verdict. This is a stored format."""
     text = f"{list(claim.sources)}{claim.columns}{claim.text}{claim.namesake or ''}"
@@ -63,37 +68,46 @@ def judgements(journal: Journal) -> dict[str, Judgement | None]:
     return known
 
 
-async def ask_about(
-    context: CheckContext,
-    keys: Sequence[str],
-    batch_of: Callable[[Sequence[str], int], Awaitable[Batch]],
-    *,
-    what: str,
-) -> None:
-    """Until each key has been asked about once, or the budget or the service runs out.
+async def ask_about(context: CheckContext, keys: Sequence[str], batch_of: BatchOf, *, what: str) -> None:
+    """Until each key has been asked about once, or the budget or the service runs out."""
+    journal, model = context.journal, context.model
+    if not model or not (waiting := _waiting(journal, keys)):
+        return
+    groups, requests = await _groups(waiting, batch_of, model.room)
+    workers = model.affordable_at_once(requests, "judge")
+    # Where the budget cannot pay for them all, each batch is fitted to what the one before it left.
+    queue = iter(groups if workers > 1 else [waiting])
 
-    `batch_of` is given the keys that are waiting, and a room in tokens.
-    """
-    journal = context.journal
-    while model := context.model:
-        known = judgements(journal)
-        if not (waiting := [key for key in dict.fromkeys(keys) if key not in known]):
-            return
-        try:
-            work = partial(_ask, model, waiting, batch_of, what)
-            await journal.once(f"verdicts/{len(journal.in_step(Judged))}", work)
-        except (BudgetSpent, RunFailed) as stop:
-            log.warning("Left %s unjudged: %s", counted(len(waiting), what), stop)
-            context.stops.append(stop)
-            return
+    async def work() -> None:
+        for group in queue:
+            # A smaller window, or a content filter, may split a group further.
+            while left := _waiting(journal, group):
+                await journal.once(f"verdicts/{left[0]}", partial(_ask, model, left, batch_of, what))
+
+    try:
+        await each_to_its_end(work() for _ in range(workers))
+    except (BudgetSpent, RunFailed) as stop:
+        log.warning("Left %s unjudged: %s", counted(len(_waiting(journal, keys)), what), stop)
+        context.stops.append(stop)
 
 
-async def _ask(
-    model: Model,
-    waiting: Sequence[str],
-    batch_of: Callable[[Sequence[str], int], Awaitable[Batch]],
-    what: str,
-) -> Record[Judged]:
+def _waiting(journal: Journal, keys: Sequence[str]) -> list[str]:
+    known = judgements(journal)
+    return [key for key in dict.fromkeys(keys) if key not in known]
+
+
+async def _groups(keys: list[str], batch_of: BatchOf, room: int) -> tuple[list[list[str]], list[Request]]:
+    """The keys of each batch, and its request."""
+    groups, requests = [], []
+    while keys:
+        batch = await batch_of(keys, room)
+        groups.append(keys[: batch.size])
+        requests.append(batch.request)
+        keys = keys[batch.size :]
+    return groups, requests
+
+
+async def _ask(model: Model, waiting: Sequence[str], batch_of: BatchOf, what: str) -> Record[Judged]:
     built: list[Batch] = []
 
     async def build(room: int) -> Request:

@@ -4,6 +4,7 @@ Researchers and calls finish in any order, so nothing that reaches a request or 
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from research_core.document import is_file
 from research_core.prose.sentences import Span
@@ -74,7 +75,7 @@ class Knowledge:
         self.judgements: dict[str, entries.Judgement | None] = {}
         self.mended: dict[int, str | None] | None = None
 
-    @property
+    @cached_property
     def sources(self) -> dict[str, SavedSource]:
         """What may be cited, numbered as if the researchers had taken turns. Final once research is over."""
         numbered = enumerate(self._in_order(), 1)
@@ -121,6 +122,9 @@ class Knowledge:
         """How many calls it made together, those that have been answered included."""
         return len(self._batches[researcher.id])
 
+    def url_of(self, number: int) -> str | None:
+        return next((source.url for source in self.sources.values() if source.id == number), None)
+
     def source_ids(self) -> dict[str, int]:
         """By each address that led to one source."""
         ids = {url: source.id for url, source in self.sources.items()}
@@ -141,6 +145,10 @@ class Knowledge:
         return [it for it in self.researchers if not it.finished and it.idle_turns < patience(it)]
 
     def add(self, entry: Entry) -> None:
+        self._add(entry)
+        vars(self).pop("sources", None)  # the cached ones
+
+    def _add(self, entry: Entry) -> None:
         match entry:
             case entries.File():
                 self.library.add_file(entry)

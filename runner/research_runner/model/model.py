@@ -31,6 +31,7 @@ Builder = Callable[[int], Awaitable[Request]]
 _OUTPUT_CAPS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 _LEAST_OUTPUT = 128
 _LOWEST_CAP = 16  # the Responses API refuses less
+_MOST_AT_ONCE = 5  # as many as a deep task has researchers, so a server sees no new peak
 _MOST_RESENDS = 3  # of a request that overflows and gets no smaller
 
 
@@ -85,6 +86,16 @@ class Model:
     def affordable(self, purpose: Purpose) -> int:
         """How many more tokens of input the budget pays for."""
         return self._meter.input_room(purpose, self.settings.price, output=0)
+
+    def affordable_at_once(self, requests: Sequence[Request], purpose: Purpose) -> int:
+        """How many can be in flight together, with none having to shrink for the budget. At least 1."""
+        sent = sum(it.tokens + self._quirks.undercount for it in requests)
+        replies = sum(max(self._expected_output(purpose), it.reply_tokens) for it in requests)
+        for count in range(min(len(requests), _MOST_AT_ONCE), 1, -1):
+            reserved = replies + count * (self._cap or 0)  # a call in flight reserves the whole cap
+            if sent <= self._meter.input_room(purpose, self.settings.price, output=reserved):
+                return count
+        return 1
 
     async def complete(
         self, messages: Sequence[Message], tools: Sequence[ToolSpec] = (), *, purpose: Purpose
