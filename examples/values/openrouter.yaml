@@ -9,5 +9,6 @@ profiles:
       stream: true
       apiKeySecret: {name: research-model, key: api-key}
       contextTokens: 128000
-      parameters: {max_tokens: 16000}
+      # Claude caches a prompt only when asked to.
+      parameters: {max_tokens: 16000, cache_control: {type: ephemeral}}
       price: {input: "2.00", output: "10.00", cachedInput: "0.10", cacheWrite: "2.50"}
