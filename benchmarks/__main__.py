@@ -6,10 +6,13 @@ from pathlib import Path
 
 import click
 
-from benchmarks import fleet, pods, runner
+from benchmarks import fleet, paced, pods, runner
 from tests.support import tools
+from tests.support.paced_model import Pace
 
 BENCHMARKS = {
+    "paced": paced.one_call_a_turn,
+    "batched": paced.several_calls_a_turn,
     "latency": pods.latency,
     "eviction": pods.eviction,
     "status": fleet.status_delay,
@@ -28,9 +31,17 @@ BENCHMARKS = {
     type=click.Path(exists=True, file_okay=False, path_type=Path),
     help="The article set's folder, for `memory`. Without it, the manual's largest pages are used.",
 )
-def main(names: tuple[str, ...], repeats: int, articles: Path | None) -> None:
+@click.option(
+    "--pace",
+    type=(click.FloatRange(0), click.FloatRange(1)),
+    default=(paced.PACE.first_token, paced.PACE.tokens_a_second),
+    show_default=True,
+    help="Seconds to the model's first token, and tokens a second after it, for `paced` and `batched`.",
+)
+def main(names: tuple[str, ...], repeats: int, articles: Path | None, pace: tuple[float, float]) -> None:
     tools.add_to_path()
     benchmarks = BENCHMARKS | {"memory": partial(runner.memory, articles=articles)}
+    benchmarks |= {name: partial(BENCHMARKS[name], pace=Pace(*pace)) for name in ("paced", "batched")}
     missed = 0
     for name in names or benchmarks:
         for figure in benchmarks[name](repeats):

@@ -13,6 +13,7 @@ from tests.support.web import StandInWeb
 
 BASELINE = Path(__file__).with_name("baseline.py")
 PAGE_CHARACTERS = 8000
+DATABASE_SIZE = "SELECT sum(pg_total_relation_size(relid)) FROM pg_stat_user_tables"
 
 
 def manual_pages(count: int) -> list[bytes]:
