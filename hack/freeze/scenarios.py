@@ -128,7 +128,7 @@ def _answer_first_write(local: Local, gate: Gate, reply: Callable[[Call], Reply]
 
 
 def _kill(local: Local, gate: Gate, *, once: dict[str, int] | None = None) -> None:
-    """Start the run, and kill it when the gate holds its call and the transcript has `once`, by kind."""
+    """Start the run, and kill it once the gate holds a call and the entries counted in `once` are saved."""
 
     def committed() -> bool:
         counts = dict(local.rows("kind, count(*)", "transcript", "GROUP BY kind"))

@@ -59,7 +59,7 @@ def prepare(question: str, reports: dict[str, Path], out: Path) -> list[str]:
 
 
 def _disguised(report: str) -> str:
-    """Only the site's address changes: a report may also give loopback addresses as examples."""
+    """Give the manuals' site a neutral host name. Other loopback addresses may be examples, and stay."""
     for address in {address for address, path in _LOOPBACK_PAGE.findall(report) if manuals.find_page(path)}:
         report = report.replace(f"http://{address}", f"https://{_HOST}").replace(address, _HOST)
     return report

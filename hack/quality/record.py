@@ -61,7 +61,7 @@ def _searches(call: Call) -> dict[str, list[dict[str, str]]]:
 
 
 def _by_claim(call: Call, answer: Answer) -> list[tuple[str, dict[str, Any]]]:
-    """With the judge's evidence in words, since the labels of sentences change with the request."""
+    """Each claim with its part of the answer. Evidence is saved as text, since its labels can change."""
     claims, sentences, found = claims_in(call), dict(_SENTENCE.findall(call.text)), []
     for item in objects_in(list(json_in(answer.text))):
         if claim := claims.get(item.pop("claim", None)):

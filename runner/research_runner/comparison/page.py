@@ -43,21 +43,25 @@ class Unit:
     key: str
     kind: Kind
     block: int
-    """The same throughout a paragraph, a list or a table."""
+    """The number of its paragraph, list or table."""
     is_stamp: bool
     is_listed: bool = False
     level: int = 0
-    """Of a heading."""
+    """A heading's level, or 0."""
     header: str = ""
     """The key of its table's header, or of the item that it is nested in."""
     line: Span = (0, 0)
     """Its line, with those that were wrapped from it."""
     is_site_talk: bool = False
-    """It reads like a greeting, an advert or a tip. Unlike a stamp, it counts if it bears on a claim."""
+    """It reads like a greeting, an advert or a tip. Unlike a stamp, it counts when it is about a claim."""
 
 
 def key_of(text: str) -> str:
-    """Without markup, case, spacing and punctuation, but with signs, decimals, symbols, units and cells."""
+    """The form in which texts are compared.
+
+    It drops markup, case, spacing and punctuation, and keeps signs, decimals, symbols, units and cell
+    borders.
+    """
     tokens = _TOKEN.findall(fold(_MARKUP.sub("", text).translate(_TYPOGRAPHY)))
     return "".join(_UNIT.findall(text)) + "".join(
         f"{number} " if number else word or mark * (mark in "%‰" or unicodedata.category(mark)[0] == "S")
@@ -66,7 +70,7 @@ def key_of(text: str) -> str:
 
 
 def units_of(text: str, most: int) -> list[Unit] | None:
-    """In the page's order, or None if there are too many. A stamp inside a line is a unit of its own."""
+    """A page's units in order, or None if it has over `most`. A stamp inside a line is its own unit."""
     is_stamp, units = cache(stamps.is_stamp), list[Unit]()
     for line in _lines(text):
         cuts = [] if line.kind in ("row", "heading") else sentences.ends(text, line.start + 4, line.end)

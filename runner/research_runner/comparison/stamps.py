@@ -36,7 +36,7 @@ _SEPARATOR = re.compile(r" ?[|·•›»→] ?| [>/–—-] ")
 
 
 def is_stamp(text: str) -> bool:
-    """One has hardly any other words, so "Updated 3 May: the fee is now 50" is none."""
+    """Whether a line is only boilerplate. "Updated 3 May" is, and "Updated 3 May: the fee is 50" is not."""
     folded = fold(text).strip("*_ ")
     if len(text) > _LONGEST or "~~" in text or known.NOTICE.search(folded):
         return False
@@ -77,7 +77,7 @@ def is_apart(line: str) -> bool:
 
 
 def is_menu(entries: Sequence[str]) -> bool:
-    """The entries are folded."""
+    """Whether these entries, which must be folded, make up a navigation menu."""
     if any(length_in_words(it) > 4 or AMOUNT.search(it) for it in entries[:-1]):
         return False
     usual = [bool(known.MENU.fullmatch(it.strip("[]*: "))) for it in entries]
@@ -94,7 +94,7 @@ def is_site_talk(folded: str) -> bool:
 
 
 def is_aside_title(folded: str) -> bool:
-    """Such as "Did you know?", of which the rest of the line is a part."""
+    """Whether a line starts with a title such as "Did you know?", which makes it all an aside."""
     return bool(_TITLE_END.search(folded) and known.ASIDES.fullmatch(_title(folded)))
 
 
@@ -107,7 +107,7 @@ def tells_of_a_change(folded: str) -> bool:
 
 
 def is_label(folded: str) -> bool:
-    """Whether it has a word that ends or limits something."""
+    """Whether a line has a word that ends or limits something, such as "deprecated" or "only"."""
     return tells_of_a_change(folded) or known.QUALIFIER.search(folded) is not None
 
 
@@ -116,12 +116,12 @@ def is_specific(folded: str) -> bool:
 
 
 def may_overturn(folded: str) -> bool:
-    """Whether it may undo what stands before it, without a word in common."""
+    """Whether a line may undo the text before it without sharing a word, as "This has ended" does."""
     return tells_of_a_change(folded) or bool(_REFERS_BACK.search(folded) or _SETS_A_VALUE.search(folded))
 
 
 def is_dated_or_counted(text: str) -> bool:
-    """Whether it may be a stamp in words that we do not know."""
+    """Whether a text has a word such as "updated" or "views", and no price or percentage."""
     folded = fold(text)
     return not AMOUNT.search(folded) and bool(known.DATED.search(folded) or known.COUNTED.search(folded))
 

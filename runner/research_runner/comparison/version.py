@@ -21,7 +21,7 @@ class Version:
         self.identity: dict[Unit, Identity] = {}
         self.copies: dict[Identity, list[Unit]] = defaultdict(list)
         self.own_headings: dict[Unit, list[Unit]] = {}
-        """Those above a unit that the other text lacks."""
+        """For each unit, the headings above it that the other version lacks."""
         self.blocks: dict[int, list[Unit]] = defaultdict(list)
         above: list[Unit] = []
         common: list[Unit] = []
@@ -39,12 +39,12 @@ class Version:
             self.blocks[unit.block].append(unit)
         self.headings = [unit for unit in self.body if unit.kind == "heading"]
         self.title_at = next((it.start for it in self.headings[:1] if it.level == 1), 0)
-        """What comes before is the site's banner."""
+        """Where the page's title starts. The text before it is the site's banner."""
         self.shape = cache(self._shape)
         self.entries = cache(self._entries)
 
     def _shape(self, unit: Unit) -> Identity:
-        """Its identity, whatever its figures and dates."""
+        """A unit's identity without its figures and dates."""
         return *self.identity[unit][:2], key_of(stamps.without_figures(unit.text))
 
     def _entries(self, block: int, with_figures: bool) -> int:
@@ -66,6 +66,6 @@ class Version:
         return self.headings[max(at - 1, 0) : at]
 
     def surplus(self, other: "Version") -> set[Unit]:
-        """The units that it has more often than the other."""
+        """The units that this version has more often than the other."""
         more = (units for it, units in self.copies.items() if len(units) > len(other.copies.get(it, ())))
         return {unit for units in more for unit in units}

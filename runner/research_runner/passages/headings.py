@@ -7,7 +7,7 @@ _LANDMARK = re.compile(r"^(?:(#{1,6}) +(.+)| {0,3}(`{3,}|~{3,})(.*))", re.MULTIL
 
 
 def headings(text: str) -> Iterator[re.Match[str]]:
-    """Each with its hashes and its words as groups 1 and 2. A comment in a code block is none."""
+    """The headings outside code blocks. Group 1 of each match is its hashes, and group 2 its words."""
     fence = ""
     for line in _LANDMARK.finditer(text):
         if not fence and line[1]:

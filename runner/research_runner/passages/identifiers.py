@@ -34,7 +34,10 @@ _REACH = 24
 
 
 class Identifiers:
-    """Asked about a text's numbers in order, since "versions 3.9 and 3.10" labels only the first."""
+    """Recognises the identifiers of one text.
+
+    Ask about its numbers in order: in "versions 3.9 and 3.10", the second is known by the first.
+    """
 
     def __init__(self, text: str, folded: str) -> None:
         self._text, self._folded = text, folded
@@ -42,7 +45,7 @@ class Identifiers:
         self._last_end = -_REACH
 
     def includes(self, number: re.Match[str]) -> bool:
-        """`number` is a match of `numerals.DIGITS`."""
+        """Whether a match of `numerals.DIGITS` is an identifier."""
         start, end = number.span(1)
         if number[2] or "," in number[1] or " " in number[1]:
             return False
@@ -58,7 +61,8 @@ class Identifiers:
         folded, reach = self._folded, max(0, start - _REACH)
         if _LABEL.search(folded, reach, start):
             return True
-        if GROUPED.fullmatch(digits):  # German gives capitals to nouns, and dots to thousands
+        # in German, "Haus 1.000" is a noun and a thousand, and no product's name
+        if GROUPED.fullmatch(digits):
             return False
         if "." in digits and (
             _WEAK_LABEL.search(folded, reach, start)

@@ -3,7 +3,7 @@
 import re
 
 Unit = tuple[tuple[str, float], ...]
-"""Each dimension that it may measure, with its size there. A kilobyte has two sizes."""
+"""The dimensions that a unit may measure, each with its size. A kilobyte is 1,000 or 1,024 bytes."""
 
 _SECONDS = {
     "ns nanosecond": 1e-9,

@@ -1,4 +1,8 @@
-"""Find the numbers that a claim states, and the terms under which a page may have each."""
+"""Find the numbers that a claim states, and the terms under which a page may have each.
+
+A number's term starts with `#`: `#3.1` is an amount, `#=3.10` an identifier, `#month3` is March and `#1990s`
+a decade. `rounding.py` adds terms for ranges, and `page_numbers.py` finds the terms of a page.
+"""
 
 import re
 from dataclasses import dataclass
@@ -28,7 +32,7 @@ class Amount:
     is_year: bool = False
     unit: measures.Unit = ()
     period: float = 1
-    """Of a rate, in seconds."""
+    """For a rate such as "per day", the period in seconds."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,7 @@ class Number:
 
     @property
     def terms(self) -> frozenset[str]:
-        """Its values, what rounds to it, and its size in other units."""
+        """The terms for its exact value, for the values that round to it, and for it in other units."""
         if not (amount := self.amount) or amount.is_year:
             return self.values
         low, high = amount.bounds
@@ -58,12 +62,12 @@ def value_term(value: Decimal | int) -> str:
 
 
 def text_term(digits: str) -> str:
-    """For an identifier, whose last zeros count."""
+    """The term of an identifier, in which trailing zeros count: 3.10 is not 3.1."""
     return f"#={digits}" if "." in digits else value_term(int(digits.replace("'", "")))
 
 
 def last_year(years: re.Match[str]) -> str:
-    """Of a match of `YEARS`: 2005 for 2004–05, and 2000 for 1999–00."""
+    """The second year of a match of `YEARS`: 2005 for 2004–05, and 2000 for 1999–00."""
     first = int(years[1])
     return str(first + (int(years[2]) - first) % 100)
 
@@ -100,7 +104,7 @@ def stated(text: str) -> list[Number]:
 
 def _terms(match: re.Match[str]) -> frozenset[str]:
     values = map(value_term, numerals.readings(match[1], match[2]))
-    # The page may set a name before the same digits, and so pass them off as an identifier.
+    # On the page the same digits may follow a name, and so be indexed as an identifier.
     return frozenset([*values, text_term(match[1])] if "." in match[0] and not match[2] else values)
 
 
@@ -112,7 +116,7 @@ def _amount(value: Decimal, folded: str, match: re.Match[str]) -> Amount | None:
     hedge, has_unit = rounding.hedge_of(folded, start, end), is_measured(folded, start, end)
     if YEAR.fullmatch(written) and not has_unit and not (hedge and written.endswith("00")):
         return Amount(float(value), exact, is_year=True)
-    # Without a hedge, 3,800 looks rounded, but 120, 4,000 and 8080 are taken at their word.
+    # Without "about" or the like, 3,800 counts as rounded, but 120, 4,000 and 8080 count as exact.
     looks_round = not written.isdigit() and value >= 1000 and len(value.normalize().as_tuple().digits) > 1
     is_count = value.as_tuple().exponent == 0 and not has_unit and not hedge
     is_round = bool(hedge) or (looks_round and written[-1].isdigit())

@@ -1,4 +1,7 @@
-"""Read a numeral in any format: grouped digits, scale words, English words and Han characters."""
+"""Read a numeral in any format: grouped digits, scale words, English words and Han characters.
+
+number-parser and text2num need to be told the language, and give one value where "3.800" has two.
+"""
 
 import re
 from collections.abc import Iterator
@@ -60,7 +63,7 @@ _HAN = re.compile(f"[{''.join([*_HAN_DIGITS, *_HAN_SCALES])}]{{1,16}}")
 
 
 def readings(digits: str, scale: str | None = None) -> list[Decimal]:
-    """What a match of `DIGITS` may be worth, likeliest first. Each keeps the precision that it was given."""
+    """The values that a match of `DIGITS` may have, likeliest first, each with its written precision."""
     digits = digits.replace(" ", "").replace("'", "")
     marks = digits.count(",") + digits.count(".")
     if marks and (grouped := GROUPED.fullmatch(digits)):
@@ -85,7 +88,7 @@ def spelled(folded: str) -> Iterator[tuple[re.Match[str], int]]:
 
 
 def hinted(folded: str, words: set[str]) -> Iterator[int]:
-    """What else a page's `words` may stand for: ordinals, other languages' numbers, and parts of phrases."""
+    """Numbers that a page may imply, though no claim is held to them: "third", "dozen", "drei", 三."""
     yield from (_HINTS[word] for word in words & _HINTS.keys())
     if not folded.isascii():
         yield from (_han(match[0]) for match in _HAN.finditer(folded))

@@ -30,7 +30,7 @@ _HEDGE = re.compile(
 )
 _OR_MORE = re.compile(r"%?(?:\+(?! ?\d)|-plus| or more)")
 _REACH = 24
-# How far off a rounding may be: 149 is not "about 100". A bound stays true for longer.
+# The largest relative error: 149 is not "about 100". "Over 100" allows more, since it stays true.
 _MOST_ERROR, _MOST_EXCESS = 0.1, 0.33
 _SLACK = 1e-12  # for floating point
 _PREFIX = "#~"
@@ -70,7 +70,7 @@ def term(value: float, bounds: Range, dimension: str = "", size: float = 1) -> s
 
 
 class Ranges:
-    """The ranges among some terms, cut where any begins or ends, so that a look-up is one bisection."""
+    """Looks up which range terms hold a value, by one bisection of all the ranges' ends."""
 
     def __init__(self, terms: Iterable[str]) -> None:
         ranges: dict[str, list[tuple[float, float, float, str]]] = defaultdict(list)
@@ -86,6 +86,9 @@ class Ranges:
                     self._terms[dimension, at].append((centre, it))
 
     def holding(self, value: float, dimension: str = "", size: float = 1) -> list[str]:
-        """But not the range around `value` itself: an exact match has its own term, and counts once."""
+        """The terms of the ranges that hold a value, except a range around exactly that value.
+
+        An exact match has a term of its own, and would otherwise count twice.
+        """
         at = bisect_right(self._cuts.get(dimension, ()), value * size)
         return [it for centre, it in self._terms.get((dimension, at), ()) if centre != value]

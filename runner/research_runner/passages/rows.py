@@ -13,7 +13,7 @@ _ONE_VALUE = re.compile(r"[$€£¥₹(]|.*[;\t|]")
 
 
 class Rows:
-    """Fed a page's lines in order: a row of digits alone is known by the row or header above it."""
+    """Give it a page's lines in order: a row of bare digits is recognised by the line above it."""
 
     def __init__(self) -> None:
         self._commas = 0

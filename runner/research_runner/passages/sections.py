@@ -17,10 +17,10 @@ from research_runner.passages.words import term_counts
 _PARAGRAPH = re.compile(r"(?<=[^\n]{80}[^\n:])\n(?=\n)")
 _TABLE_HEADER = re.compile(r"^\|.*\n\|[-:| ]+$", re.MULTILINE)
 _MOST_HEADINGS = 2000  # past these, a page is cut by length alone
-_LEAST_LIMIT = 2400  # characters; less is better spent on sentences
-_PARTS = 6  # of a section that is too long, this many make up the limit
+_LEAST_LIMIT = 2400  # characters; under this limit, single sentences are chosen instead
+_PARTS = 6  # a section that is too long is cut into parts of a sixth of the limit
 _LEAST_PART = 800  # characters
-_RELEVANT = 0.4  # with a focus, the least score of a section, against the best one's
+_RELEVANT = 0.4  # with a focus, a section needs this share of the best section's score
 _MOST_VARIED, _MOST_IDENTIFIERS = 40, 20
 _IDENTIFIER = re.compile(r"(?<![\w-])(?:--?\w[\w-]*|\w+_\w+)")
 _K1, _B, _HEADING_WEIGHT = 1.2, 0.6, 3  # BM25's
@@ -34,9 +34,9 @@ class Section:
     end: int
     title: str
     headings: tuple[Span, ...]
-    """Its own heading and those that it stands under, outermost first."""
+    """Its own heading and the headings above that, outermost first."""
     header: Span | None = None
-    """That of the table in whose midst it starts."""
+    """The table's header, if the section starts in the middle of a table."""
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ def _parts(text: str, section: Section, limit: int) -> Iterator[Section]:
 
 
 def _cut(text: str, low: int, high: int) -> int:
-    """After a paragraph if possible, and not after a short line, which mostly names what follows it."""
+    """Where to cut: after a paragraph if possible, but not after a short line, which is often a title."""
     if ends := [it.end() for it in _PARAGRAPH.finditer(text, low, high)]:
         return ends[-1]
     breaks = (text.rfind(mark, low, high) for mark in ("\n\n", "\n", ". ", "。", " "))
@@ -138,7 +138,7 @@ def _asked_for(text: str, sections: Sequence[Section], focus: str) -> list[Secti
 
 
 def _words(text: str) -> set[str]:
-    """Without the number of a heading, unless it has nothing else."""
+    """The words of a heading or a focus, without its numbers unless it has nothing else."""
     found = set(re.findall(r"\w+", fold(text)))
     return {word for word in found if not word.isdecimal()} or found
 
@@ -146,7 +146,10 @@ def _words(text: str) -> set[str]:
 def _ranked(
     text: str, sections: Sequence[Section], query: str, *, is_focus: bool = False
 ) -> list[tuple[Section, float]]:
-    """By BM25, and in page order among equals. A focus is a list of wishes, so each should get a section."""
+    """Sections with their BM25 scores, best first, and in page order among equals.
+
+    A focus often lists several topics, so each section that is placed halves the weight of its terms.
+    """
     wanted, counts = terms(query), []
     names = list(dict.fromkeys(_IDENTIFIER.findall(fold(query))))[:_MOST_IDENTIFIERS] if is_focus else []
     whole = [term[1:] for term in wanted if re.fullmatch(r"#\d+", term)]

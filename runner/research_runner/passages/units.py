@@ -15,7 +15,7 @@ _HEADING = re.compile(r"#{1,6} ")
 
 
 class Units:
-    """Each unit's span, and the heading or table header that explains it (-1 for none)."""
+    """A page's units: the span of each, and the unit of the heading or table header above it, or -1."""
 
     def __init__(self, text: str, longest: int = LONGEST) -> None:
         self.starts, self.ends, self.headers = array("i"), array("i"), array("i")

@@ -34,7 +34,7 @@ class Download:
 
 
 class _DeadEnd(FetchError):
-    """Redirects led nowhere that may be read."""
+    """The URL, or a redirect from it, leads to nothing that may be read."""
 
 
 class Downloader:
@@ -70,7 +70,7 @@ class Downloader:
     async def _follow(
         self, url: str, robots: Robots | None, saved: Validators | None = None
     ) -> AsyncIterator[tuple[str, httpx.Response]]:
-        # Some sites redirect until a cookie comes back. None outlives the chain.
+        # Some sites redirect until a cookie comes back. Cookies last only for this chain of redirects.
         cookies, first = httpx.Cookies(), url
         for hop in range(self._limits.redirects + 1):
             if not self._domains.allows(url):

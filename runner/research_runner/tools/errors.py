@@ -1,4 +1,4 @@
-"""The one way in which reading a page fails."""
+"""The errors that reading a page or a file can raise."""
 
 MISSING_PAGE = "The site says that this page does not exist"
 """The reason given for an error page that came with status 200."""

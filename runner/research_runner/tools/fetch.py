@@ -33,7 +33,7 @@ _MOST_STUBS = 3  # each may take as long as a page
 
 
 class Fetcher:
-    """Enter it early: that starts the extraction process, whose imports then overlap other work."""
+    """Reads pages and files. Enter it early, so that the extraction process starts during other work."""
 
     def __init__(
         self, *, allow_private: Sequence[str], domains: DomainRules, limits: Limits | None = None
@@ -60,9 +60,10 @@ class Fetcher:
             await self._client.aclose()
 
     async def fetch(self, url: str, saved: Validators | None = None) -> Document:
-        """Its URL is canonical, and after redirects. Safe to call concurrently. Raises only FetchError.
+        """Read a page. Safe to call concurrently, and raises only FetchError.
 
-        With the validators of a `saved` text the request is conditional, and the error may be NotModified.
+        The document's URL is the canonical one, after redirects. With the validators of a `saved` text the
+        request is conditional, and may raise NotModified.
         """
         usable = canonical(url)
         if usable is None:
@@ -75,7 +76,7 @@ class Fetcher:
                 return await self._fetch_again(usable, saved, refusal)
 
     async def read_file(self, address: str, name: str, data: bytearray) -> Document:
-        """One of the user's own files, under an address that starts with `file:`. Raises only FetchError."""
+        """Read one of the user's files, whose `address` starts with `file:`. Raises only FetchError."""
         kind = kind_of("", bytes(data[:SNIFF_BYTES]), name)
         file = Download(address, kind, "", data, truncated=False)
         return _document(file, await self._extractor.extract(file), name)
@@ -92,7 +93,7 @@ class Fetcher:
         raise refusal
 
     async def _fetch(self, url: str, saved: Validators | None) -> Document:
-        """A stub that only redirects is followed by a new download, to which every rule applies again."""
+        """Follow pages that only redirect. Each is a new download, to which every rule applies again."""
         stubs: set[str] = set()
         for _ in range(_MOST_STUBS + 1):
             try:

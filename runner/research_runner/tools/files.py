@@ -40,7 +40,7 @@ class SearchFiles(Tool):
 
 
 def _best_passage(title: str, text: str, query: str) -> tuple[int, str]:
-    """How many of the query's terms it has, and its best part."""
+    """How many of the query's terms a file's best sections have, and a snippet from them."""
     passage = "\n".join(text[start:end] for start, end in sections.choose(text, query, limit=_PASSAGE).spans)
     snippet = "\n".join(passage[start:end] for start, end in select(passage, query, limit=_SNIPPET))
     return len(terms(query) & terms(f"{title}\n{passage}")), snippet

@@ -9,7 +9,7 @@ from research_runner.tools.errors import FetchError
 Kind = Literal["html", "pdf", "office", "csv", "json", "text"]
 
 INDEXED: tuple[Kind, ...] = ("pdf", "office")
-"""These end with their index, so their first part alone is of no use."""
+"""Kinds of file whose index is at the end, so that they can only be read whole."""
 
 SNIFF_BYTES = 1024
 COMPOUND_FILE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"

@@ -31,7 +31,7 @@ class Toolbox:
         self._connections: dict[str, Connection] = {}
         self._remote: dict[str, tuple[Listed, list[Tool]]] = {}
         self.saved: Tool = files.ReadFile(context)
-        """Reads what is saved, and never the web."""
+        """The tool that rereads saved pages and files, and never the web."""
         self._offered()  # a tool that is set up wrongly fails the run before anything is spent
 
     async def aclose(self) -> None:
@@ -45,7 +45,7 @@ class Toolbox:
         return next((tool for tool in self._offered() if tool.spec.name == name), None)
 
     def specs(self, *roles: Role) -> list[ToolSpec]:
-        """Of the tools with these roles; of all, if none is given."""
+        """The specs of the tools with these roles, or of all tools if no role is given."""
         return [tool.spec for tool in self._offered() if not roles or tool.role in roles]
 
     async def listing(self, server: str) -> Listed:

@@ -68,7 +68,7 @@ class ToolContext:
     fetcher: Fetcher
     learned: Learned
     journal: Journal
-    """To look things up in. A tool commits nothing."""
+    """For reading only: a tool commits nothing."""
 
     @property
     def uses_web(self) -> bool:
@@ -95,7 +95,7 @@ class Tool(ABC):
         return f"{self.spec.name} {json.dumps(arguments, ensure_ascii=False, sort_keys=True)}"
 
     def refitted(self, arguments: Arguments) -> Arguments | None:
-        """Those of an earlier run's call, as the tool takes them today. None if it no longer does."""
+        """The arguments of an earlier run's call, as the tool takes them today. None if it no longer can."""
         return arguments if {*self.spec.required} <= arguments.keys() <= self.spec.parameters.keys() else None
 
     async def aclose(self) -> None:  # noqa: B027  # most tools hold nothing
@@ -103,4 +103,4 @@ class Tool(ABC):
 
     @abstractmethod
     async def call(self, arguments: Arguments) -> Outcome:
-        """It is given every required argument. It raises RunFailed if no later call could work either."""
+        """Run the tool, with every required argument. Raises RunFailed if no later call could work either."""

@@ -1,4 +1,4 @@
-"""What a site calls one version of a page, with which a later request asks whether it has changed."""
+"""A page's ETag and Last-Modified, with which a later request asks whether it has changed."""
 
 import re
 from dataclasses import dataclass

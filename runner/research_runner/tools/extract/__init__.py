@@ -1,1 +1,1 @@
-"""Turn downloaded bytes into text, in a process that can be lost."""
+"""Turn a document's bytes into text, in a child process whose crash does not end the run."""

@@ -1,4 +1,7 @@
-"""CSV and its kin: values between commas, semicolons, tabs or bars."""
+"""Read values that are separated by commas, semicolons, tabs or bars.
+
+The delimiter is chosen here, because `csv.Sniffer` is misled by title rows and by decimal commas.
+"""
 
 import csv
 import io
@@ -41,7 +44,7 @@ def read_csv(text: str, limits: Limits) -> Extracted:
 
 
 def is_csv(text: str) -> bool:
-    """For a text that came without the name or type of one: a header, then rows that are all as wide."""
+    """Whether a text with no telling name or type is CSV: a header, then rows of the same width."""
     if _DECLARED.match(text):
         return True
     for delimiter in _DELIMITERS.replace("|", ""):
@@ -58,7 +61,7 @@ def is_csv(text: str) -> bool:
 
 
 def _fit(text: str, delimiter: str) -> int:
-    """How many rows it splits into the same number of cells."""
+    """How many rows the delimiter splits into the same number of cells."""
     widths = Counter(len(row) for row in _sample(text, delimiter) if len(row) > 1)
     return max(widths.values(), default=0)
 

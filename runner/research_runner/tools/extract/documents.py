@@ -78,7 +78,7 @@ def _read_text(job: Job, data: bytes, limits: Limits) -> Extracted:
 
 
 def _cleaned(document: Extracted) -> tuple[str, list[tuple[int, str]]]:
-    """Place by place, since cleaning moves what follows. A place with no text is dropped."""
+    """The clean text, with the new offsets of its pages, sheets or slides. Empty ones are dropped."""
     pieces, places, length = [], [], 0
     marks = [(0, ""), *document.places, (len(document.text), "")]
     for (start, name), (end, _) in pairwise(marks):
@@ -92,7 +92,7 @@ def _cleaned(document: Extracted) -> tuple[str, list[tuple[int, str]]]:
 
 
 def _whole_lines(text: str) -> str:
-    """Without its last line or word, where 1250 may have been cut to 12."""
+    """A cut text without its last line or word, in which 1250 may have become 12."""
     for separator in ("\n", " "):
         if (end := text.rfind(separator, max(len(text) - _LONGEST_ROW, 1))) > 0:
             return text[:end].rstrip()

@@ -11,7 +11,7 @@ _TEMPLATE_DATES = {
     "2013-12-23",  # python-docx
     "2015-06-05",  # Excel
 }
-_EARLIEST = date(1990, 1, 1)  # before it lie the zeros of various clocks
+_EARLIEST = date(1990, 1, 1)  # earlier dates are unset clocks, such as 1970 or 1980
 
 
 def plausible_date(dated: str) -> str:

@@ -24,7 +24,7 @@ class Job:
 
     @property
     def is_page(self) -> bool:
-        """As opposed to a file, in a message for the user."""
+        """Whether messages to the user should call it a page, and not a file."""
         return self.kind in ("html", "json", "text") and not self.url.startswith("file:")
 
 
@@ -39,4 +39,4 @@ class Extracted:
     places: Sequence[tuple[int, str]] = ()
     """Where in the text each page, sheet or slide begins, and its name in a citation, such as `page 2`."""
     redirect: str = ""
-    """Where a page leads that does nothing else. It has no text then."""
+    """The target of a page that only redirects. Its text is then empty."""

@@ -37,14 +37,15 @@ class Output:
             self.write(line)
 
     def count(self, cells: Iterable[str], rows: int = 1) -> None:
-        """A row that is held until its table is complete counts toward the limits already."""
+        """Count a table's row toward the limits, although it is written only once the table is complete."""
         self._rows += rows
         for cell in cells:
             self._cells += 1
             self._held += len(cell)
 
     def must_stop(self) -> bool:
-        """To be asked when there is more to read: a yes marks the text as truncated."""
+        """Whether a limit is reached. Ask only when there is more to read: True marks the text as truncated.
+        """
         limits = self._limits
         stop = (
             self.length + self._held > limits.characters

@@ -10,7 +10,7 @@ Row = dict[int, str]
 """The cells that hold something, by column."""
 
 MERGED = "\0"
-"""Stands in a cell that the one to its left extends over."""
+"""The content of a cell that is merged with the one to its left."""
 
 _NUMBER = re.compile(r"[^\w]{0,4}\d[\d.,' \xa0]*[^\w]{0,4}")
 _BETWEEN_NUMBERS = re.compile(r"(?<=\d) *+[\n\t]\s*+(?=\d)")
@@ -21,7 +21,7 @@ _MOST_HEADER_ROWS = 3
 
 
 def is_value(cell: str) -> bool:
-    """A number, other than a year, which may well head a column."""
+    """Whether a cell is a number. A year is not, since it may be a column's header."""
     return len(cell) < 40 and bool(_NUMBER.fullmatch(cell)) and not _YEAR.fullmatch(cell)
 
 
@@ -70,7 +70,7 @@ def table(rows: Sequence[Row]) -> Iterator[str]:
 
 
 def _one_line(text: str) -> str:
-    """A space alone would make one number of 12 and 345."""
+    """A cell on one line. Numbers on separate lines get a semicolon, or 12 and 345 would read as one."""
     return " ".join(_BETWEEN_NUMBERS.sub("; ", text).split())
 
 
@@ -80,7 +80,7 @@ def _title(row: Row) -> str:
 
 
 def _heads(row: Row, below: Sequence[Row]) -> bool:
-    """Whether it names the values below it, as opposed to being a row of data that has no numbers."""
+    """Whether a row is the header of the values below it, and not a row of data that has no numbers."""
     for other in below:
         if columns := [column for column, cell in other.items() if is_value(cell)]:
             return not any(_NO_VALUE.fullmatch(row.get(it, "")) for it in columns if it != min(other))
@@ -96,7 +96,10 @@ def _width(rows: Sequence[Row]) -> int:
 
 
 def _header_at(rows: Sequence[Row]) -> int:
-    """Titles above the header fill few cells. A single column is no table, and is all titles."""
+    """The index of the header row. The rows above it, which fill few cells, are titles.
+
+    A single column is no table, so all its rows are titles.
+    """
     if _width(rows) <= 1:
         return len(rows)
     top = rows[: 2 * _MOST_TITLE_ROWS]
@@ -111,7 +114,7 @@ def _header_at(rows: Sequence[Row]) -> int:
 
 
 def _header_depth(rows: Sequence[Row]) -> int:
-    """A header cell that spans columns, such as a year over its quarters, has more names beneath it."""
+    """How many rows the header has. A merged cell, such as a year over its quarters, adds one."""
     depth = 1
     while depth < min(_MOST_HEADER_ROWS, len(rows) - 1):
         spanned = [column for column, cell in rows[depth - 1].items() if cell == MERGED]

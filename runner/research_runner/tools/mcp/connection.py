@@ -1,4 +1,4 @@
-"""A run's way to one MCP server. It connects on first use, and again after a failure."""
+"""A run's connection to one MCP server. It connects on first use, and again after a failure."""
 
 import asyncio
 import json
@@ -33,7 +33,7 @@ class Connection:
         self.seen: list[str] = []
         """The first names in the server's last list, for an admin who has misspelt one."""
         self._session: Session | None = None
-        """The one that new calls use. An earlier one stays open until its calls have ended."""
+        """The session that new calls use. An earlier one stays open until its calls have ended."""
         self._open: set[Session] = set()
         self._slots = asyncio.Semaphore(_MOST_AT_ONCE)
 
@@ -45,7 +45,7 @@ class Connection:
         return Listed(server=self.name, tools=tools, error=self.lacking(tools))
 
     async def tools(self) -> list[ListedTool]:
-        """Those of the profile's that the server has, in the profile's order."""
+        """The tools that the profile lists and the server has, in the profile's order."""
         try:
             return await self._ask(self._list)
         except ToolError as error:
@@ -121,7 +121,10 @@ class Connection:
 
 
 def _spoils_the_session(error: ServerFault | ToolError) -> bool:
-    """A handshake would only add to a busy server's load, and a large reply says nothing of the next."""
+    """Whether the next call needs a new session.
+
+    A busy server does not, as a handshake would add to its load; nor does one whose reply was too large.
+    """
     if isinstance(error, ToolError):
         return False
     return isinstance(error, SessionLost) or error.cause not in ("busy", "oversized")

@@ -23,7 +23,7 @@ _DEEPEST_INDENT = 6
 
 
 def data_in(result: CallToolResult) -> Iterator[Any]:
-    """Each reading of it as JSON. Servers send that as structured content, as text, or as both."""
+    """The JSON in a result, which servers send as structured content, as text, or as both."""
     if (structured := _structured(result)) is not None:
         yield structured
     parsed = [_parsed(text) for block in result.content if (text := _text_in(block))]
@@ -71,7 +71,7 @@ def _structured(result: CallToolResult) -> Any:
 
 
 def _parsed(text: str) -> Any:
-    """Decimals stay as they were written, since 1.10 may be a version."""
+    """The JSON in a text, or else the text. Decimals stay strings, since 1.10 may be a version."""
     with suppress(ValueError, RecursionError):
         if text.lstrip().startswith(("{", "[")) or text.strip() == "null":
             return json.loads(text, parse_float=str, strict=False)

@@ -35,7 +35,10 @@ class Page:
 
 
 def hits_in(result: CallToolResult, server: str, key: str) -> list[Hit] | None:
-    """None unless it is a list of things that `fetch` can open. `key` names the argument that it takes."""
+    """The hits in a search's result, or None unless it is a list of things that `fetch` can open.
+
+    `key` is the name of the argument that `fetch` takes.
+    """
     if not result.content and result.structured_content is None:
         return []
     for data in data_in(result):
@@ -66,7 +69,7 @@ def page_in(result: CallToolResult) -> Page | None:
 
 
 def _id_of(item: Any, key: str) -> str:
-    """Empty if it has none that the model could be shown, and give back, just as it is."""
+    """The id for `fetch`, or nothing if it cannot be shown to the model and sent back unchanged."""
     if not isinstance(item, dict):
         return ""
     found = item.get(key, item.get("id") if key.lower().endswith("id") else None)

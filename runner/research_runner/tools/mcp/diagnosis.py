@@ -1,4 +1,4 @@
-"""From what the SDK raised and how the server answered, to the cause."""
+"""Work out why a request failed, from what the SDK raised and how the server answered."""
 
 import os
 import re

@@ -11,7 +11,10 @@ _LONGEST_QUOTE = 600
 
 
 class ServerFault(Exception):
-    """The server gave no usable answer. `why` is in our words alone, so status and reports may show it."""
+    """The server gave no usable answer.
+
+    `why` holds none of the server's text, so status and reports may show it. `said` is the server's text.
+    """
 
     def __init__(self, cause: Cause, why: str, said: str = "") -> None:
         super().__init__(why)

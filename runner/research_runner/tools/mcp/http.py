@@ -34,13 +34,13 @@ _COURTESY_SECONDS = 0.5
 
 @dataclass
 class Transfer:
-    """What has passed for one call, one listing or one handshake."""
+    """The traffic of one call, one listing or one handshake."""
 
     size: int = 0
     values: int = 0
     requests: int = 0
     response: httpx2.Response | None = None
-    """To the last JSON-RPC request."""
+    """The response to the last JSON-RPC request."""
 
     @property
     def excess(self) -> str:
@@ -101,7 +101,7 @@ class BoundedClient(httpx2.AsyncClient):
 
 
 class _Body(httpx2.AsyncByteStream):
-    """Decompressed, which httpx2 does a mebibyte at a time, and counted."""
+    """A response's decompressed bytes, counted against the limits as they arrive."""
 
     def __init__(self, response: httpx2.Response, transfer: Transfer) -> None:
         self._response, self._transfer = response, transfer

@@ -2,6 +2,8 @@
 
 References are put in place, and only those within the schema. What is left out only widens the schema: the
 server still checks each call against its own.
+
+jsonref would only resolve the references, and without a bound on how far they expand.
 """
 
 import json
@@ -26,6 +28,8 @@ _LONGEST_SCHEMA = 32_000  # characters
 
 @dataclass(frozen=True)
 class Detail:
+    """How much of a schema is kept: its depth, and the characters of each description and `enum`."""
+
     depth: int
     description: int
     """In characters, as is `enum`."""
@@ -36,7 +40,7 @@ DETAILS = (Detail(6, 500, 2000), Detail(4, 160, 600), Detail(3, 60, 300), Detail
 
 
 def plain(schema: Schema) -> Schema:
-    """In as much detail as is worth storing."""
+    """The schema simplified in the most detail that fits the limit on its size."""
     for detail in DETAILS:
         if len(json.dumps(found := simplified(schema, detail))) <= _LONGEST_SCHEMA:
             break

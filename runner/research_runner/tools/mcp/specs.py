@@ -23,17 +23,20 @@ def share_of(window: int, tools: int) -> int:
 
 
 def tool_name(server: str, tool: str) -> str:
-    """No server's name holds `__`, and a name that had to change ends in a hash, so no two are alike."""
+    """The name that the model sees. It is unique, since no server's name holds `__`."""
     return _valid(f"{server}__{tool}")
 
 
 def argument_names(names: Iterable[str]) -> dict[str, str]:
-    """From the model's name for each to the server's. Anthropic refuses one such as `$filter`."""
+    """Map the name that the model sees to the server's. Anthropic refuses names such as `$filter`."""
     return {_valid(name): name for name in names}
 
 
 def spec_of(name: str, about: str, description: str, schema: Schema, room: int, *, focus: bool) -> ToolSpec:
-    """`about` is the profile's word on the server. Detail goes first, and then optional parameters."""
+    """A spec of about `room` tokens. To fit, it loses detail first, and then optional parameters.
+
+    `about` is the profile's description of the server.
+    """
     told = " ".join(filter(None, [_within(about, room // 4), _within(inert(description), room // 3)]))
     extra = {"focus": FOCUS} if focus and "focus" not in schema.get("properties", {}) else {}
     for detail in DETAILS:
@@ -64,6 +67,7 @@ def parameters_of(schema: Schema) -> dict[str, Parameter]:
 
 
 def _valid(name: str) -> str:
+    """A name that model APIs accept. One that had to change ends in a hash, so that no two are alike."""
     valid = re.sub(r"[^A-Za-z0-9_-]", "_", name)
     if valid == name and 0 < len(name) <= _LONGEST_NAME:
         return name

@@ -82,7 +82,10 @@ class ServerTool(Tool):
         return addresses.of_call(self.server, self._name, asked)
 
     def refitted(self, arguments: Arguments) -> Arguments | None:
-        """While a server cannot list its tools, their arguments are guessed. That may be now, or then."""
+        """Convert between guessed and real arguments.
+
+        While a server cannot list its tools their arguments are guessed, in this run or in the earlier one.
+        """
         parameters, required = self.spec.parameters, self.spec.required
         given = {name: it for name, it in arguments.items() if name != "focus" or name in parameters}
         if "arguments" in given and "arguments" not in parameters:
@@ -122,7 +125,7 @@ class ServerTool(Tool):
             return Failure(f"The tool failed, and said: {quoting.results([error.said or 'nothing'])}")
 
     def _asked(self, arguments: Arguments) -> dict[str, str]:
-        """What goes to the server, which our own `focus` does not."""
+        """The arguments that go to the server, under its names. `focus` is ours, and is left out."""
         sent = (name for name, it in self.spec.parameters.items() if isinstance(it, TypedParameter))
         return {self._names.get(name, name): arguments[name] for name in sent if name in arguments}
 
@@ -167,7 +170,7 @@ def _schema_of(listed: ListedTool) -> schemas.Schema:
 
 
 def _adapted(values: dict[str, Any], schema: schemas.Schema) -> dict[str, Any]:
-    """Arguments that were given for a guessed schema, for the real one."""
+    """Fit arguments that were given for a guessed schema to the real one."""
     if len(values) == len(schema["required"]) == 1 and not values.keys() & schema["properties"].keys():
         values = dict(zip(schema["required"], values.values(), strict=True))
     return {name: fitted(value, schema["properties"].get(name, {})) for name, value in values.items()}

@@ -115,7 +115,7 @@ class ProviderSearch:
         return found
 
     def _gives_up(self, state: RetryCallState) -> bool:
-        """A limit is worth more patience, once the service has shown that it lets searches through."""
+        """Whether to stop retrying. A 429 gets more attempts, once any search has passed."""
         is_limited = state.outcome is not None and isinstance(state.outcome.exception(), RateLimited)
         return state.attempt_number >= (
             PACED_ATTEMPTS if is_limited and self._pacer.has_succeeded else ATTEMPTS

@@ -30,8 +30,8 @@ class Pacer:
         return max(self._started + self.interval * _MARGIN, self._paused_until) - time.monotonic()
 
     def refused(self, interval: float, retry_after: float) -> None:
-        """A search that was sent at this interval got a 429."""
-        # The refusals of one burst count once, and a service that refuses everything has no pace to find.
+        """Slow down after a 429 to a search that was sent at this interval."""
+        # Slow down once for a whole burst of refusals, and no further if no search has ever passed.
         if interval == self.interval and (self.has_succeeded or not interval):
             self.interval = max(interval, min(max(2 * interval, _FIRST_INTERVAL), _LONGEST_INTERVAL))
         if self.has_succeeded:

@@ -49,7 +49,7 @@ class SearXNG:
         return _results(reply["results"])
 
     async def _check_engines(self, failed: list[str]) -> Answer:
-        """There are no results only if a working engine was among those that answered."""
+        """Return no results if a control query shows that an engine works, and else raise SearchOutage."""
         control = await self._request(CONTROL_QUERY)
         if engines_work(_results([it for it in control["results"] if not _is_only_from(failed, it)])):
             return []
@@ -70,7 +70,7 @@ class SearXNG:
 
 
 async def _explain_429(response: httpx.Response) -> str:
-    """The limiter takes the runner for a bot at any pace. A proxy's limit passes, and has another page."""
+    """The advice for a 429. Raises SearchRefused for SearXNG's limiter, which blocks programs at any pace."""
     is_html = response.headers.get("Content-Type", "").startswith("text/html")
     may_be_limiter = is_html and "Retry-After" not in response.headers
     if may_be_limiter and (await read_at_most(response, 100)).startswith(_LIMITER_PAGES):

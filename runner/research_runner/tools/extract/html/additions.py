@@ -1,4 +1,4 @@
-"""Take back a headline, a caption or a box beside the body, if it says what the body does not.
+"""Keep a headline, a caption or a box beside the body, if it says something that the body does not.
 
 Otherwise its fact could not be cited, and pages that differ only there would count as one source.
 """

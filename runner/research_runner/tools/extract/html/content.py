@@ -98,12 +98,12 @@ def _reference(blocks: list[Block], found: Found, layout: Layout, parts: Parts) 
 
 
 def _only_points_elsewhere(block: Block) -> bool:
-    """Such as "Read more: …"."""
+    """Whether a block is little but a link, such as "Read more: …"."""
     return block.kind in ("text", "item") and block.prose < 15 and block.linked > max(25, 3 * block.prose)
 
 
 def _lists_contents(block: Block, headings: set[str]) -> bool:
-    """A line of a table of contents would match a search as well as its section does."""
+    """Whether a block is a line of a table of contents, which would match a search as its section does."""
     if not block.links or block.prose >= 3 or block.kind not in ("item", "text"):
         return False
     is_local = block.kind == "item" and all(link.startswith("#") for link in block.links)

@@ -53,14 +53,14 @@ _PLACEHOLDERS = (date(1900, 1, 1), date(1969, 12, 31), date(1970, 1, 1))
 
 
 def published(page: Page, parts: Parts, today: date, *, is_thread: bool = False) -> date | None:
-    """When it was published or, failing that, when it says that it was last changed."""
+    """When the page was published or, failing that, when it says that it was last changed."""
     lines = list(_near_the_headline(page, parts, is_thread=is_thread))
     first = [
         _declared(page.metadata, "datePublished", _PUBLISHED_META),
         _bylines(lines, today, is_thread=is_thread),
     ]
     changed = [_declared(page.metadata, "dateModified", _MODIFIED_META), _updates(page, lines, parts)]
-    # A wiki's page was begun years before it said what it says now.
+    # A wiki's page may have been created years before its present text was written.
     is_wiki = "wiki" in page.metadata.meta.get("generator", "").lower()
     days = (day for source in (changed if is_wiki else first + changed) for day in source)
     # It may be tomorrow already where the page was written.
@@ -145,7 +145,7 @@ def _bylines(lines: list[tuple[Block, bool]], today: date, *, is_thread: bool = 
 
 
 def _is_a_label(block: Block) -> bool:
-    """Such as "Founded", with its date in the next block."""
+    """Whether a block is a label such as "Founded", to which a date in the next block belongs."""
     return block.element.tag == "dt" or block.text.endswith(":") or bool(_EVENT.fullmatch(block.text.lower()))
 
 

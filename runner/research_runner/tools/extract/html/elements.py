@@ -56,11 +56,11 @@ class Element:
     is_hidden: bool = False
     first: int = 0
     last: int = sys.maxsize
-    """Elements are numbered as they open. These are its own number and that of its last descendant."""
+    """Elements are numbered as they open: `first` is this one's number, and `last` its last descendant's."""
     size: int = 0
     """Characters inside."""
     linked: int = 0
-    """Those of them in links."""
+    """Characters inside links."""
     pictures: int = 0
 
     def holds(self, other: "Element") -> bool:
@@ -118,7 +118,7 @@ def _is_unseen(tag: str, attributes: Attributes) -> bool:
 
 @lru_cache(maxsize=2000)
 def _read_names(names: str) -> tuple[str, Part, bool, bool, bool]:
-    """Their words, the part that they name, and whether they name a panel, notes or a decoration."""
+    """From class names and ids: their words, the part named, and whether it is a panel, notes or decor."""
     words = words_of(_STATE.sub("", names))
     part: Part = next((part for part, pattern in _PART_NAMES.items() if pattern.search(words)), "")
     if "embed" in words.split() and part == "furniture":

@@ -27,7 +27,7 @@ def with_embedded_article(page: Page, content: list[Block]) -> list[Block]:
 
 
 def _blocks(body: str) -> list[Block]:
-    """It may be HTML, escaped HTML or plain text."""
+    """Parse a body that may be HTML, escaped HTML or plain text."""
     body = body if "</" in body else unescape(body)
     return parse(body if "</" in body else "<p>" + escape(body).replace("\n", "<p>")).blocks
 

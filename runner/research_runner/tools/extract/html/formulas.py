@@ -25,7 +25,7 @@ def is_typeset(element: Element) -> bool:
 
 
 def from_mathml(tag: str, attributes: Attributes, text: str, parts: list[str]) -> str:
-    """One MathML element, given its whole text and what each of its children came to."""
+    """The text of one MathML element. `text` is all the text inside it, and `parts` that of each child."""
     if tag in ("annotation", "annotation-xml", "mphantom"):
         return ""
     if tag in _TOKENS or not parts:
@@ -71,7 +71,7 @@ def grouped(text: str) -> str:
 
 
 def _row(parts: list[str]) -> str:
-    """A space keeps 1 3/4 from reading 13/4, and x^2 y from reading x^2y."""
+    """Join a formula's parts. A space keeps 1 3/4 from reading 13/4, and x^2 y from reading x^2y."""
     row: list[str] = []
     for part in filter(None, parts):
         if row and row[-1][-1].isalnum() and part[0].isalnum():

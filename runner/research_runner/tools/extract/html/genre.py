@@ -86,7 +86,10 @@ def _is_made_of_posts(blocks: list[Block], parts: Parts) -> bool:
 
 
 def _share_the_text(posts: set[Element], total: int) -> bool:
-    """One long post beside short ones is an article and its teasers, unless the short ones link nowhere."""
+    """Whether these posts hold most of the page's text between them.
+
+    One long post beside short ones is an article with teasers, unless the short ones have few links.
+    """
     sizes = [post.size - post.linked for post in posts]
     are_all_text = len(posts) > 1 and all(post.linked < post.size / 3 for post in posts)
     are_alike = len({(post.tag, re.sub(r"\d", "", post.names)) for post in posts}) == 1

@@ -44,5 +44,5 @@ def is_icon(element: Element, attributes: Attributes) -> bool:
 
 
 def speaks_for_itself(label: str) -> bool:
-    """An emoji, or a word such as Yes, which describes no photograph."""
+    """Whether a label is an emoji or a word such as Yes, and so does not describe a photograph."""
     return not (label.isascii() or any(map(str.isalpha, label))) or _VERDICT.fullmatch(label) is not None

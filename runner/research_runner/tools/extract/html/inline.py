@@ -1,4 +1,4 @@
-"""What an inline element comes to, given its text and the text before it."""
+"""Rewrite an inline element whose markup has a meaning, such as an exponent, a fraction or an icon."""
 
 import re
 from dataclasses import dataclass, field
@@ -30,7 +30,7 @@ class Inline:
     start: int
     """Where its pieces of text begin, or -1 once a block has ended inside it."""
     parts: list[str] = field(default_factory=list)
-    """In MathML, what each child came to. In SVG, the names of its picture."""
+    """In MathML, the text of each child. In SVG, the names that its children refer to."""
 
     @property
     def may_mean_something(self) -> bool:
@@ -38,14 +38,14 @@ class Inline:
 
     @property
     def is_a_run(self) -> bool:
-        """Word processors and editors cut text into elements anywhere, even inside a number."""
+        """Whether it only styles its text. Editors start such elements anywhere, even inside a number."""
         style = self.attributes.get("style")
         is_styled = style is not None and not re.search("display|margin|padding", style)
         return is_styled or "lang" in self.attributes or self.look in ("sup", "sub")
 
 
 def rewritten(inline: Inline, pieces: list[str], before: str) -> tuple[str, str] | None:
-    """A sign that joins it to the text before, if any, and its new text. None leaves it as it is."""
+    """The element's new text, after any sign that joins it to the text before. None leaves it as it is."""
     names, text = inline.element.names, "".join(pieces).strip()
     if inline.look in ("sup", "sub") or "msupsub" in names:
         if inline.look == "sup" and _NAMED_A_NOTE.search(names) and marks.NOTE not in text:
@@ -94,7 +94,7 @@ def rewritten_link(link: Inline, text: str, *, is_raised: bool) -> str | None:
 
 
 def picture_label(picture: Inline, title: str, before: str, *, in_cell: bool, in_link: bool) -> str:
-    """For an image, an SVG, or an empty element that a style sheet may draw an icon in."""
+    """The text for an image, an SVG, or an empty element in which a style sheet may draw an icon."""
     element, attributes = picture.element, picture.attributes
     if element.part == "hidden" or (not in_cell and (in_link or element.tag in ("a", "button"))):
         return ""
@@ -114,7 +114,7 @@ def picture_label(picture: Inline, title: str, before: str, *, in_cell: bool, in
 
 
 def gap(before: str, after: str, closed: Inline | None, opened: Inline | None) -> str:
-    """What goes between two texts that only tags divide, and that a style sheet would set apart."""
+    """The separator between two texts that only tags divide, where a style sheet would set them apart."""
     sides = [side for side in (closed, opened) if side]
     left, right = before[-1], after[0]
     if any(side.is_a_run for side in sides):

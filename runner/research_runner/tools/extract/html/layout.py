@@ -14,7 +14,7 @@ _NEARLY_ALL = 0.9
 
 
 class Layout:
-    """`anchors` are blocks that are surely part of the main text."""
+    """Finds the main text's container from `anchors`, the blocks that surely belong to that text."""
 
     def __init__(self, anchors: list[Block]) -> None:
         self.anchors = anchors
@@ -27,7 +27,7 @@ class Layout:
         self.main = next((it for it in landmarks if it.tag != "article"), None)
 
     def is_teaser(self, block: Block) -> bool:
-        """Whether it sits in a box with none of the article, and mostly links or pictures."""
+        """Whether a block is in a box that has none of the article, and mostly links or pictures."""
         box = self._box_beside(block)
         if not box or box.tag in _NOT_SECTIONS or block.kind in ("row", "code"):
             return False
@@ -38,14 +38,14 @@ class Layout:
         return box is not None and (box.linked > box.size / 5 or box.pictures > 1)
 
     def _box_beside(self, block: Block) -> Element | None:
-        """The outermost element around it that holds none of the article."""
+        """The outermost element around a block that holds none of the article."""
         around = islice(block.element.lineage(), _DEEPEST_BOX)
         return next(reversed(list(takewhile(lambda element: element not in self._held, around))), None)
 
     def is_continued_by(self, block: Block, *, linked: float = 0.2) -> bool:
-        """Whether it is in a twin of the container, as the entries of a live report are.
+        """Whether a block is in a sibling of the container with the same tag and names, as in a live blog.
 
-        At most the share `linked` of the twin may be links.
+        At most the share `linked` of that sibling may be links.
         """
         first = self.container
         around = islice(block.element.lineage(), _DEEPEST_BOX)

@@ -20,13 +20,13 @@ _CODE = frozenset(("code", "pre", "kbd", "samp", "tt"))
 
 
 class _Formula(str):
-    """Pages give one formula in several forms, one after the other. Only one may stay."""
+    """A formula's text. Pages often give one formula in several forms in a row, of which one is kept."""
 
     form: _Form
 
 
 class _Label(str):
-    """What a picture says."""
+    """The text that stands for a picture."""
 
 
 class Line:

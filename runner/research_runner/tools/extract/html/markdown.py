@@ -1,4 +1,7 @@
-"""Write blocks as Markdown. Nothing is escaped, so that `lock_timeout` can be found and quoted."""
+"""Write blocks as Markdown. Nothing is escaped, so that `lock_timeout` can be found and quoted.
+
+markdownify and html2text convert a whole tree, and know nothing of the blocks that were chosen.
+"""
 
 import re
 from collections.abc import Sequence

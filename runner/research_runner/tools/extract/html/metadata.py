@@ -24,11 +24,11 @@ class Metadata:
     """The first content under each name or property, whose name is in lower case."""
     refresh: str = ""
     refresh_is_fallback: bool = False
-    """It is only for browsers without scripts."""
+    """The refresh is inside `noscript`."""
     things: list[dict[str, Any]] = field(default_factory=list)
-    """What the JSON-LD says the page is, without the comments and teasers nested in that."""
+    """The JSON-LD objects that describe the page, without the comments and teasers nested in them."""
     types: set[str] = field(default_factory=set)
-    """Their schema.org types, and those of the microdata."""
+    """The schema.org types of `things` and of the microdata."""
     dated: list[tuple[str, str, Element]] = field(default_factory=list)
     """Each microdata date's property, value and place."""
     passwords: set[Part] = field(default_factory=set)

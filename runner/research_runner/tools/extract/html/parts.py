@@ -29,14 +29,18 @@ def held_by(blocks: Iterable[Block]) -> Counter[Element]:
 
 
 def _may_wrap(element: Element, headlines: list[Element]) -> bool:
-    """A menu, a footer or a dialog holds the content only where its end tag is missing."""
+    """Whether an element can hold the content. A menu, footer or dialog can if its end tag is missing."""
     if element.tag not in ("nav", "footer", "dialog") or any(map(element.holds, headlines)):
         return True
     return element.tag == "nav" and element.linked < element.size / 5
 
 
 class Parts:
-    """Names mislead: a page's wrapper may be called "sidebar-layout". What holds the content is no part."""
+    """Sorts blocks into parts by the names of the elements around them.
+
+    Names mislead, as when a page's wrapper is called "sidebar-layout". So the name of an element that holds
+    most of the content is ignored.
+    """
 
     def __init__(self, blocks: list[Block], found: Found) -> None:
         self._known: dict[Element, Element | None] = {}
@@ -70,7 +74,7 @@ class Parts:
         return box.part if box else ""
 
     def box_of(self, block: Block) -> Element | None:
-        """The element that makes the block a part."""
+        """The element that puts a block in a part, or None for content."""
         if block.element in self._known:
             return self._known[block.element]
         path, box = [], None

@@ -8,7 +8,7 @@ _LONGEST_NAME = 100
 
 
 class Tabs:
-    """A page lists its tabs first and their panels afterwards, so each panel needs its name again."""
+    """Remembers each tab's name, to repeat it above its panel, since a page lists all its tabs first."""
 
     def __init__(self) -> None:
         self._controlled: set[str] = set()

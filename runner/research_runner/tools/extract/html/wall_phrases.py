@@ -12,11 +12,11 @@ class Wall:
     heading: re.Pattern[str]
     """A whole title or headline."""
     sentence: re.Pattern[str]
-    """Said to the visitor, anywhere in the text."""
+    """A sentence that such a wall says to the visitor, anywhere in its text."""
     topic: re.Pattern[str]
-    """Words of the sentences that go with it."""
+    """Words that are usual in the wall's other sentences."""
     longest: int
-    """No wall of this kind has more prose."""
+    """A page with more characters of prose than this is not such a wall."""
 
 
 def _wall(reason: str, heading: str, sentence: str, topic: str, longest: int = 2500) -> Wall:

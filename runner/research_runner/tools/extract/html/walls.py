@@ -1,6 +1,7 @@
-"""Recognise what a site sends with status 200 in place of a page: a challenge, an error, a wall.
+"""Recognise a wall: a challenge, an error or a login form that a site sends with status 200.
 
-Words alone prove nothing, since an article about captchas has them all. A wall also has nothing else to say.
+Words alone prove nothing, since an article about captchas has them all. So a page counts as a wall only if it
+also says little else.
 """
 
 import re
@@ -137,7 +138,7 @@ class _Signs:
 
 
 def _without_teasers(blocks: list[Block]) -> list[Block]:
-    """An error page offers other pages: a headline that is a link, and a line under it."""
+    """Drop the line under each linked headline, with which an error page advertises other pages."""
     previous = [None, *blocks]
     return [
         block

@@ -1,4 +1,7 @@
-"""Read a date as a page writes it. One that can be read in two ways, such as 05/06/2014, is not read."""
+"""Read a date as a page writes it. One that can be read in two ways, such as 05/06/2014, is not read.
+
+dateparser would guess at those, and at missing days and years.
+"""
 
 import re
 from datetime import date
@@ -44,7 +47,7 @@ _FORMS = [
 
 
 def first_date(text: str) -> tuple[date, str, str] | None:
-    """With the folded text before and after it."""
+    """The first date in a text, with the folded text before and after it."""
     folded = " ".join(fold(text[:300]).split())
     for match in sorted((it for form in _FORMS for it in form.finditer(folded)), key=lambda it: it.start()):
         if day := _date(match.groupdict()):

@@ -29,7 +29,7 @@ _BUILT_IN = {
 
 
 class SharedStrings:
-    """Read only as far as they are asked for: a huge workbook's first rows need only the first strings."""
+    """A workbook's strings, read on demand: the first rows of a huge workbook need only the first few."""
 
     def __init__(self, workbook: Part) -> None:
         self._unread = (it for part in workbook.related("sharedStrings") for it in part.stream(f"{X}si"))
@@ -116,7 +116,7 @@ def _column(reference: str) -> int:
 
 
 def _rich_text(string: Element) -> str:
-    """Of a string's children, `rPh` holds only a guide to pronunciation."""
+    """The text of a string. `rPh` children are left out, since they only show pronunciation."""
     spans = []
     for child in string:
         if child.tag == f"{X}t":

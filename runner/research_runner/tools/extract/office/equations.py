@@ -1,4 +1,7 @@
-"""Write an Office equation on one line: (a+b)/c, x², √(y)."""
+"""Write an Office equation on one line: (a+b)/c, x², √(y).
+
+The converters on PyPI write LaTeX, in which a report could not quote it.
+"""
 
 import re
 

@@ -36,7 +36,8 @@ def read_workbook(workbook: Part, output: Output) -> str:
 
 
 def _rows(sheet: Part, cells: Cells, output: Output) -> list[Row]:
-    """The size that a sheet declares is often wrong, so only its cells are believed."""
+    """A sheet's rows, with one empty row for each gap. The size that it declares is often wrong, and unused.
+    """
     rows: list[Row] = []
     numbers: list[int] = []
     number = 0
@@ -62,7 +63,7 @@ def _rows(sheet: Part, cells: Cells, output: Output) -> list[Row]:
 
 
 def _merge(reference: str, rows: list[Row], numbers: list[int], output: Output) -> None:
-    """A label is repeated in each row that it spans. A number is not, or it would count twice."""
+    """Apply a merged range. A label is repeated in each row; a number is not, or it would count twice."""
     left, top, right, bottom = range_boundaries(reference)
     if None in (left, top, right, bottom):
         return

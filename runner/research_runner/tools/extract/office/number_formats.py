@@ -62,7 +62,7 @@ def _sections(code: str) -> list[tuple[str, ...]]:
 
 
 def _section(value: float, sections: list[tuple[str, ...]]) -> tuple[tuple[str, ...], bool]:
-    """This value's part of `positive;negative;zero`, and whether a minus is still to be written."""
+    """The part of `positive;negative;zero` that applies, and whether a minus must still be written."""
     conditions = [_condition(it) for it in sections]
     if any(conditions):
         for section, condition in zip(sections, conditions, strict=True):

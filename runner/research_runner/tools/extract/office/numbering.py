@@ -1,4 +1,4 @@
-"""Count the numbers of Word's lists and clauses, which a file does not store."""
+"""Work out the numbers of Word's lists and clauses, which neither the file nor python-docx gives."""
 
 import re
 from dataclasses import dataclass, replace
@@ -38,7 +38,7 @@ class _Level:
     """Such as `%1.%2`."""
     style: str | None = None
     is_legal: bool = False
-    """It shows the levels above it in digits."""
+    """Word's "legal" numbering: the levels above this one are shown in digits."""
 
 
 class Numbering:

@@ -57,7 +57,7 @@ class Package:
         return Part(self, name)
 
     def pieces(self, name: str) -> Iterator[bytes]:
-        """zipfile stops at the size that the index declares, so a part that lies fails its checksum."""
+        """A part's bytes, in pieces. One that is larger than it declares is cut, and fails its checksum."""
         member = self._members[_key(name)]
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise zipfile.BadZipFile("Office uses no other method, and zipfile bounds no other")
@@ -87,7 +87,7 @@ class Part:
         self.name = name
 
     def tree(self, classes: Any = None) -> Element:
-        """`classes` is a library's lookup of its own element classes."""
+        """Parse the whole part. `classes` is the element class lookup of python-docx or python-pptx."""
         parser = etree.XMLParser(**_SAFE)
         parser.set_element_class_lookup(classes)
         for piece in self._package.pieces(self.name):

@@ -52,12 +52,15 @@ class _Pages:
                 self._has_overflowed |= self._fill > _FULL_PAGE
 
     def begin_page(self) -> None:
-        """Unless one has just begun: Word also marks the start of a page that follows a forced break."""
+        """Start a page, unless one has just begun: Word also marks the page that follows a forced break."""
         if self._fill:
             self._turn()
 
     def end_section(self, properties: Element, *, is_last: bool) -> None:
-        """Only a section's end says whether it began on a new page, so that is assumed until then."""
+        """Start a page after a section, and take that back if the next turns out to be continuous.
+
+        A section's properties, which say how it begins, come only at its end.
+        """
         began = self._section_start
         if began is not None and setting(properties, "type") in ("continuous", "nextColumn"):
             del self._starts[began]
@@ -135,7 +138,7 @@ def _write_table(rows: list[tables.Row], pages: _Pages) -> None:
 
 
 def _write_margins(document: Part, blocks: Blocks, output: Output) -> None:
-    """Headers and footers come once, at the end, where they break no sentence."""
+    """Write the headers and footers once, at the end, where they break no sentence."""
     lines: dict[str, None] = {}
     for blocks.part in document.related("header", "footer"):
         text = BREAKS.sub("", blocks.text_in(blocks.part.tree(element_class_lookup)))

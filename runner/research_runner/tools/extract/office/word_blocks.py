@@ -26,7 +26,7 @@ _TABLE_RULE = re.compile(r"^\|(?: --- \|)+$", re.MULTILINE)
 class Blocks:
     def __init__(self, document: Part, output: Output) -> None:
         self.part = document
-        """The one that is being read, whose relationships lead to its charts."""
+        """The part that is being read, whose relationships lead to its charts."""
         self._output = output
         self._styles = Styles(document)
         self._numbering = Numbering(next((it.tree() for it in document.related("numbering")), None))
@@ -38,7 +38,7 @@ class Blocks:
         self._unfinished = ""
 
     def paragraph(self, element: Element) -> tuple[str, str]:
-        """Its Markdown, and its words if it is a heading."""
+        """A paragraph's Markdown, and its plain words if it is a heading."""
         own = element.pPr
         style_name = setting(own, "pStyle")
         style = replace(self._styles[style_name])
@@ -63,7 +63,7 @@ class Blocks:
         return f"{breaks}{'#' * min(style.outline + 1, 6)} {heading}\n\n{after}{attached}", heading
 
     def text_in(self, container: Element) -> str:
-        """Of a cell, a note, a text box or a header."""
+        """The Markdown of a cell, a note, a text box or a header."""
         parts = []
         for child in container:
             name = name_of(child)
@@ -80,7 +80,8 @@ class Blocks:
         return "".join(parts)
 
     def row(self, element: Element, above: tables.Row) -> list[tables.Row]:
-        """None, if it was deleted. Page breaks in it move to its first cell, counted once for all cells."""
+        """A list of the one row, or an empty list if it was deleted. Its page breaks move to its first cell.
+        """
         if setting(element.trPr, "del"):
             return []
         row: tables.Row = {}
@@ -140,7 +141,7 @@ def _trimmed(text: str) -> str:
 
 
 def _within(parent: Element, name: str) -> Iterator[Element]:
-    """Rows and cells may be wrapped in content controls."""
+    """The rows of a table or the cells of a row, including those wrapped in content controls."""
     for child in parent:
         if name_of(child) == name:
             yield child

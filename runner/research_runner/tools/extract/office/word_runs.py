@@ -116,7 +116,7 @@ class Runs:
 
 
 def is_placeholder(element: Element) -> bool:
-    """A content control that nobody filled in, and that says "Click here to enter text"."""
+    """Whether it is a content control that nobody filled in, which says "Click here to enter text"."""
     return element.tag == f"{W}sdt" and is_on(setting(element.find(f"{W}sdtPr"), "showingPlcHdr"))
 
 

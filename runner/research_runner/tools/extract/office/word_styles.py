@@ -17,13 +17,13 @@ _WATCHED = [W + it for it in ("vanish", "strike", "dstrike", "vertAlign", "posit
 class Style:
     is_contents: bool = False
     outline: int | None = None
-    """From 0, as in the file, where 9 means body text."""
+    """The heading level, from 0. Level 9 is body text."""
     list_name: str | None = None
     list_depth: int | None = None
     font: dict[str, str] = field(default_factory=dict)
 
     def apply(self, properties: Element) -> None:
-        """Those of a paragraph, or of the style itself."""
+        """Take over the paragraph properties (`pPr`) of a paragraph or of a style."""
         if properties is None:
             return
         if outline := setting(properties, "outlineLvl"):

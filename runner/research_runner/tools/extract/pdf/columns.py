@@ -33,7 +33,7 @@ def under(cell: Cell, columns: list[Column]) -> list[int]:
 
 
 def columns_of(rows: list[Row]) -> list[Column]:
-    """Empty if the cells do not line up, as with the wide spaces of justified text."""
+    """The rows' columns, or none if the cells do not line up, as with the wide spaces of justified text."""
     columns: list[Column] = []
     cells = [(at, cell) for at, row in enumerate(rows) for cell in row.cells]
     misfits = 0
@@ -83,7 +83,7 @@ def _aligned(column: Column, size: float) -> int:
 
 
 def _join_headers(columns: list[Column]) -> None:
-    """A header need not touch the cells beneath it, as when it is set left and they are set right."""
+    """Join each headless column to a header beside it, as when that is set left and its cells right."""
     is_set_left = _is_set_left(columns)
     at = 1
     while at < len(columns):
@@ -108,7 +108,7 @@ def _is_set_left(columns: list[Column]) -> bool:
 
 
 def is_list(columns: list[Column]) -> bool:
-    """Bullets, clause numbers or terms with their text, or a table of contents: these read well as lines."""
+    """Whether the columns are a list, a glossary or a table of contents, which read better as lines."""
     texts = [cell.lines[0].text for column in columns[1:] for cell in column.cells.values()]
     if (len(columns) == 2 and not any(map(is_value, texts))) or any(_LEADER.search(it) for it in texts):
         return True
@@ -117,7 +117,7 @@ def is_list(columns: list[Column]) -> bool:
 
 
 def is_prose(columns: list[Column]) -> bool:
-    """Columns of running text that were drawn line by line, across the page."""
+    """Whether the columns are running text that was drawn line by line, across the page."""
     for column in columns:
         texts = [cell.lines[0].text for cell in column.cells.values()]
         runs_on = sum(it[:1].islower() or not it.endswith((".", "?", "!")) for it in texts) >= len(texts) / 2

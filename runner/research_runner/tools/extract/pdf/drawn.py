@@ -58,7 +58,7 @@ def drawn_on(page: Any, form: Any) -> Drawn:
 
 
 def strike(words: list[Word], rules: list[Box]) -> None:
-    """A rule strikes words if it runs through their middles and ends with them, unlike a chart's grid."""
+    """Mark words as struck where a rule runs through them and, unlike a chart's grid, ends with them."""
     upright = sorted((it for it in words if not it.turns), key=lambda it: it.baseline) if rules else []
     baselines = [it.baseline for it in upright]
     for left, bottom, right, top in rules[: _MOST_ANNOTATIONS * 2]:
@@ -75,7 +75,7 @@ def strike(words: list[Word], rules: list[Box]) -> None:
 
 
 def divide(words: list[Word], borders: list[Box]) -> None:
-    """In a table with borders, the gap between two cells can be as narrow as a space."""
+    """Mark each word that follows a cell's border, since the gap there can be as narrow as a space."""
     borders = sorted(borders, key=lambda it: it[0] + it[2])
     middles = [(it[0] + it[2]) / 2 for it in borders]
     for before, word in pairwise(words if borders else ()):
@@ -84,7 +84,7 @@ def divide(words: list[Word], borders: list[Box]) -> None:
 
 
 def with_entries(words: list[Word], entries: list[Word]) -> list[Word]:
-    """Each entry follows the nearest word to its left, or else the nearest above it: that is its label."""
+    """Insert each form entry after its label: the nearest word to its left, or else above it."""
     for entry in sorted(entries, key=lambda it: (-it.baseline, it.left)):
         level = [at for at, it in enumerate(words) if abs(it.baseline - entry.baseline) < 0.8 * it.size]
         if before := [at for at in level if words[at].left < entry.left]:

@@ -17,7 +17,7 @@ _AXIS = 0.25  # how far a fraction's bar is above the line, in font sizes
 
 
 def with_roots(words: list[Word]) -> list[Word]:
-    """TeX hangs the sign from its top, well above the line. An index, as of a cube root, stands within it."""
+    """Move each root sign down to its line, where TeX hangs it higher, and put its index before it."""
     for at, sign in enumerate(words):
         if sign.text != "√":
             continue
@@ -32,7 +32,7 @@ def with_roots(words: list[Word]) -> list[Word]:
 
 
 def with_fractions(words: list[Word], rules: list[Box]) -> list[Word]:
-    """A fraction is drawn as its numerator and then its denominator, with a bar between them."""
+    """Join a numerator, its bar and its denominator, which are drawn in that order, into one word."""
     if not rules:
         return words
     bars = sorted(rules, key=lambda it: it[1])
@@ -72,7 +72,10 @@ def _within(bar: Box, words: Iterable[Word], side: int) -> list[Word]:
 
 
 def _fraction(above: list[Word], bar: Box, below: list[Word], beside: list[Word]) -> Word | None:
-    """Unlike the line over a sum, a bar fits its wider part, and has the rest of the formula at its side."""
+    """The parts as one word, or None if the bar is only a line, such as the one over a total.
+
+    A fraction's bar is as wide as its wider part, and has the rest of the formula beside it.
+    """
     left, height, right, _ = bar
     size = above[0].size
     margins = [(part[0].left - left, right - part[-1].right) for part in (above, below)]

@@ -28,7 +28,7 @@ class Layout:
         self._page = ""
         self._place = ""  # the page's name, until its first text is written
         self._notes: list[tuple[str, list[Phrase]]] = []
-        # Of the table that was written last, until something else follows it.
+        # The columns and header of the last table, kept until other text follows it.
         self._columns: list[Column] = []
         self._header: tables.Row = {}
 
@@ -59,7 +59,7 @@ class Layout:
                 self.write_notes()
 
     def write_notes(self) -> None:
-        """Footnotes wait for the end of a sentence that goes on over the page."""
+        """Write the waiting footnotes. They wait so as not to split a sentence that crosses a page's end."""
         for page, notes in self._notes:
             self._output.write("\n\n")
             self._output.begin(page)
@@ -155,7 +155,7 @@ def _match(pattern: re.Pattern[str], text: str) -> str:
 
 
 def _split_off_notes(phrases: list[Phrase]) -> tuple[list[Phrase], list[Phrase]]:
-    """Footnotes end a page, in smaller type, and the first starts with its mark."""
+    """A page's body and its footnotes, which come last, in smaller type, starting with a mark."""
     usual = median(it.size for it in phrases) if phrases else 0
     start = len(phrases)
     while start and phrases[start - 1].size < 0.95 * usual:

@@ -14,7 +14,8 @@ _NEIGHBOURS = 2  # left and right pages may have different headers
 _DIGITS = re.compile(r"(\d{1,9})")
 _PAGE = r"(?:\b(?:page|p\.|seite|página|pagina) ?)"
 _OF = r"(?: ?(?:of|/|von|de|sur) ?\d+)"
-# With NUL for the number. It must be named or set apart, since "Article 2" may well head the second page.
+# A page counter, with NUL in place of its number. It must be named or set apart, since "Article 2" may be the
+# heading of page 2.
 _COUNTER = re.compile(rf"(?i){_PAGE}\0{_OF}?|\0{_OF}|(?:^|[\t|·•–—-]) *\0 *(?:[\t|·•–—-]|$)")
 _PAGE_NUMBER = re.compile(
     rf"[-–—\[( ]*{_PAGE}?(?:\d{{1,3}}|[ivx]{{1,6}}){_OF}?[-–—\]) ]*",
@@ -35,7 +36,7 @@ class Page:
         self.edges = [*self._edge(1), *self._edge(-1)]
 
     def depth(self, phrase: Phrase) -> float:
-        """How far it is from the nearer of top and bottom, as a share of the height."""
+        """How far a phrase is from the nearer of the page's top and bottom, as a share of the height."""
         _, bottom, _, top = turned(self.box, phrase.turns)
         return min(top - phrase.baseline, phrase.baseline - bottom) / max(top - bottom, 1)
 
@@ -65,7 +66,7 @@ class Page:
 class Margins:
     def __init__(self) -> None:
         self.texts: dict[str, None] = {}
-        """What they said, once each."""
+        """The texts of the removed headers and footers, each once."""
 
     def removed(self, pages: Iterable[Page]) -> Iterator[tuple[Page, list[Phrase]]]:
         """Each page with its remaining phrases. Only a few pages are held at a time."""
@@ -139,7 +140,7 @@ def _counts(text: str, other: str, distance: int) -> bool:
 
 
 def _is_figure(line: list[Phrase], page: Page, others: list[tuple[int, list[Phrase]]]) -> bool:
-    """A bare number that is not the page's, and does not go up with the pages, may be a total."""
+    """Whether a bare number may be a total: it is not the page's number, nor goes up with the pages."""
     text = _text(line)
     counts_pages = any(_counts(text, _text(it), distance) for distance, it in others)
     return text.isdecimal() and int(text) != page.number and not counts_pages

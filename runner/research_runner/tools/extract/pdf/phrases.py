@@ -43,7 +43,7 @@ class Phrase:
 
 
 class _Run:
-    """A phrase in the making."""
+    """A phrase that is still being built."""
 
     def __init__(self, word: Word) -> None:
         self.base = word

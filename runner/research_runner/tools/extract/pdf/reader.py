@@ -46,7 +46,7 @@ def read_pdf(data: bytes, limits: Limits) -> Extracted:
     output, margins = Output(limits), Margins()
     layout = Layout(output)
     unread: Counter[str] = Counter()
-    # The few words on a picture are kept: they may be no stamp, but a cover's title or a slide's text.
+    # The few words on a scanned page are kept, since they may be a cover's title or a slide's text.
     has_text = False
     with closing(_open(data)) as pdf:
         for page, body in margins.removed(_pages(pdf, output, unread)):
@@ -125,7 +125,7 @@ def _words(found: Words, drawn: Drawn) -> list[Word]:
 
 
 def _is_statement(phrase: Phrase) -> bool:
-    """Words in lower case, unlike "RECEIVED 3 MAY" or "Exhibit A", that do not speak of the copy itself."""
+    """Whether a phrase on a scan is real text, and not a stamp such as "RECEIVED 3 MAY" or "Exhibit A"."""
     words = phrase.text.split()
     return (
         len(words) > 2

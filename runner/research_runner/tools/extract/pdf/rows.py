@@ -29,7 +29,7 @@ class Row:
     cells: list[Cell]
     top: float
     bottom: float
-    """These are the baselines of its first and last lines."""
+    """`top` and `bottom` are the baselines of its first and last lines."""
 
     @property
     def first(self) -> Phrase:
@@ -67,7 +67,10 @@ def _wraps_last_cell(row: Row, phrase: Phrase) -> bool:
 
 
 def _joins(rows: list[Row], phrase: Phrase) -> bool:
-    """Whether it is the last row's next cell. If so, the first cell gets back the lines that it wrapped."""
+    """Whether a phrase is the last row's next cell.
+
+    If it is, and the row's first cell had wrapped into several rows, those are merged in `rows`.
+    """
     row = rows[-1]
     if phrase.turns != row.first.turns or phrase.left < row.cells[-1].right:
         return False

@@ -19,7 +19,7 @@ _ARABIC_RUN = re.compile(r"R+(?:[^RL]{1,20}R+)*")
 
 
 def with_accents(words: list[Word]) -> list[Word]:
-    """TeX draws an accent as a glyph of its own, which PDFium may list anywhere in its line."""
+    """Put each loose accent on its letter. TeX draws it separately, and PDFium may list it anywhere."""
     kept: list[Word] = []
     for at, word in enumerate(words):
         if word.text not in ACCENTS or not any(_put_accent(it, word) for it in _nearest(words, at)):
@@ -72,7 +72,7 @@ def in_reading_order(characters: list[Word]) -> list[Word]:
 
 
 def _glyph(characters: list[Word]) -> Word:
-    """PDFium reverses right-to-left text, and with it the letters that one glyph stands for."""
+    """Join the letters of one glyph, and undo PDFium's reversal of them in right-to-left text."""
     text = "".join(it.text if it.text >= " " else " " for it in characters)
     is_reversed = RIGHT_TO_LEFT.search(text) and not _LAM_ALEF.fullmatch(text)
     return replace(characters[0], text=text[::-1] if is_reversed else text)

@@ -1,4 +1,4 @@
-"""Some programs draw raised text, or signs from another font, late. These move to where they are seen."""
+"""Put words back in reading order, where a file draws raised text or symbols after the rest of a line."""
 
 from itertools import product
 

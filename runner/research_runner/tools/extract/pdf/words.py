@@ -1,7 +1,7 @@
 """The words of a page with their positions, in the order in which the file draws them.
 
-Each question to PDFium costs about a microsecond, so a word is asked about as a whole. Raised text is always
-a text object of its own, and so a word needs splitting only if its two ends lie in different objects.
+Each call to PDFium costs about a microsecond, so it is asked about whole words. Raised text is always a text
+object of its own, so a word needs splitting only if its two ends lie in different objects.
 """
 
 import ctypes
@@ -39,7 +39,7 @@ Box = tuple[float, float, float, float]
 
 @dataclass(slots=True)
 class Word:
-    """Its coordinates are turned so that it runs from left to right."""
+    """A word and its position, on a page that is turned so that the word runs from left to right."""
 
     text: str
     left: float
@@ -47,7 +47,7 @@ class Word:
     baseline: float
     size: float
     turns: int = 0
-    """How many quarter turns that took."""
+    """By how many quarter turns."""
     follows_space: bool = False
     struck: bool = False
     follows_border: bool = False
@@ -93,7 +93,7 @@ class Words:
             yield self._closed_up(words, line.start()) if _SPACED_OUT.fullmatch(line[0]) else words
 
     def _closed_up(self, letters: list[Word], start: int) -> list[Word]:
-        """PDFium makes up a space after each letter of a heading whose letters are set wide."""
+        """Rejoin the letters of a widely spaced heading, after each of which PDFium has added a space."""
         words = letters[:1]
         for letter, match in zip(
             letters[1:], islice(_WORD.finditer(self.text, start), 1, None), strict=False
