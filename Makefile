@@ -1,6 +1,6 @@
 .DEFAULT_GOAL := help
 .NOTPARALLEL:
-.PHONY: help demo test tools lint format test-unit test-integration test-e2e test-upgrade test-slow chaos \
+.PHONY: help demo demo-shell test tools lint format test-unit test-integration test-e2e test-upgrade test-slow chaos \
 	fuzz test-model bench images push generate requirements
 
 BIN := .venv/bin
@@ -19,6 +19,10 @@ help: ## List these targets
 demo: ## Run one task on a real cluster and print its report (MODEL=scripted is quicker)
 	@hack/tools/install python programs node
 	@$(BIN)/python -m hack.demo
+
+demo-shell: ## Install the chart on that cluster and open a shell beside it, for docs/tutorial.md
+	@hack/tools/install python programs node
+	@$(BIN)/python -m hack.demo --shell
 
 test: lint ## Lint, then run the unit, integration and end-to-end tests
 	$(PYTEST) $(PARALLEL)

@@ -18,8 +18,7 @@ NAMESPACE = "research-system"
 PATIENCE = 3600
 
 
-def run(cluster: Cluster, task_file: Path, profile: dict[str, Any], database_url: str) -> None:
-    name = yaml.safe_load(task_file.read_bytes())["metadata"]["name"]
+def install(cluster: Cluster, profile: dict[str, Any], database_url: str) -> None:
     if "apiKeySecret" in profile["model"]:
         key = {KEY_SECRET["key"]: os.environ["OPENAI_API_KEY"]}
         cluster.apply(
@@ -40,6 +39,15 @@ def run(cluster: Cluster, task_file: Path, profile: dict[str, Any], database_url
     except AssertionError as error:
         raise DemoError(f"{error}\n{cluster.diagnose(NAMESPACE)}") from None
 
+
+def open_shell() -> None:
+    say("This shell's kubectl uses the demo's cluster. `exit` removes the cluster and its database.")
+    # Without the user's start-up files, which could point KUBECONFIG at a real cluster.
+    subprocess.call(["bash", "--norc"], env={**os.environ, "PS1": "(demo) $ "})
+
+
+def run(cluster: Cluster, task_file: Path) -> None:
+    name = yaml.safe_load(task_file.read_bytes())["metadata"]["name"]
     say(f"kubectl apply -f {task_file.relative_to(ROOT)}")
     print(cluster.kubectl("apply", "-f", task_file).stdout, end="")
     say("kubectl get researchtasks --watch")
