@@ -44,8 +44,7 @@ class Output:
             self._held += len(cell)
 
     def must_stop(self) -> bool:
-        """Whether a limit is reached. Ask only when there is more to read: True marks the text as truncated.
-        """
+        """Whether a limit is reached. Ask only if there is more to read: True marks the text truncated."""
         limits = self._limits
         stop = (
             self.length + self._held > limits.characters

@@ -73,8 +73,7 @@ class Marks:
         return without_placeholders(_RUN_OF_NOTES.sub(self._signs_of, text))
 
     def _typed(self, mark: re.Match[str]) -> str:
-        """Mark a typed [2] as a note, but only where a citation would stand: it could be an index or a list.
-        """
+        """Take a typed [2] for a note only where a citation would stand: it could be an index or a list."""
         before = mark.string[max(0, mark.start() - 3) : mark.start()]
         after = mark.string[mark.end() : mark.end() + 2]
         if before[-1:] in (RAISED, NOTE):

@@ -36,8 +36,7 @@ def read_workbook(workbook: Part, output: Output) -> str:
 
 
 def _rows(sheet: Part, cells: Cells, output: Output) -> list[Row]:
-    """A sheet's rows, with one empty row for each gap. The size that it declares is often wrong, and unused.
-    """
+    """A sheet's rows, with one empty row for each gap. Its declared size is often wrong, so is ignored."""
     rows: list[Row] = []
     numbers: list[int] = []
     number = 0

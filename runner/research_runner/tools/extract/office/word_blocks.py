@@ -80,8 +80,7 @@ class Blocks:
         return "".join(parts)
 
     def row(self, element: Element, above: tables.Row) -> list[tables.Row]:
-        """A list of the one row, or an empty list if it was deleted. Its page breaks move to its first cell.
-        """
+        """The row in a list, which is empty if the row was deleted. Page breaks move to its first cell."""
         if setting(element.trPr, "del"):
             return []
         row: tables.Row = {}
