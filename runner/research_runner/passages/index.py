@@ -1,28 +1,22 @@
 """Pick the passages of a page that bear on a question or a claim."""
 
-import math
 from array import array
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
-from heapq import heappop, heappush, nlargest
 from itertools import chain
 
 from research_core.prose.scripts import fold
 from research_core.prose.sentences import Span
-from research_runner.passages import numbers
-from research_runner.passages.offers import Offers
+from research_runner.passages import numbers, ranking
+from research_runner.passages.page_numbers import PageNumbers
 from research_runner.passages.units import LONGEST, Units
-from research_runner.passages.words import words
+from research_runner.passages.words import word_terms
 
-_LENGTH_WEIGHT = 0.3  # BM25's k1 and b in one: a term counts once in a unit
-_REPEAT_WEIGHT = 0.5  # what a term is still worth each time that a chosen unit has shown it
-_NEIGHBOUR_WEIGHT = 0.15  # "It was..." has its subject next door
-_CANDIDATES = 200
-_NEAR = 1500
-_SHORTEST = 20
-_MOST_MISFITS = 200
+_NEAR = 1500  # characters; a heading further above a unit is not shown with it
+_SHORTEST = 20  # characters of room that are worth filling
+_MOST_MISFITS = 200  # units that are too long for the room left, before giving up
 _LARGE = 100_000  # characters
 _REMEMBERED_CELLS = 20_000
 
@@ -39,7 +33,7 @@ def select(text: str, query: str, *, limit: int, skip: Collection[Span] = ()) ->
 
 def terms(query: str) -> frozenset[str]:
     values = (value for number in numbers.stated(query) for value in number.values)
-    return frozenset((*(term for term, _ in words(fold(query))), *values))
+    return frozenset((*word_terms(fold(query)), *values))
 
 
 class Index:
@@ -50,14 +44,14 @@ class Index:
         self.units = Units(text, longest)
         self._postings: dict[str, array[int]] = defaultdict(lambda: array("i"))
         wanted = frozenset(wanted)
-        offers = Offers(wanted) if any(term.startswith("#") for term in wanted) else None
+        page_numbers = PageNumbers(wanted) if any(term.startswith("#") for term in wanted) else None
 
         def found_in(piece: str) -> frozenset[str]:
-            if offers and (plain := offers.of_plain_number(piece.strip())):
+            if page_numbers and (plain := page_numbers.terms_of_bare_number(piece.strip())):
                 return wanted.intersection(plain)
             folded = fold(piece)
             return wanted.intersection(
-                chain((it for it, _ in words(folded)), offers.of(piece, folded) if offers else ())
+                chain(word_terms(folded), page_numbers.terms_in(piece, folded) if page_numbers else ())
             )
 
         # A large table's cells repeat, so each is read once.
@@ -65,7 +59,7 @@ class Index:
         for unit, (start, end) in enumerate(zip(self.units.starts, self.units.ends, strict=True)):
             piece = text[start:end]
             is_row = is_large and piece.startswith("|")
-            for term in set[str]().union(*map(in_cell, piece.split("|"))) if is_row else found_in(piece):
+            for term in set(chain(*map(in_cell, piece.split("|")))) if is_row else found_in(piece):
                 self._postings[term].append(unit)
 
     def found(self, wanted: Iterable[str], within: Iterable[Span] | None = None) -> set[str]:
@@ -100,52 +94,19 @@ class Index:
         if not gains:
             return None
         starts, ends, order = self.units.starts, self.units.ends, sorted(gains)
-        best: tuple[float, list[int]] = (-1.0, [])
-        for at, first in enumerate(order):
-            inside = [unit for unit in order[at:] if ends[unit] - starts[first] <= limit] or [first]
-            # Squared, so that many weak matches do not outweigh the sentence that says it.
-            best = max(best, (sum(gains[unit] ** 2 for unit in inside), inside), key=lambda pair: pair[0])
-        first, last = best[1][0], best[1][-1]
-        focus = max(best[1], key=gains.__getitem__)
-        return (starts[first], ends[last]), self.units.span(focus)
+        # Squared, so that many weak matches do not outweigh the one sentence that says it.
+        squares = [gains[unit] ** 2 for unit in order]
+        stretches = (
+            slice(at, bisect_right(order, starts[first] + limit, at + 1, key=ends.__getitem__))
+            for at, first in enumerate(order)
+        )
+        best = order[max(stretches, key=lambda it: sum(squares[it]))]
+        return (starts[best[0]], ends[best[-1]]), self.units.span(max(best, key=gains.__getitem__))
 
     def ranked(self, wanted: Iterable[str], barred: Collection[int] = ()) -> Iterator[tuple[int, float]]:
-        """Units by BM25, best first, preferring those that add terms which earlier ones lack."""
-        count = len(self.units)
-        weights = {
-            term: math.log(1 + (count - len(units) + 0.5) / (len(units) + 0.5))
-            for term in sorted(wanted)
-            if (units := self._postings.get(term))
-        }
-        sums: dict[int, float] = defaultdict(float)
-        for term, weight in weights.items():
-            for unit in self._postings[term]:
-                sums[unit] += weight
-        nearby = {
-            near: _NEIGHBOUR_WEIGHT * max(sums.get(near - 1, 0), sums.get(near + 1, 0))
-            for unit in nlargest(
-                _CANDIDATES, (unit for unit in sums if unit not in barred), key=sums.__getitem__
-            )
-            for near in (unit, unit + 1, unit - 1)
-            if 0 <= near < count and near not in barred
-        }
-        held = {unit: [term for term in weights if self._has(term, range(unit, unit + 1))] for unit in nearby}
-
-        def gain(unit: int) -> float:
-            length = self.units.ends[unit] - self.units.starts[unit]
-            score = sum(weights[term] for term in held[unit]) + nearby[unit]
-            return score / (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * length / 120)
-
-        # Gains only fall, so a unit that still leads once its gain is brought up to date is the best.
-        queue = sorted((-gain(unit), unit) for unit in held)
-        while queue:
-            stale, unit = heappop(queue)
-            if (fresh := gain(unit)) < -stale:
-                heappush(queue, (-fresh, unit))
-                continue
-            yield unit, fresh
-            for term in held[unit]:
-                weights[term] *= _REPEAT_WEIGHT
+        """The units that bear most on the terms, each with its score, best first."""
+        postings = {term: self._postings[term] for term in sorted(self.found(wanted))}
+        return ranking.ranked(self.units, postings, barred)
 
     def _filler(self, chosen: list[int]) -> Iterator[int]:
         """What to show once the matches run out: their surroundings, or else a sample of the whole page."""
@@ -159,6 +120,7 @@ class Index:
         yield from range(count)
 
     def _header(self, unit: int) -> int:
+        """The table header or nearby heading to show with a unit, or -1."""
         header, starts = self.units.headers[unit], self.units.starts
         useful = header >= 0 and (self.text[starts[header]] == "|" or starts[unit] - starts[header] < _NEAR)
         return header if useful else -1

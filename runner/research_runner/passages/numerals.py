@@ -4,7 +4,7 @@ number-parser and text2num need to be told the language, and give one value wher
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from decimal import Decimal
 
 from research_core.prose.scripts import fold
@@ -48,6 +48,8 @@ MONTH_OF = {name: at for at, month in enumerate(_MONTHS.split(), 1) for name in 
 _HAN_DIGITS = dict(zip("〇零一二两三四五六七八九", (0, 0, 1, 2, 2, 3, 4, 5, 6, 7, 8, 9), strict=True))
 _HAN_SCALES = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "萬": 10**4, "亿": 10**8, "億": 10**8}
 _ENGLISH_SCALES = {"hundred": 100, "thousand": 1000, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+WORDS = frozenset({*_CARDINALS, *_HINTS, *_ENGLISH_SCALES, *MONTH_OF})
+"""Every word that may stand for a number."""
 
 _SCALE = "|".join(sorted(_SCALES, key=len, reverse=True))
 DIGITS = re.compile(
@@ -87,7 +89,7 @@ def spelled(folded: str) -> Iterator[tuple[re.Match[str], int]]:
         yield match, _spelled(match[0])
 
 
-def hinted(folded: str, words: set[str]) -> Iterator[int]:
+def hinted(folded: str, words: Set[str]) -> Iterator[int]:
     """Numbers that a page may imply, though no claim is held to them: "third", "dozen", "drei", 三."""
     yield from (_HINTS[word] for word in words & _HINTS.keys())
     if not folded.isascii():
@@ -98,7 +100,7 @@ def hinted(folded: str, words: set[str]) -> Iterator[int]:
                 yield _CARDINALS[parts[0]]  # "twenty five-year terms"
 
 
-def may_spell(words: set[str]) -> bool:
+def may_spell(words: Set[str]) -> bool:
     return not (words.isdisjoint(_CARDINALS) and words.isdisjoint(_ENGLISH_SCALES))
 
 

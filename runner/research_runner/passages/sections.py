@@ -1,6 +1,5 @@
 """Choose whole sections of a page that is too long to show whole."""
 
-import math
 import re
 from bisect import bisect_left
 from collections import Counter
@@ -12,7 +11,8 @@ from research_core.prose.scripts import fold
 from research_core.prose.sentences import Span
 from research_runner.passages.headings import headings
 from research_runner.passages.index import select, terms
-from research_runner.passages.words import term_counts
+from research_runner.passages.ranking import idf
+from research_runner.passages.words import word_terms
 
 _PARAGRAPH = re.compile(r"(?<=[^\n]{80}[^\n:])\n(?=\n)")
 _TABLE_HEADER = re.compile(r"^\|.*\n\|[-:| ]+$", re.MULTILINE)
@@ -153,10 +153,11 @@ def _ranked(
     wanted, counts = terms(query), []
     names = list(dict.fromkeys(_IDENTIFIER.findall(fold(query))))[:_MOST_IDENTIFIERS] if is_focus else []
     whole = [term[1:] for term in wanted if re.fullmatch(r"#\d+", term)]
-    numbers = re.compile(rf"(?<!\d)(?:{'|'.join(whole)})(?!\d)") if whole else None
+    # A pattern that starts with its digits is much faster than one that starts by looking behind.
+    numbers = re.compile("|".join(rf"{it}(?<!\d{it})(?!\d)" for it in whole)) if whole else None
     for section in sections:
         folded = fold(f"{section.title}\n" * _HEADING_WEIGHT + text[section.start : section.end])
-        counts.append(Counter({term: times for term, times in term_counts(folded).items() if term in wanted}))
+        counts.append(Counter(filter(wanted.__contains__, word_terms(folded))))
         counts[-1].update(f"#{digits}" for digits in (numbers.findall(folded) if numbers else ()))
         for name in filter(folded.__contains__, names):
             # A line that starts with an option or a setting mostly defines it.
@@ -164,8 +165,7 @@ def _ranked(
             counts[-1].update([name, *[f"^{name}", f"^^{name}"] * bool(is_defined)])
     having = Counter(term for count in counts for term in count)
     usual = sum(section.end - section.start for section in sections) / max(len(sections), 1)
-
-    weights = {term: math.log(1 + (len(sections) - n + 0.5) / (n + 0.5)) for term, n in having.items()}
+    weights = {term: idf(n, len(sections)) for term, n in having.items()}
 
     def score(at: int) -> float:
         damping = _K1 * (1 - _B + _B * (sections[at].end - sections[at].start) / usual)

@@ -9,7 +9,7 @@ from research_core.report.reader.claims import DraftClaim
 from research_runner.checks import facts
 from research_runner.checks.numbers import missing
 from research_runner.passages import Index
-from research_runner.passages.offers import Offers
+from research_runner.passages.page_numbers import PageNumbers
 from tests.support.reports import check, document, parse
 
 
@@ -256,5 +256,5 @@ def test_a_page_of_one_repeated_piece_is_read_quickly(piece):
 @settings(derandomize=True, max_examples=300, deadline=None, database=None)
 @given(st.from_regex(r"[0-9]{1,5}(\.[0-9]{1,3})?", fullmatch=True))
 def test_the_quick_reading_of_a_cell_agrees_with_the_full_one(cell):
-    offers = Offers(facts.of("about 100, over 2,500 and nearly 7.5").terms)
-    assert set(offers.of_plain_number(cell)) in (set(), set(offers.of(cell, cell)))
+    numbers = PageNumbers(facts.of("about 100, over 2,500 and nearly 7.5").terms)
+    assert set(numbers.terms_of_bare_number(cell)) in (set(), set(numbers.terms_in(cell, cell)))

@@ -1,4 +1,4 @@
-"""Give the terms of every number that a page's text may stand for. `numbers.py` is the claim's side."""
+"""Find the terms of every number that a page's text may stand for. `numbers.py` does so for a claim."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -11,6 +11,7 @@ from research_runner.passages.rounding import Ranges
 from research_runner.passages.rows import Rows
 
 _DIGIT = re.compile(r"\d")
+_MAY_BE_A_DATE = re.compile(r"[-–—/.'] ?\d|[月월]")  # spares most texts the slower patterns
 _WORD = re.compile(r"[^\W\d_]+")
 _SHORT_YEAR = re.compile(r"(?:(?<![\d/])\d\d?/\d\d?/|(?<!\S)')(\d\d)(?![\d/'])")  # 8/24/16, or '16
 _STRUCK = re.compile(r"(?<!~)~~(?![\s~])[^~\n]{1,500}(?<!\s)~~(?!~)")
@@ -18,24 +19,25 @@ _UNAMBIGUOUS = re.compile(r"(?:0|[1-9][0-9]{0,14})(?:\.[0-9]{1,2})?")  # 3.800 m
 _PLAIN = re.compile(r"\d{1,30}(?:\.\d{1,30})?")
 
 
-class Offers:
-    """Fed a page's pieces in order. Of the ranges, it looks only for those that are wanted."""
+class PageNumbers:
+    """Give it a page's pieces in order. Of the terms for ranges, it looks only for the `wanted` ones."""
 
     def __init__(self, wanted: Iterable[str]) -> None:
         self._ranges, self._rows = Ranges(wanted), Rows()
 
-    def of(self, text: str, folded: str) -> Iterator[str]:
+    def terms_in(self, text: str, folded: str) -> Iterator[str]:
         if "~~" in text:  # a figure that the page strikes out is not one that it states
             text, folded = _STRUCK.sub(" ", text), _STRUCK.sub(" ", folded)
         for line in folded.split("\n"):
-            yield from self._parts(self._rows.cells(line))
+            if cells := self._rows.cells(line):
+                yield from self._parts(cells)
         folded = folded.replace("\n", " ")
         if _DIGIT.search(folded):
             yield from self._in_digits(text, folded)
         yield from self._in_words(folded)
 
-    def of_plain_number(self, text: str) -> list[str]:
-        """The same as `of`, and much faster, for a text such as 4310 or 12.75. Nothing for any other."""
+    def terms_of_bare_number(self, text: str) -> list[str]:
+        """A shortcut for `terms_in`, for a text such as 4310 or 12.75. Nothing for any other text."""
         if not _UNAMBIGUOUS.fullmatch(text) or YEAR.fullmatch(text):
             return []
         value = f"#{text.rstrip('0').rstrip('.')}" if "." in text else f"#{text}"
@@ -49,6 +51,10 @@ class Offers:
                 yield from (text_term(".".join(parts[: at + 1])) for at in range(len(parts)))
             else:
                 yield from self._numeral(match, folded)
+        if _MAY_BE_A_DATE.search(folded):
+            yield from self._in_dates(folded)
+
+    def _in_dates(self, folded: str) -> Iterator[str]:
         for date in DATE.finditer(folded):
             yield from map(text_term, re.findall(r"\d+", date[0]))
         for years in YEARS.finditer(folded):
@@ -57,7 +63,9 @@ class Offers:
             yield from (f"#19{short}", f"#20{short}")
 
     def _in_words(self, folded: str) -> Iterator[str]:
-        words = set(_WORD.findall(folded))
+        words = numerals.WORDS.intersection(_WORD.findall(folded))
+        if not words and folded.isascii():
+            return
         yield from map(value_term, numerals.hinted(folded, words))
         yield from (f"#month{numerals.MONTH_OF[word]}" for word in words & numerals.MONTH_OF.keys())
         if numerals.may_spell(words):
@@ -69,6 +77,9 @@ class Offers:
         unit = measures.unit_at(folded, match.end())
         if YEAR.fullmatch(match[0]) and not unit:  # 2019 is not "about 2,000"
             yield from (f"#{digits}", f"#{digits[:3]}0s")
+            return
+        if not (scale or unit) and (plain := self.terms_of_bare_number(digits)):
+            yield from plain
             return
         for value in numerals.readings(digits, scale):
             yield from self._amount(value, unit)
