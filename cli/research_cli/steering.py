@@ -7,7 +7,6 @@ from research_cli.cluster import Cluster
 from research_cli.errors import Failure
 from research_core.api.task import ResearchTask
 from research_core.kube.client import Object
-from research_core.kube.tasks import finished
 
 
 async def steer(
@@ -23,7 +22,7 @@ async def steer(
     tasks = await cluster.tasks()
     for name in names:
         task = await tasks.get(name)
-        if finished(task):
+        if task.status.finished:
             again = cluster.command("retry", name)
             raise Failure(f"{name} has finished ({task.status.phase}). To go on from there: {again}")
         if problem := objection(task):

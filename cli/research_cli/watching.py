@@ -12,7 +12,7 @@ from research_cli.reports import fetch_report, print_report
 from research_core.api.status import Phase
 from research_core.api.task import ResearchTask
 from research_core.kube.client import ApiError
-from research_core.kube.tasks import NotPublishedError, finished
+from research_core.kube.tasks import NotPublishedError
 
 _HISTORY_SECONDS = 1
 
@@ -28,7 +28,7 @@ async def watch(cluster: Cluster, name: str, *, form: str | None, timeout: float
         raise Failure(f"timed out. {goes_on}", TIMED_OUT) from None
     cluster.parting_words = ""
 
-    if not finished(task):
+    if not task.status.finished:
         raise Failure(f"{name} was deleted before it finished")
     if form:
         output.write_task(task.wire(), form)

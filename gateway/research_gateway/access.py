@@ -5,6 +5,7 @@ from typing import Annotated
 
 from fastapi import Path, Request
 
+from research_core.api.task import NAME_PATTERN
 from research_core.kube.client import TASKS, ApiError, Kind, Kube
 from research_gateway import refusals
 from research_gateway.problems import Problem
@@ -17,8 +18,7 @@ _TOKEN = re.compile("[!-~]+")
 
 NAMESPACE_PATTERN = "^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$"
 Namespace = Annotated[str, Path(pattern=NAMESPACE_PATTERN)]
-TASK_NAME_PATTERN = "^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$"
-TaskName = Annotated[str, Path(max_length=253, pattern=TASK_NAME_PATTERN)]
+TaskName = Annotated[str, Path(max_length=253, pattern=NAME_PATTERN)]
 WatchName = TaskName
 
 

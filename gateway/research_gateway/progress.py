@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from research_core.api.published import Step
 from research_core.api.task import ResearchTask
 from research_core.kube.client import TASKS, ApiError
-from research_core.kube.tasks import NotPublishedError, Tasks, finished
+from research_core.kube.tasks import NotPublishedError, Tasks
 from research_gateway import access, problems, refusals
 from research_gateway.problems import Problem
 
@@ -73,7 +73,7 @@ class Progress:
                 except ApiError as error:
                     raise problems.of(error) from None
             yield replace(now, steps=steps)
-            if finished(now.task):
+            if now.task.status.finished:
                 return
             if failure:
                 raise failure
@@ -114,7 +114,7 @@ async def following(request: Request, tasks: Tasks, name: str) -> AsyncIterator[
     """Enter this before the response starts, while a refusal can still be its status."""
     progress = Progress(tasks, name)
     task = await progress.begin()
-    if not finished(task) and not await access.may(tasks.kube, "watch", tasks.namespace, name):
+    if not task.status.finished and not await access.may(tasks.kube, "watch", tasks.namespace, name):
         user = await access.username(tasks.kube)
         raise Problem(403, refusals.missing_right(user, "watch", TASKS.plural, tasks.namespace))
     jobs = [

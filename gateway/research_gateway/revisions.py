@@ -1,43 +1,24 @@
-"""Refreshes and reissues: which tasks are such, how one is started, and what it changed."""
+"""Refreshes and reissues: start one, and read what it changed."""
 
 from datetime import datetime
-from typing import Literal
 
 from research_core.api.budget import Budget
 from research_core.api.changes import Changes
-from research_core.api.status import Phase
 from research_core.api.task import ResearchTask, TaskSpec
 from research_core.kube.client import TASKS, ApiError
-from research_core.kube.tasks import (
-    NotPublishedError,
-    Tasks,
-    finished,
-    has_report,
-    is_origin,
-    is_retry,
-    spec_from,
-)
+from research_core.kube.tasks import NotPublishedError, Tasks, is_origin, spec_from
 from research_gateway.problems import Problem
-
-Kind = Literal["refresh", "reissue", "revision"]
-"""A revision is another try at one of the other two. Its spec does not say which."""
-
-
-def kind_of(task: ResearchTask) -> Kind | None:
-    if (origin := task.spec.from_) and task.spec.revises_report:
-        return "refresh" if origin.refresh else "reissue"
-    return "revision" if task.status.changes else None
 
 
 def require_report(task: ResearchTask, verb: str) -> None:
-    if not has_report(task):
-        why = "it failed" if finished(task) else f"it is still {task.status.phase or Phase.PENDING}"
+    if not task.status.has_report:
+        why = "it failed" if task.status.finished else f"it is still {task.phase}"
         raise Problem(409, f"{task.metadata.name} has no report to {verb}: {why}")
 
 
 def refresh_of(task: ResearchTask, budget: Budget | None = None) -> TaskSpec:
     """That of a task which is still running waits for it."""
-    if finished(task):
+    if task.status.finished:
         require_report(task, "refresh")
     return spec_from(task, budget=budget, refresh=True)
 
@@ -45,15 +26,15 @@ def refresh_of(task: ResearchTask, budget: Budget | None = None) -> TaskSpec:
 async def with_changes(tasks: Tasks, name: str) -> ResearchTask:
     """The task, unless it is one that will never have changes."""
     task = await tasks.get(name)
-    if kind_of(task) is None and (has_report(task) or not is_retry(task)):
+    if not task.may_have_changes:
         raise NotPublishedError(f"{name} has no changes: it is neither a refresh nor a reissue")
     return task
 
 
 async def changes_of(tasks: Tasks, name: str) -> Changes:
     task = await with_changes(tasks, name)
-    if not finished(task):
-        raise NotPublishedError(f"{name} has no changes yet: it is {task.status.phase or Phase.PENDING}")
+    if not task.status.finished:
+        raise NotPublishedError(f"{name} has no changes yet: it is {task.phase}")
     if (changes := (await tasks.evidence(task)).changes) is None:
         raise NotPublishedError(f"{name} has no changes: its evidence does not list them")
     return changes

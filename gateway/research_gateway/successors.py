@@ -16,8 +16,7 @@ from research_core.api.names import SCHEDULE_LABEL
 from research_core.api.status import ChangeCounts, Phase
 from research_core.api.task import ResearchTask
 from research_core.kube.client import TASKS, ApiError, Object
-from research_core.kube.tasks import Tasks, finished, has_report, is_origin, is_retry, parse
-from research_gateway.revisions import kind_of
+from research_core.kube.tasks import Tasks, is_origin, parse
 
 PAGE_SIZE, MOST_PAGES = 500, 4
 """How much of a namespace is read, where the API server cannot select tasks by their origin."""
@@ -65,8 +64,8 @@ async def of(
         origins.is_complete = error.status == 403
     # Of two in one second, the one that was found later is further down the chain, and so the newer.
     newest_first = sorted(found, key=lambda it: (it.read_at, len(it.withdrawn), _time_of(it.task)))[::-1]
-    reports = [it for it in newest_first if has_report(it.task)]
-    under_way = [it for it in newest_first if not finished(it.task)]
+    reports = [it for it in newest_first if it.task.status.has_report]
+    under_way = [it for it in newest_first if not it.task.status.finished]
     latest = reports[0].task if reports else None
     is_direct = latest and latest.spec.from_ and latest.spec.from_.task == task.metadata.name
     is_alone = len({it.task.metadata.uid for it in reports}) == 1
@@ -146,11 +145,11 @@ async def _descendants(
 
 def _successor(made: ResearchTask, source: Successor, *, is_direct: bool) -> Successor | None:
     """None for a follow-up, a rewind, or more research."""
-    if (kind := kind_of(made)) == "reissue":
+    if (kind := made.revision_kind) == "reissue":
         pages = [*source.withdrawn, *made.spec.excluded_urls] if is_direct or source.withdrawn else []
         return Successor(made, source.read_at, tuple(dict.fromkeys(pages)))
     # A retry goes on with a refresh or a reissue that failed or was cut short.
-    if is_retry(made) and not is_direct and source.task.status.phase is not Phase.SUCCEEDED:
+    if made.spec.is_retry and not is_direct and source.task.status.phase is not Phase.SUCCEEDED:
         return Successor(made, source.read_at if source.withdrawn else _time_of(made), source.withdrawn)
     return Successor(made, _time_of(made)) if kind else None
 

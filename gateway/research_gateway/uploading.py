@@ -8,7 +8,7 @@ from research_core.api.status import Phase
 from research_core.api.task import MAX_FILES, DocumentRef, ResearchTask, Sources, TaskSpec
 from research_core.kube import uploads
 from research_core.kube.client import CONFIG_MAPS, TASKS, ApiError
-from research_core.kube.tasks import Tasks, finished, manifest, parse
+from research_core.kube.tasks import Tasks, manifest, parse
 from research_core.kube.uploads import Upload
 from research_gateway import problems
 from research_gateway.multipart import FILES, File
@@ -31,7 +31,9 @@ async def create(
 async def complete(tasks: Tasks, task: ResearchTask, files: Sequence[File]) -> None:
     """For a repeat. The first request may still be sending the files, or have died half way."""
     names = uploads.file_names(task.metadata.annotations)
-    has_run = finished(task) or task.status.phase is Phase.RUNNING  # then its parts came, and may be deleted
+    has_run = (
+        task.status.finished or task.status.phase is Phase.RUNNING
+    )  # then its parts came, and may be deleted
     if has_run or sorted(names.values()) != sorted(name for name, _ in files):
         return
     attached = [Upload(it, *file) for it, file in zip(names, _arranged(files, names.values()), strict=True)]

@@ -134,7 +134,7 @@ def describe(
     schedule: ResearchSchedule, own: _Statuses | None, first: ResearchTask | None, first_is_gone: bool
 ) -> Watch:
     spec, status, runs = schedule.spec, schedule.status, _runs(schedule, own)
-    unfinished = [name for name, it in (own or {}).items() if not (it.phase and it.phase.finished)]
+    unfinished = [name for name, it in (own or {}).items() if not it.finished]
     active = status.active if own is None else unfinished
     kept = [run.task for run in runs if run.phase is not Phase.FAILED and run.exists is not False]
     last_report = status.last_report or next(iter(kept), None)
@@ -183,13 +183,12 @@ def _runs(schedule: ResearchSchedule, own: _Statuses | None) -> list[Run]:
 def _problems(schedule: ResearchSchedule, own: _Statuses, runs: Sequence[Run]) -> Iterator[str]:
     yield from (it.message or it.reason for it in schedule.status.conditions if it.status == "False")
     for name, status in own.items():
-        stalled = status.condition("Stalled")
         if status.phase is Phase.AWAITING_APPROVAL:
             yield f"The run {name} waits for its plan to be approved."
         elif status.phase is Phase.SUSPENDED:
             yield f"The run {name} is suspended."
-        elif stalled and stalled.status == "True" and not (status.phase and status.phase.finished):
-            yield f"The run {name} cannot go on: {stalled.message or stalled.reason}"
+        elif (stall := status.stall) and not status.finished:
+            yield f"The run {name} cannot go on: {stall.message or stall.reason}"
     if runs and (last := runs[0]).phase is Phase.FAILED:
         why = own.get(last.task, TaskStatus()).message or last.reason
         yield f"The last run failed: {why}" if why else "The last run failed."

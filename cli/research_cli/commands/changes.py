@@ -17,13 +17,10 @@ async def changes(cluster: Cluster, task: str, output: str | None) -> None:
 
     tasks = await cluster.tasks()
     found = await tasks.get(task)
-    spec, status = found.spec, found.status
-    # Until it has a report, a plain retry may turn out to be going on with a refresh.
-    may_have_changes = spec.from_ is not None and spec.prompt is None and status.report is None
-    if status.changes is None and not may_have_changes:
+    if not found.may_have_changes:
         advice = f". To see what has changed since: {cluster.command('refresh', task, '--watch')}"
         why = f"{task} has no changes, because it is neither a refresh nor a reissue"
-        raise Failure(why + (advice if status.report else ""))
+        raise Failure(why + (advice if found.status.report else ""))
     if output in (None, "markdown"):
         return (write if output else print_report)(await tasks.changes(found))
 

@@ -19,13 +19,12 @@ async def refresh(cluster: Cluster, task: str, **flags: Any) -> None:
     """
     from research_cli.starting import start_from
     from research_core.api.status import Phase
-    from research_core.kube.tasks import finished
     from research_core.kube.watches import Watches
 
     tasks = await cluster.tasks()
     source = await tasks.get(task)
-    if not finished(source):
-        phase, wait = source.status.phase or Phase.PENDING, cluster.command("watch", task)
+    if not source.status.finished:
+        phase, wait = source.phase, cluster.command("watch", task)
         raise Failure(f"{task} has no report to refresh yet: it is {phase}. To wait for it: {wait}")
     if source.status.phase is Phase.FAILED:
         again = cluster.command("retry", task)

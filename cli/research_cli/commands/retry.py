@@ -16,10 +16,9 @@ async def retry(cluster: Cluster, task: str, **flags: Any) -> None:
     A new task goes on from the last step of NAME, with its profile and, afresh, its budget.
     """
     from research_cli.starting import start_from
-    from research_core.kube.tasks import finished
 
     source = await (await cluster.tasks()).get(task)
-    if not finished(source):
+    if not source.status.finished:
         branch = cluster.command("rewind", task, "--to", "STEP")
         raise Failure(f"{task} has not finished. To branch from it all the same: {branch}")
     await start_from(cluster, source, flags)

@@ -61,8 +61,7 @@ async def probe(tasks: Tasks, profile: str, patience: float) -> list[Check]:
 
 
 def _is_stuck(status: TaskStatus) -> bool:
-    stalled = status.condition("Stalled")
-    return status.reason in _BROKEN or (stalled is not None and stalled.status == "True")
+    return status.reason in _BROKEN or status.stall is not None
 
 
 def _no_runner(detail: str, remedy: str | None) -> Check:

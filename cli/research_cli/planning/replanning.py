@@ -67,7 +67,7 @@ async def _next_plan(cluster: Cluster, edited: ResearchTask) -> ResearchTask:
             if task.metadata.uid != edited.metadata.uid:
                 break
             if problem := plans.why_closed(task):
-                detail = task.status.message if task.status.phase and task.status.phase.finished else ""
+                detail = task.status.message if task.status.finished else ""
                 raise Failure(f"no new plan came: {problem}. {detail or ''}")
             if task.spec.plan != edited.spec.plan:
                 raise Failure(

@@ -25,7 +25,7 @@ class WatchedTask:
 
     @property
     def phase(self) -> Phase:
-        return self.task.status.phase or Phase.PENDING
+        return self.task.phase
 
     @property
     def progress(self) -> Progress:
@@ -37,7 +37,7 @@ class WatchedTask:
 
     @property
     def stalled(self) -> bool:
-        return any(c.type == "Stalled" and c.status == "True" for c in self.task.status.conditions)
+        return self.task.status.stall is not None
 
     def plan_lines(self) -> list[str]:
         """The plan for a log or a pipe, with its assumptions and outline."""

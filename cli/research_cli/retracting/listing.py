@@ -5,7 +5,6 @@ from typing import Any
 
 from research_cli.counts import counted
 from research_core.api.evidence import Source
-from research_core.api.status import Phase
 from research_core.api.task import ResearchTask
 from research_core.document import is_file
 from research_core.retraction.survey import Finding, Survey
@@ -42,7 +41,7 @@ def _lines(finding: Finding) -> Iterator[str]:
     if finding.shared:
         yield f"  {counted(finding.shared, 'claim cites', 'claims cite')} it beside another source."
     if finding.reissue:
-        yield f"  Already reissued as {finding.reissue.metadata.name} ({_phase(finding.reissue)})."
+        yield f"  Already reissued as {finding.reissue.metadata.name} ({finding.reissue.phase})."
     elif finding.replaced_by:
         yield f"  Replaced by {finding.replaced_by.metadata.name}, so it gets no reissue of its own."
     elif finding.is_own_reissue:
@@ -51,10 +50,6 @@ def _lines(finding: Finding) -> Iterator[str]:
 
 def _called(source: Source) -> str:
     return f"the file {source.title}" if is_file(source.url) else source.url
-
-
-def _phase(task: ResearchTask) -> str:
-    return str(task.status.phase or Phase.PENDING)
 
 
 def remarks(survey: Survey) -> Iterator[str]:
@@ -96,7 +91,7 @@ def _report(finding: Finding, created: ResearchTask | None, error: str | None) -
     if reissue := created or finding.reissue or (finding.task if finding.is_own_reissue else None):
         report["reissue"] = {
             "task": reissue.metadata.name,
-            "phase": _phase(reissue),
+            "phase": reissue.phase.value,
             "created": bool(created),
         }
     elif finding.replaced_by:

@@ -255,3 +255,17 @@ class TaskStatus(Model):
 
     def condition(self, name: str) -> Condition | None:
         return next((condition for condition in self.conditions if condition.type == name), None)
+
+    @property
+    def finished(self) -> bool:
+        return self.phase is not None and self.phase.finished
+
+    @property
+    def has_report(self) -> bool:
+        return self.phase in (Phase.SUCCEEDED, Phase.PARTIAL)
+
+    @property
+    def stall(self) -> Condition | None:
+        """The Stalled condition while it holds: the task has failed, or waits for something to be mended."""
+        stalled = self.condition("Stalled")
+        return stalled if stalled and stalled.status == "True" else None

@@ -8,7 +8,7 @@ from pydantic import AfterValidator, ConfigDict, Field, model_validator
 from research_core.api.base import Model
 from research_core.api.budget import Budget
 from research_core.api.names import PROBE_ANNOTATION
-from research_core.api.status import QUESTION_LENGTH, TaskStatus
+from research_core.api.status import QUESTION_LENGTH, Phase, TaskStatus
 from research_core.text import clean
 
 MAX_PROMPT = 16_000
@@ -30,7 +30,8 @@ REFRESH_ALONE = (
 )
 
 
-Name = Annotated[str, Field(max_length=253, pattern=r"^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$")]
+NAME_PATTERN = r"^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$"
+Name = Annotated[str, Field(max_length=253, pattern=NAME_PATTERN)]
 Url = Annotated[str, Field(max_length=2000, pattern=r"^[hH][tT][tT][pP][sS]?://[^ ]+$")]
 Domain = Annotated[str, Field(min_length=1, max_length=253)]
 Address = Annotated[str, Field(min_length=1, max_length=2000)]
@@ -39,6 +40,8 @@ Heading = Annotated[str, Field(min_length=1, max_length=200)]
 Depth = Literal["quick", "deep"]
 Approval = Literal["NotRequired", "Required", "Approved"]
 DeletionPolicy = Literal["Delete", "Retain"]
+RevisionKind = Literal["refresh", "reissue", "revision"]
+"""`revision` is a retry or a rewind of one of the other two. Its spec does not say of which."""
 
 
 def _not_blank(prompt: str) -> str:
@@ -186,6 +189,16 @@ class TaskSpec(Brief):
         return self.is_refresh or bool(self.excluded_urls)
 
     @property
+    def is_reissue(self) -> bool:
+        return self.revises_report and not self.is_refresh
+
+    @property
+    def is_retry(self) -> bool:
+        """Whether it goes on with the task in its `from`, and asks for nothing else."""
+        origin = self.from_
+        return origin is not None and not (origin.checkpoint or origin.refresh or self.brief())
+
+    @property
     def excluded_urls(self) -> list[str]:
         """Its own, without those that it inherits."""
         return self.sources.exclude_urls if self.sources else []
@@ -236,6 +249,24 @@ class ResearchTask(Model):
             inherited += "…"
         what = "A new version of" if self.spec.revises_report else "More research from"
         return self.spec.prompt or inherited or f"{what} {origin and origin.task}"
+
+    @property
+    def phase(self) -> Phase:
+        """Pending until the operator has written a status."""
+        return self.status.phase or Phase.PENDING
+
+    @property
+    def revision_kind(self) -> RevisionKind | None:
+        """None for a task that writes a report of its own."""
+        if self.spec.revises_report:
+            return "refresh" if self.spec.is_refresh else "reissue"
+        return "revision" if self.status.changes else None
+
+    @property
+    def may_have_changes(self) -> bool:
+        """Until it has a report, a retry or a rewind may turn out to be going on with a refresh."""
+        may_go_on = self.spec.from_ is not None and self.spec.prompt is None and not self.status.has_report
+        return self.revision_kind is not None or may_go_on
 
     @property
     def is_probe(self) -> bool:

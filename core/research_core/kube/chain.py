@@ -17,7 +17,7 @@ from research_core.api.status import QUESTION_LENGTH, Phase
 from research_core.api.task import ResearchTask, TaskSpec
 from research_core.kube.client import Object
 from research_core.kube.schedules import WATCH_ANNOTATION, Basis, is_run_of, question_hash, reissue_of
-from research_core.kube.tasks import finished, has_report, parse
+from research_core.kube.tasks import parse
 from research_core.text import clean
 
 SOURCE_FAILURES = (Reason.SOURCE_NOT_FOUND, Reason.NOTHING_TO_REFRESH)
@@ -51,8 +51,8 @@ def chain_of(schedule: ResearchSchedule, tasks: Iterable[Object]) -> Chain:
     """`tasks` has the schedule's own, the one in its template's `from`, and that one's reissues."""
     family = _Family(schedule, tasks)
     members = sorted(filter(family.is_member, family.tasks.values()), key=family.age)
-    reports = [task for task in members if has_report(task)]
-    unfinished = [task for task in members if not finished(task)]
+    reports = [task for task in members if task.status.has_report]
+    unfinished = [task for task in members if not task.status.finished]
     unrefreshable = family.unrefreshable(reports)
     usable = [task for task in reports if _name(task) not in unrefreshable]
 
@@ -65,7 +65,7 @@ def chain_of(schedule: ResearchSchedule, tasks: Iterable[Object]) -> Chain:
         for task in reports
         if last and family.is_reissue(task) and not heeded >= set(task.spec.excluded_urls)
     ]
-    awaited = [_origin(task) for task in [*family.runs, *unfinished] if not finished(task)]
+    awaited = [_origin(task) for task in [*family.runs, *unfinished] if not task.status.finished]
     needed = [_name(usable[-1]) if usable else family.start, *map(_name, unheeded), *awaited]
     newest = max([*usable, *unfinished], key=family.age, default=last)
     return Chain(
@@ -175,7 +175,7 @@ class _Family:
     def unrefreshable(self, reports: Sequence[ResearchTask]) -> set[str]:
         """The reports that exist, and that a run could not start from."""
         sources = (self.source(run) for run in self.runs if run.status.reason in SOURCE_FAILURES)
-        found = {_name(source) for source in sources if source and has_report(source)}
+        found = {_name(source) for source in sources if source and source.status.has_report}
         found |= set(self._status.unrefreshable or []) & self.tasks.keys()
         read_at = {_name(task): self.age(task)[0] for task in reports}
         if self.start is None and (lost := [time for name, time in read_at.items() if name in found]):
@@ -213,4 +213,4 @@ def _created(task: ResearchTask) -> datetime:
 
 
 def _ended(task: ResearchTask) -> datetime:
-    return (task.status.completion_time or _created(task)) if finished(task) else _LATEST
+    return (task.status.completion_time or _created(task)) if task.status.finished else _LATEST

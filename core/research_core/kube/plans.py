@@ -10,7 +10,6 @@ from research_core import typed
 from research_core.api.status import PLAN_ACCEPTED, Phase
 from research_core.api.task import PLANNING_FIELDS, Brief, ResearchTask
 from research_core.kube.client import Object
-from research_core.kube.tasks import finished
 from research_core.text import clean
 
 _MARKER = re.compile(rf"{typed.BULLET}|\(?[0-9]{{1,2}}[.)](?:\s+|$)")
@@ -79,16 +78,20 @@ def asks_for_a_plan(patch: Object) -> bool:
     return "plan" in patch and not patch["plan"]["questions"]
 
 
+def _is_status_current(task: ResearchTask) -> bool:
+    return task.status.observed_generation == task.metadata.generation
+
+
 def on_offer(task: ResearchTask) -> bool:
     """The status holds a plan that awaits approval, and that takes every edit so far into account."""
-    current = task.status.observed_generation == task.metadata.generation
-    return current and task.status.phase is Phase.AWAITING_APPROVAL and task.spec.approval == "Required"
+    is_awaiting = task.phase is Phase.AWAITING_APPROVAL and task.spec.approval == "Required"
+    return is_awaiting and _is_status_current(task)
 
 
 def why_closed(task: ResearchTask) -> str | None:
     """Why the task will offer no more plans; None if it will."""
     name, progress = task.metadata.name, task.status.progress
-    if finished(task):
+    if task.status.finished:
         return f"{name} has finished ({task.status.phase})"
     if progress and progress.past_planning:
         return f"the research of {name} has started"
@@ -104,8 +107,7 @@ def why_not_on_offer(task: ResearchTask) -> str | None:
 def refusal(task: ResearchTask) -> str:
     """Why the last edit was not used; empty if it was, or if that is not known yet."""
     condition = task.status.condition(PLAN_ACCEPTED)
-    current = task.status.observed_generation == task.metadata.generation
-    return condition.message if condition and current else ""
+    return condition.message if condition and _is_status_current(task) else ""
 
 
 def revision(task: ResearchTask) -> str:

@@ -72,7 +72,7 @@ def reissue_of(task: Object) -> str | None:
     is_scheduled = SCHEDULED_AT_ANNOTATION in (task["metadata"].get("annotations") or {})
     if origin and not origin.get("refresh") and not is_scheduled:
         with contextlib.suppress(ValidationError):
-            return str(origin["task"]) if parse(TaskSpec, task["spec"]).revises_report else None
+            return str(origin["task"]) if parse(TaskSpec, task["spec"]).is_reissue else None
     return None
 
 

@@ -15,7 +15,7 @@ from research_core.api.budget import Budget
 from research_core.api.evidence import Evidence
 from research_core.api.inheritance import brief_of
 from research_core.api.published import Step
-from research_core.api.status import QUESTION_LENGTH, Phase
+from research_core.api.status import QUESTION_LENGTH
 from research_core.api.task import Origin, ResearchTask, Sources, TaskSpec
 from research_core.kube import artifacts
 from research_core.kube.client import CONFIG_MAPS, TASKS, ApiError, Kube, Object
@@ -38,20 +38,6 @@ class NotPublishedError(Exception):
 def parse(model: type[M], body: object) -> M:
     """Read what the operator wrote, passing over the fields that a newer one may have added."""
     return model.model_validate(body, extra="ignore")
-
-
-def finished(task: ResearchTask) -> bool:
-    return task.status.phase is not None and task.status.phase.finished
-
-
-def has_report(task: ResearchTask) -> bool:
-    return task.status.phase in (Phase.SUCCEEDED, Phase.PARTIAL)
-
-
-def is_retry(task: ResearchTask) -> bool:
-    """Whether it goes on with the task in its `from`, and asks for nothing else."""
-    origin = task.spec.from_
-    return origin is not None and not (origin.checkpoint or origin.refresh or task.spec.brief())
 
 
 def is_origin(made: datetime | None, task: ResearchTask) -> bool:
@@ -188,7 +174,7 @@ class Tasks:
         last = await self.get(name)
         yield last
         failures = 0
-        while not finished(last):
+        while not last.status.finished:
             try:
                 async with contextlib.aclosing(self._states(name)) as states:
                     async for task in states:
@@ -197,7 +183,7 @@ class Tasks:
                         if failures or task.metadata.resource_version != last.metadata.resource_version:
                             yield task
                         last, failures = task, 0
-                        if finished(task):
+                        if task.status.finished:
                             return
             except ApiError as error:
                 # An API server that is starting denies requests until it has loaded its roles and CRDs.
@@ -272,15 +258,15 @@ class Tasks:
         name, status, what = task.metadata.name, task.status, file.partition(".")[0]
         reference = status.history if file == artifacts.HISTORY else status.report
         if reference is None or reference.config_map is None:
-            if finished(task):
+            if task.status.finished:
                 why = status.message or f"it is {status.phase}"
                 raise NotPublishedError(f"{name} has no published {what}: {why}")
-            raise NotPublishedError(f"{name} has no {what} yet: it is {status.phase or 'Pending'}")
+            raise NotPublishedError(f"{name} has no {what} yet: it is {task.phase}")
         config_map = await self.kube.get(CONFIG_MAPS, self.namespace, reference.config_map)
         text = artifacts.unpack(config_map, file) if config_map else None
         if text is None:
             problem = f"holds no {file}" if config_map else "is missing"
-            if not config_map and finished(task):
+            if not config_map and task.status.finished:
                 problem += ". The operator publishes it again at its next sweep, if Postgres has it"
             raise NotPublishedError(f"{name} has no {what}: the ConfigMap {reference.config_map} {problem}")
         return text

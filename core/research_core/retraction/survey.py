@@ -13,15 +13,7 @@ from research_core.api.evidence import Claim, Evidence, Source
 from research_core.api.status import Phase
 from research_core.api.task import MAX_EXCLUDED_URLS, ResearchTask
 from research_core.kube.client import TASKS, ApiError, Object
-from research_core.kube.tasks import (
-    NotPublishedError,
-    Tasks,
-    finished,
-    has_report,
-    is_origin,
-    is_retry,
-    parse,
-)
+from research_core.kube.tasks import NotPublishedError, Tasks, is_origin, parse
 from research_core.retraction.targets import Target
 from research_core.urls import DomainRules
 
@@ -103,7 +95,7 @@ async def survey(tasks: Tasks, target: Target) -> Survey:
             copies[task.spec.from_.task].append(task)
         if task.is_probe:
             continue
-        if not finished(task):
+        if not task.status.finished:
             found.unfinished.append(name)
         elif task.status.report or task.status.phase is not Phase.FAILED:
             reports.append((task, body["metadata"].get("ownerReferences") or []))
@@ -170,7 +162,8 @@ def _finding(
     alone = [claim for claim in citing if others.isdisjoint(claim.sources)]
     # No reissue can exclude more. If others are cited still, it is that one's report which needs another.
     reissues = (it for it in _made_from(task, copies) if _leaves_out(it, cited[:MAX_EXCLUDED_URLS]))
-    earlier = list(filter(_is_reissue, _made_from(task, copies)))
+    earlier = [it for it in _made_from(task, copies) if it.spec.is_reissue]
+    standing = _standing([*earlier, *_fuller(task, copies)], copies)
     return Finding(
         task=task,
         owners=owners,
@@ -179,20 +172,16 @@ def _finding(
         alone=alone,
         shared=len(citing) - len(alone),
         reissue=next(_standing(list(reissues), copies), None),
-        replaced_by=next(filter(has_report, _standing([*earlier, *_fuller(task, copies)], copies)), None),
+        replaced_by=next((it for it in standing if it.status.has_report), None),
         withdrawn=[url for it in earlier for url in it.spec.excluded_urls],
     )
 
 
-def _is_reissue(task: ResearchTask) -> bool:
-    return task.spec.revises_report and not task.spec.is_refresh
-
-
 def _fuller(task: ResearchTask, copies: Copies) -> list[ResearchTask]:
     """For a reissue, those of the same report that leave out more, as after two retractions in a row."""
-    siblings = copies.get(task.spec.from_.task, ()) if task.spec.from_ and _is_reissue(task) else ()
+    siblings = copies.get(task.spec.from_.task, ()) if task.spec.from_ and task.spec.is_reissue else ()
     own = set(task.spec.excluded_urls)
-    return [it for it in siblings if _is_reissue(it) and set(it.spec.excluded_urls) > own]
+    return [it for it in siblings if it.spec.is_reissue and set(it.spec.excluded_urls) > own]
 
 
 def _made_from(task: ResearchTask, copies: Copies) -> list[ResearchTask]:
@@ -214,4 +203,4 @@ def _standing(attempts: list[ResearchTask], copies: Copies) -> Iterator[Research
             yield task
         elif task.metadata.name not in tried:  # two tasks can name each other in `from`
             tried.add(task.metadata.name)
-            attempts += [it for it in _made_from(task, copies) if is_retry(it)]
+            attempts += [it for it in _made_from(task, copies) if it.spec.is_retry]

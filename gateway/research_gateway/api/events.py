@@ -4,7 +4,6 @@ from collections.abc import AsyncIterator
 
 from fastapi.sse import ServerSentEvent
 
-from research_core.kube.tasks import finished
 from research_gateway.api.models import Task
 from research_gateway.problems import Problem
 from research_gateway.progress import Progress
@@ -22,7 +21,7 @@ async def events(progress: Progress, *, after_step: int | None) -> AsyncIterator
             if now.task.metadata.resource_version != version:
                 version = now.task.metadata.resource_version
                 yield ServerSentEvent(event="status", data=Task.of(now.task).wire())
-            if finished(now.task):
+            if now.task.status.finished:
                 yield ServerSentEvent(event="end", data={"phase": now.task.status.phase})
     except Problem as problem:
         yield ServerSentEvent(event="problem", data=problem.details().wire())

@@ -10,7 +10,6 @@ from research_core.api.changes import Change, Changes, LostSource, Quoted
 from research_core.api.evidence import UNSUPPORTED_MARK, Basis, Claim, Evidence, Passage, Verdict
 from research_core.api.status import ChangeCounts, Citations, Phase, Unread
 from research_core.api.task import ResearchTask
-from research_core.kube.tasks import has_report
 from research_core.report.changes import summary
 from research_core.report.labels import MEANINGS
 from research_core.text import clean, one_line
@@ -88,9 +87,9 @@ Item = str | CheckedClaim | CitedSource | Change | LostSource
 async def get_report(caller: Caller, given: GetReport) -> Report:
     tasks = caller.tasks(given.namespace)
     task = await state.find(tasks, given.name)
-    if not has_report(task):
+    if not task.status.has_report:
         step = f"There is no report{'' if task.status.phase is Phase.FAILED else ' yet'}."
-        phase = state.phase_of(task)
+        phase = task.phase
         return Report(name=given.name, ready=False, phase=phase, next=f"{step} {state.next_step(task)}")
     markdown, evidence = await tasks.report(task), await tasks.evidence_if_any(task)
     return await asyncio.to_thread(part_of, task, markdown, evidence, given)
@@ -104,7 +103,7 @@ def part_of(task: ResearchTask, markdown: str, evidence: Evidence, given: GetRep
     return Report(
         name=task.metadata.name,
         ready=True,
-        phase=state.phase_of(task),
+        phase=task.phase,
         next=_next_step(given.part, len(parts)),
         notice=" ".join(_notices(task, evidence)) if is_first else _UNTRUSTED,
         part=given.part,

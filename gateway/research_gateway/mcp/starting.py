@@ -15,7 +15,7 @@ from research_core.api.base import Model
 from research_core.api.status import Phase
 from research_core.api.task import WEB, ResearchTask, Sources, TaskSpec
 from research_core.kube.client import ApiError
-from research_core.kube.tasks import Tasks, finished, has_report, name_for, spec_from
+from research_core.kube.tasks import Tasks, name_for, spec_from
 from research_gateway import revisions
 from research_gateway.mcp import state
 from research_gateway.mcp.arguments import FollowUp, Refresh, Start
@@ -45,7 +45,7 @@ async def start_research(caller: Caller, given: Start) -> Started:
 async def ask_follow_up(caller: Caller, given: FollowUp) -> Started:
     tasks = caller.tasks(given.namespace)
     source = await state.find(tasks, given.name)
-    if not has_report(source):
+    if not source.status.has_report:
         raise Problem(409, f"{given.name} has no report to follow up. {state.next_step(source)}")
     spec = spec_from(source, prompt=given.question, budget=given.budget)
     spec = spec.model_copy(update={"words": given.words})
@@ -115,7 +115,7 @@ async def _start(tasks: Tasks, spec: TaskSpec, name: str) -> Started:
         raise Problem(409, f"this request made the task {name}, which is being deleted; call again shortly")
     known = {
         "created_at": task.metadata.creation_timestamp,
-        "phase": state.phase_of(task),
+        "phase": task.phase,
         "next": _after_a_repeat(task) if replayed else state.next_step(task),
     }
     return started.model_copy(update=known)
@@ -123,8 +123,8 @@ async def _start(tasks: Tasks, spec: TaskSpec, name: str) -> Started:
 
 def _after_a_repeat(task: ResearchTask) -> str:
     said = "You have made this request before, at createdAt, so nothing new was started."
-    if not finished(task):
+    if not task.status.finished:
         return f"{said} {state.next_step(task)}"
-    step = "Call get_report to read it." if has_report(task) else "It failed; get_research says why."
+    step = "Call get_report to read it." if task.status.has_report else "It failed; get_research says why."
     key = f"{task.metadata.name}-{datetime.now(UTC):%Y%m%d%H%M}"
     return f'{said} {step} To research it afresh, call again with the key "{key}".'

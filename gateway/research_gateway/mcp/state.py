@@ -10,11 +10,10 @@ from pydantic import ValidationError
 from research_core.api.base import Model
 from research_core.api.budget import Budget
 from research_core.api.status import ChangeCounts, Citations, Phase, Progress, Unread, Usage
-from research_core.api.task import ResearchTask
+from research_core.api.task import ResearchTask, RevisionKind
 from research_core.kube.client import TASKS, ApiError, Object
-from research_core.kube.tasks import Tasks, finished, parse
+from research_core.kube.tasks import Tasks, parse
 from research_core.text import one_line
-from research_gateway import revisions
 from research_gateway.mcp.arguments import MAX_WAIT_SECONDS, GetState, ListRecent
 from research_gateway.mcp.caller import Caller
 from research_gateway.problems import Problem
@@ -53,7 +52,7 @@ class Summary(Model):
     phase: Phase
     """Succeeded, Partial and Failed are final. Partial has a report, but was cut short."""
     created_at: datetime | None = None
-    kind: revisions.Kind | None = None
+    kind: RevisionKind | None = None
     """Absent for new research. A refresh brings the report of `earlierTask` up to date, a reissue mends it
     without some sources, and a revision is another try at either."""
     earlier_task: str | None = None
@@ -140,23 +139,18 @@ def state_of(task: ResearchTask) -> State:
         **_summary(task).model_dump(),
         **task.status.model_dump(include=set(State.model_fields) - set(Summary.model_fields)),
         namespace=task.metadata.namespace,
-        finished=finished(task),
+        finished=task.status.finished,
         under_way=_is_under_way(task),
         finished_at=task.status.completion_time,
         next=next_step(task),
     )
 
 
-def phase_of(task: ResearchTask) -> Phase:
-    return task.status.phase or Phase.PENDING
-
-
 def next_step(task: ResearchTask) -> str:
     """Only our own words: a model acts on this, and a status message may quote a page or a server."""
-    if step := _NEXT_STEPS.get(phase_of(task)):
+    if step := _NEXT_STEPS.get(task.phase):
         return step
-    stalled = task.status.condition("Stalled")
-    return _STALLED if stalled and stalled.status == "True" else _UNDER_WAY
+    return _STALLED if task.status.stall else _UNDER_WAY
 
 
 def _is_under_way(task: ResearchTask) -> bool:
@@ -164,11 +158,11 @@ def _is_under_way(task: ResearchTask) -> bool:
 
 
 def _summary(task: ResearchTask) -> Summary:
-    kind, origin = revisions.kind_of(task), task.spec.from_
+    kind, origin = task.revision_kind, task.spec.from_
     return Summary(
         name=task.metadata.name,
         question=one_line(task.question),
-        phase=phase_of(task),
+        phase=task.phase,
         created_at=task.metadata.creation_timestamp,
         kind=kind,
         earlier_task=origin.task if kind and origin else None,

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import ValidationError
 
 from research_core import typed
-from research_core.api.task import MAX_FILES, MAX_FILES_BYTES, ResearchTask, Sources, TaskSpec
+from research_core.api.task import MAX_FILES, MAX_FILES_BYTES, NAME_PATTERN, ResearchTask, Sources, TaskSpec
 from research_core.kube import uploads
 from research_core.kube.client import ApiError
 from research_core.kube.tasks import Tasks, spec_from
@@ -24,7 +24,7 @@ from research_gateway.profiles import Profiles
 from research_gateway.submission import submit_once
 
 _PROVEN = [Depends(cookies.require_proof)]
-_Like = Annotated[str, Query(max_length=253, pattern=f"^$|{access.TASK_NAME_PATTERN}")]
+_Like = Annotated[str, Query(max_length=253, pattern=f"^$|{NAME_PATTERN}")]
 
 router = APIRouter(prefix="/namespaces/{namespace}")
 

@@ -15,7 +15,6 @@ from research_core.report.changes import state_of
 from research_core.report.formats import FORMATS
 from research_core.report.quoting import is_web_url
 from research_core.text import clean, one_line
-from research_gateway import revisions
 from research_gateway.pages import assets, cookies, directions, notices
 
 
@@ -77,7 +76,6 @@ _ENVIRONMENT.filters.update(
     ago=ago,
     ahead=ahead,
     clock=clock,
-    kind=revisions.kind_of,
     number="{:,}".format,
     one_line=one_line,
     plural=plural,

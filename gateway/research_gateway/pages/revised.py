@@ -33,7 +33,7 @@ async def context(
 ) -> dict[str, Any]:
     """Whatever the visitor may not know is left out, and never costs the report."""
     origin = task.spec.from_
-    earlier = changes.earlier_task if changes else origin.task if origin and revisions.kind_of(task) else ""
+    earlier = changes.earlier_task if changes else origin.task if origin and task.revision_kind else ""
     watch, may_watch = await asyncio.gather(
         _watch_of(tasks, task), access.may(tasks.kube, "create", tasks.namespace, kind=SCHEDULES)
     )

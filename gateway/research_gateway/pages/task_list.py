@@ -10,10 +10,10 @@ from fastapi import APIRouter, Query, Request, Response
 from starlette.requests import ClientDisconnect
 
 from research_core.api.status import ChangeCounts, Citations, Phase
-from research_core.api.task import ResearchTask
+from research_core.api.task import ResearchTask, RevisionKind
 from research_core.kube.tasks import Tasks
 from research_core.text import one_line
-from research_gateway import access, listing, revisions
+from research_gateway import access, listing
 from research_gateway.pages import cookies
 from research_gateway.pages.rendering import page
 from research_gateway.pages.search import Search
@@ -30,10 +30,10 @@ router = APIRouter(prefix="/namespaces/{namespace}")
 class _Row:
     name: str
     question: str
-    phase: Phase | None
+    phase: Phase
     created: datetime
     citations: Citations | None
-    kind: revisions.Kind | None
+    kind: RevisionKind | None
     changes: ChangeCounts | None
 
 
@@ -88,8 +88,8 @@ async def _rows(request: Request, tasks: Tasks, search: Search) -> tuple[list[_R
 def _found(tasks: Iterable[ResearchTask], search: Search) -> Iterator[_Row]:
     for task in tasks:
         name, question, status = task.metadata.name, task.question, task.status
-        kind = revisions.kind_of(task)
-        if search.finds(f"{name} {question} {status.phase or Phase.PENDING} {kind or ''}"):
+        kind = task.revision_kind
+        if search.finds(f"{name} {question} {task.phase} {kind or ''}"):
             created = task.metadata.creation_timestamp or datetime.now(UTC)
             short = one_line(question[:1000], 200)
-            yield _Row(name, short, status.phase, created, status.citations, kind, status.changes)
+            yield _Row(name, short, task.phase, created, status.citations, kind, status.changes)

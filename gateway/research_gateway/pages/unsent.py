@@ -11,8 +11,9 @@ from typing import Annotated, Self
 from fastapi import Request
 from pydantic import BaseModel, Field
 
+from research_core.api.task import NAME_PATTERN
 from research_gateway import guard
-from research_gateway.access import NAMESPACE_PATTERN, TASK_NAME_PATTERN
+from research_gateway.access import NAMESPACE_PATTERN
 from research_gateway.pages import cookies
 from research_gateway.pages.rendering import tasks_url, watches_url
 from research_gateway.problems import Problem
@@ -54,9 +55,9 @@ _LABELS = {
 
 class Unsent(BaseModel):
     namespace: Annotated[str, Field(pattern=NAMESPACE_PATTERN)]
-    task: Annotated[str, Field(pattern=f"^$|{TASK_NAME_PATTERN}", max_length=253)] = ""
+    task: Annotated[str, Field(pattern=f"^$|{NAME_PATTERN}", max_length=253)] = ""
     """Empty for a new question, and for a watch's button."""
-    watch: Annotated[str, Field(pattern=f"^$|{TASK_NAME_PATTERN}", max_length=253)] = ""
+    watch: Annotated[str, Field(pattern=f"^$|{NAME_PATTERN}", max_length=253)] = ""
     action: str = ""
     """The end of the address that it was sent to, such as `follow-up`."""
     values: dict[str, str]

@@ -9,7 +9,7 @@ from fastapi.sse import EventSourceResponse, ServerSentEvent
 
 from research_core.api.task import ResearchTask
 from research_core.kube.client import ApiError
-from research_core.kube.tasks import NotPublishedError, Tasks, finished
+from research_core.kube.tasks import NotPublishedError, Tasks
 from research_core.report.writers.html import article
 from research_gateway import access, problems
 from research_gateway.access import TaskName
@@ -43,7 +43,7 @@ async def task_page(
     context = await _context(tasks, task.metadata.name)
     context |= {"task": task, "steps": await steps_of(tasks, task), "outage": False, "unreadable": ""}
     template = "task.html"
-    if finished(task) and task.status.report:
+    if task.status.finished and task.status.report:
         try:
             publication = await tasks.publication(task, await tasks.report(task))
         except (ApiError, NotPublishedError) as error:
@@ -86,7 +86,7 @@ async def live(
     sent: dict[str, str] = {}
     try:
         async for now in progress:
-            if finished(now.task):
+            if now.task.status.finished:
                 yield ServerSentEvent(event="end", data={})
                 return
             for region in _REGIONS:
