@@ -5,10 +5,11 @@ from __future__ import annotations
 import contextlib
 import os
 import shlex
+from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from research_cli.errors import Failure
+from research_cli.errors import TIMED_OUT, Failure
 
 if TYPE_CHECKING:
     from research_core.kube.tasks import Tasks
@@ -20,7 +21,7 @@ class Cluster(contextlib.AsyncExitStack):
     ) -> None:
         super().__init__()
         self.namespace, self.context, self.kubeconfig = namespace, context, kubeconfig
-        self.parting_words = ""
+        self.interrupt_message = ""
         """What to say if the user interrupts."""
         self._tasks: Tasks | None = None
 
@@ -29,6 +30,19 @@ class Cluster(contextlib.AsyncExitStack):
         flags = {"-n": self.namespace, "--context": self.context, "--kubeconfig": self.kubeconfig}
         given = [word for flag, value in flags.items() if value for word in (flag, value)]
         return shlex.join(["kubectl", "research", *words, *given])
+
+    @contextlib.asynccontextmanager
+    async def waiting(self, timeout: float | None, advice: str) -> AsyncIterator[None]:
+        """Bound a wait. If it times out or is interrupted, `advice` says how to take it up again."""
+        import asyncio
+
+        self.interrupt_message = advice
+        try:
+            async with asyncio.timeout(timeout or None):
+                yield
+        except TimeoutError:
+            raise Failure(f"timed out. {advice}", TIMED_OUT) from None
+        self.interrupt_message = ""
 
     async def tasks(self) -> Tasks:
         return self._tasks or await self.log_in()

@@ -1,20 +1,20 @@
 """From flags to a task's spec."""
 
+import contextlib
 import math
 import sys
-from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from pydantic import ValidationError
 
 from research_cli import files
 from research_cli.errors import BAD_INPUT, Failure
 from research_core import domains
-from research_core.api.base import Model, explain
+from research_core.api.base import explain
 from research_core.api.budget import RESOURCES, Budget
-from research_core.api.task import MAX_FILES, Sources, TaskSpec
+from research_core.api.task import Sources, TaskSpec
 
-M = TypeVar("M", bound=Model)
 Flags = Mapping[str, Any]
 
 
@@ -27,7 +27,8 @@ def question(argument: str, flags: Flags | None = None) -> str:
 
 
 def budget(flags: Flags) -> Budget:
-    return _valid(Budget, _given(flags, *RESOURCES), prefix="--")
+    with validating(prefix="--"):
+        return Budget.model_validate(_given(flags, *RESOURCES))
 
 
 def spec(flags: Flags, base: TaskSpec | None = None) -> TaskSpec:
@@ -36,7 +37,7 @@ def spec(flags: Flags, base: TaskSpec | None = None) -> TaskSpec:
     fields |= _given(flags, *TaskSpec.model_fields)
     sources = _given(flags, *Sources.model_fields)
     if config_maps := flags.get("config_maps"):
-        sources["documents"] = _documents(config_maps)
+        sources["documents"] = [{"configMap": name} for name in dict.fromkeys(config_maps)]
     if "use" in sources:  # `--use web,wiki` can mean nothing else
         sources["use"] = [name.strip() for names in sources["use"] for name in names.split(",")]
     if sources:
@@ -45,34 +46,21 @@ def spec(flags: Flags, base: TaskSpec | None = None) -> TaskSpec:
         fields["budget"] = fields.get("budget", {}) | amounts
     if flags.get("ttl") is not None:
         fields["ttl_seconds_after_finished"] = math.ceil(flags["ttl"])
-    valid = _valid(TaskSpec, fields)
+    with validating():
+        valid = TaskSpec.model_validate(fields)
     if refusal := domains.refusal(valid.sources):
         raise Failure(refusal, BAD_INPUT)
     return valid
 
 
-def with_documents(base: TaskSpec, config_maps: Sequence[str]) -> TaskSpec:
-    if (count := len(set(config_maps))) > MAX_FILES:
-        raise Failure(
-            f"a task may have at most {MAX_FILES} documents, those that it inherits included, "
-            f"and this one would have {count}",
-            BAD_INPUT,
-        )
-    fields = base.model_dump(by_alias=False, exclude_defaults=True)
-    fields["sources"] = fields.get("sources", {}) | {"documents": _documents(config_maps)}
-    return _valid(TaskSpec, fields)
-
-
-def _documents(config_maps: Sequence[str]) -> list[dict[str, str]]:
-    return [{"configMap": name} for name in dict.fromkeys(config_maps)]
+@contextlib.contextmanager
+def validating(prefix: str = "") -> Iterator[None]:
+    """Blame a ValidationError on the user's input. Elsewhere it means that the cluster sent something odd."""
+    try:
+        yield
+    except ValidationError as error:
+        raise Failure(prefix + explain(error), BAD_INPUT) from error
 
 
 def _given(flags: Flags, *names: str) -> dict[str, Any]:
     return {name: flags[name] for name in names if flags.get(name) not in (None, ())}
-
-
-def _valid(model: type[M], fields: dict[str, Any], *, prefix: str = "") -> M:
-    try:
-        return model.model_validate(fields)
-    except ValidationError as error:
-        raise Failure(prefix + explain(error), BAD_INPUT) from error

@@ -9,7 +9,7 @@ from research_cli.specs import Flags
 from research_core.api.task import WEB, ResearchTask, Sources, TaskSpec
 from research_core.kube import uploads
 from research_core.kube.client import Object
-from research_core.kube.tasks import manifest, spec_from
+from research_core.kube.manifests import manifest, name_for, spec_from, subject_of
 from research_core.kube.uploads import Upload
 
 
@@ -37,11 +37,12 @@ async def start_with_files(
     cluster: Cluster, spec: TaskSpec, flags: Flags, source: ResearchTask | None = None
 ) -> None:
     """Add --attach to the spec's documents, and both to those of `source`."""
-    name, own = manifest(spec, flags["name"])["metadata"]["name"], spec.sources or Sources()
+    name, own = flags["name"] or name_for(subject_of(spec)), spec.sources or Sources()
     attached = uploads.prepare(name, files.read(flags.get("attach", ())))
     if added := [*own.config_maps, *(it.config_map for it in attached)]:
         earlier = await (await cluster.tasks()).inheritance(source) if source else Sources()
-        spec = specs.with_documents(spec, [*earlier.config_maps, *added])
+        with specs.validating():
+            spec = uploads.with_documents(spec, [*earlier.config_maps, *added])
         if own.use is None and earlier.use is None:
             output.remark(f"With files, the web is not used. To search and read it too, add --use {WEB}.")
     await start(cluster, manifest(spec, name), flags, attached)
@@ -67,9 +68,9 @@ async def _create(cluster: Cluster, task: Object, attached: Sequence[Upload], *,
     except BaseException as error:
         if not attached:
             raise
-        aftermath = " ".join(getattr(error, "__notes__", ["No task was created."]))
+        outcome = " ".join(getattr(error, "__notes__", ["No task was created."]))
         if isinstance(error, Exception):
             failure = as_failure(error)
-            raise Failure(f"{str(failure).rstrip('.')}. {aftermath}", failure.status) from error
-        output.remark(aftermath)  # Ctrl-C, or another signal
+            raise Failure(f"{str(failure).rstrip('.')}. {outcome}", failure.status) from error
+        output.remark(outcome)  # Ctrl-C, or another signal
         raise

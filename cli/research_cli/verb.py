@@ -38,8 +38,8 @@ def verb(function: Callable[..., Coroutine[Any, Any, None]]) -> click.Command:
             asyncio.run(connected())
             sys.stdout.flush()
         except KeyboardInterrupt:
-            if cluster.parting_words:
-                click.echo(cluster.parting_words, err=True)
+            if cluster.interrupt_message:
+                click.echo(cluster.interrupt_message, err=True)
             context.exit(errors.INTERRUPTED)
         except BrokenPipeError:
             # Otherwise the interpreter complains when it flushes at exit.

@@ -6,12 +6,13 @@ import sys
 
 from research_cli import output
 from research_cli.cluster import Cluster
-from research_cli.errors import TIMED_OUT, Failure
+from research_cli.errors import Failure
 from research_cli.progress.watched import Display, WatchedTask
 from research_cli.reports import fetch_report, print_report
 from research_core.api.status import Phase
 from research_core.api.task import ResearchTask
 from research_core.kube.client import ApiError
+from research_core.kube.following import follow
 from research_core.kube.tasks import NotPublishedError
 
 _HISTORY_SECONDS = 1
@@ -19,15 +20,9 @@ _HISTORY_SECONDS = 1
 
 async def watch(cluster: Cluster, name: str, *, form: str | None, timeout: float | None) -> None:
     goes_on = f"The task goes on. To watch it again: {cluster.command('watch', name)}"
-    cluster.parting_words = goes_on
-    try:
-        async with asyncio.timeout(timeout or None):
-            with contextlib.closing(_display()) as display:
-                task = await Watcher(cluster, name, display).to_the_end()
-    except TimeoutError:
-        raise Failure(f"timed out. {goes_on}", TIMED_OUT) from None
-    cluster.parting_words = ""
-
+    async with cluster.waiting(timeout, goes_on):
+        with contextlib.closing(_display()) as display:
+            task = await Watcher(cluster, name, display).to_the_end()
     if not task.status.finished:
         raise Failure(f"{name} was deleted before it finished")
     if form:
@@ -79,7 +74,7 @@ class Watcher:
         """False if a login that worked has expired, as a credential plugin's does within a long run."""
         tasks, worked = await self._cluster.tasks(), False
         try:
-            async for task in tasks.follow(self._name, on_outage=self._outage):
+            async for task in follow(tasks, self._name, on_outage=self._outage):
                 worked = True
                 state = self._state = self._state or WatchedTask(task, self._cluster.command)
                 if task.metadata.uid != state.task.metadata.uid:

@@ -1,18 +1,20 @@
 """Who is calling, and what the cluster lets them do. The gateway decides nothing itself."""
 
+import asyncio
 import re
+from collections.abc import Mapping
 from typing import Annotated
 
 from fastapi import Path, Request
 
 from research_core.api.task import NAME_PATTERN
-from research_core.kube.client import TASKS, ApiError, Kind, Kube
+from research_core.kube.client import TASKS, Kind, Kube
+from research_core.kube.rights import may, unless_forbidden
 from research_gateway import refusals
 from research_gateway.problems import Problem
 
 NAMESPACES = Kind("v1", "namespaces")
 _IDENTITY = Kind("authentication.k8s.io/v1", "selfsubjectreviews")
-_ACCESS = Kind("authorization.k8s.io/v1", "selfsubjectaccessreviews")
 # With an empty token or one that starts with a space, the API server would let the caller in as anonymous.
 _TOKEN = re.compile("[!-~]+")
 
@@ -50,26 +52,22 @@ def service_account(username: str) -> tuple[str, str] | None:
     return (found[1], found[2]) if found else None
 
 
-async def may(kube: Kube, verb: str, namespace: str, name: str = "", *, kind: Kind = TASKS) -> bool:
-    """Whether the caller may do this, as `kubectl auth can-i` would say. The namespace "" is all of them."""
-    group = kind.api_version.rpartition("/")[0]
-    what = {"group": group, "resource": kind.plural, "verb": verb, "namespace": namespace, "name": name}
-    body = {"apiVersion": _ACCESS.api_version, "kind": "SelfSubjectAccessReview"}
-    review = await kube.create(_ACCESS, None, body | {"spec": {"resourceAttributes": what}})
-    return bool(review["status"]["allowed"])
+async def allowed(
+    kube: Kube, namespace: str, names: Mapping[str, str], *, kind: Kind = TASKS
+) -> dict[str, bool]:
+    """`may` for several verbs, each with the name that it acts on. Pages hide buttons by it."""
+    answers = await asyncio.gather(*(may(kube, verb, namespace, it, kind=kind) for verb, it in names.items()))
+    return dict(zip(names, answers, strict=True))
 
 
 async def why_namespace_is_gone(kube: Kube, namespace: str) -> str | None:
     """None if it is there, or if the caller may not know."""
-    try:
-        found = await kube.get(NAMESPACES, None, namespace)
-    except ApiError as error:
-        if error.status != 403:
-            raise
-        return None
-    if found is None:
-        return refusals.missing_namespace(namespace)
-    return refusals.terminating_namespace(namespace) if "deletionTimestamp" in found["metadata"] else None
+    with unless_forbidden():
+        if (found := await kube.get(NAMESPACES, None, namespace)) is None:
+            return refusals.missing_namespace(namespace)
+        if "deletionTimestamp" in found["metadata"]:
+            return refusals.terminating_namespace(namespace)
+    return None
 
 
 async def why_not_create(kube: Kube, namespace: str) -> str | None:

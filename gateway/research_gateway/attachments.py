@@ -8,8 +8,9 @@ from fastapi import Request
 
 from research_core.api.task import TaskSpec
 from research_core.kube.client import ApiError
+from research_core.kube.rights import may
 from research_core.kube.tasks import Tasks
-from research_gateway import access, multipart, problems
+from research_gateway import multipart, problems
 from research_gateway.problems import Problem
 
 MEMORY_BYTES = 120 * 2**20  # the rest of the pod's memory is for pages and exports
@@ -67,7 +68,7 @@ async def receiving(
             if "Transfer-Encoding" in request.headers:  # which overrides a declared length
                 size = multipart.MAX_BYTES
             try:
-                if not await access.may(tasks.kube, "create", tasks.namespace):
+                if not await may(tasks.kube, "create", tasks.namespace):
                     await tasks.create(TaskSpec(prompt="?"), dry_run=True)  # for the cluster's own refusal
                 await stack.enter_async_context(reserved(request, size))
             except (ApiError, Problem) as error:

@@ -1,17 +1,11 @@
 """Read a namespace's tasks a page at a time."""
 
-import logging
 from dataclasses import dataclass
 
-from pydantic import ValidationError
-
-from research_core.api.base import explain
 from research_core.api.task import ResearchTask
 from research_core.kube.client import TASKS, ApiError
-from research_core.kube.tasks import Tasks, parse
+from research_core.kube.tasks import Tasks, parse_each
 from research_gateway.problems import Problem
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -33,10 +27,4 @@ async def read_page(tasks: Tasks, *, limit: int, after: str = "", labels: str = 
         if error.status == 400 and labels:
             raise Problem.naming([("labelSelector", str(error))]) from None
         raise
-    items = []
-    for item in page["items"]:
-        try:
-            items.append(parse(ResearchTask, item))
-        except ValidationError as error:  # one odd task must not hide the others
-            log.warning("not listing %s/%s: %s", tasks.namespace, item["metadata"]["name"], explain(error))
-    return Page(items, page["metadata"].get("continue") or None)
+    return Page(parse_each(ResearchTask, page["items"]), page["metadata"].get("continue") or None)

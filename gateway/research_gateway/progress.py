@@ -13,6 +13,8 @@ from pydantic import ValidationError
 from research_core.api.published import Step
 from research_core.api.task import ResearchTask
 from research_core.kube.client import TASKS, ApiError
+from research_core.kube.following import follow
+from research_core.kube.rights import may
 from research_core.kube.tasks import NotPublishedError, Tasks
 from research_gateway import access, problems, refusals
 from research_gateway.problems import Problem
@@ -53,7 +55,7 @@ class Progress:
 
     def __init__(self, tasks: Tasks, name: str) -> None:
         self._tasks = tasks
-        self._states = tasks.follow(name, on_outage=self._away)
+        self._states = follow(tasks, name, on_outage=self._away)
         self._news = asyncio.Event()
         self._failure: Problem | None = None
         self._stopped = False
@@ -114,7 +116,7 @@ async def following(request: Request, tasks: Tasks, name: str) -> AsyncIterator[
     """Enter this before the response starts, while a refusal can still be its status."""
     progress = Progress(tasks, name)
     task = await progress.begin()
-    if not task.status.finished and not await access.may(tasks.kube, "watch", tasks.namespace, name):
+    if not task.status.finished and not await may(tasks.kube, "watch", tasks.namespace, name):
         user = await access.username(tasks.kube)
         raise Problem(403, refusals.missing_right(user, "watch", TASKS.plural, tasks.namespace))
     jobs = [

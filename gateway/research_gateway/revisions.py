@@ -6,7 +6,8 @@ from research_core.api.budget import Budget
 from research_core.api.changes import Changes
 from research_core.api.task import ResearchTask, TaskSpec
 from research_core.kube.client import TASKS, ApiError
-from research_core.kube.tasks import NotPublishedError, Tasks, is_origin, spec_from
+from research_core.kube.manifests import spec_from
+from research_core.kube.tasks import NotPublishedError, Tasks, is_origin
 from research_gateway.problems import Problem
 
 

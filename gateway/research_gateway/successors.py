@@ -3,20 +3,17 @@
 A task never learns of those that are made from it, so they are found by their `spec.from.task`.
 """
 
-import contextlib
 from collections import defaultdict
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import count
 
-from pydantic import ValidationError
-
 from research_core.api.names import SCHEDULE_LABEL
 from research_core.api.status import ChangeCounts, Phase
 from research_core.api.task import ResearchTask
 from research_core.kube.client import TASKS, ApiError, Object
-from research_core.kube.tasks import Tasks, is_origin, parse
+from research_core.kube.tasks import Tasks, is_origin, parse, parse_each
 
 PAGE_SIZE, MOST_PAGES = 500, 4
 """How much of a namespace is read, where the API server cannot select tasks by their origin."""
@@ -87,10 +84,7 @@ class _Origins:
         self.is_complete = True
 
     async def made_from(self, source: ResearchTask) -> list[ResearchTask]:
-        made = []
-        for body in await self._naming(source.metadata.name):
-            with contextlib.suppress(ValidationError):  # one odd task must not hide the others
-                made.append(parse(ResearchTask, body))
+        made = parse_each(ResearchTask, await self._naming(source.metadata.name))
         born = source.metadata.creation_timestamp
         return [it for it in made if is_origin(born, it) and not it.metadata.deletion_timestamp]
 

@@ -5,10 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from research_core.api.status import Phase
-from research_core.api.task import MAX_FILES, DocumentRef, ResearchTask, Sources, TaskSpec
+from research_core.api.task import ResearchTask, Sources, TaskSpec
 from research_core.kube import uploads
 from research_core.kube.client import CONFIG_MAPS, TASKS, ApiError
-from research_core.kube.tasks import Tasks, manifest, parse
+from research_core.kube.manifests import manifest
+from research_core.kube.tasks import Tasks, parse
 from research_core.kube.uploads import Upload
 from research_gateway import problems
 from research_gateway.multipart import FILES, File
@@ -20,11 +21,7 @@ async def create(
 ) -> None:
     if attached := uploads.prepare(name, _arranged(files, (it for it, _ in files))):
         listed = [*await _documents(tasks, spec), *(it.config_map for it in attached)]
-        if len(listed) > MAX_FILES:
-            raise uploads.Refused(f"a task may have at most {MAX_FILES} files and ConfigMaps together")
-        documents = [DocumentRef(config_map=it) for it in listed]
-        sources = (spec.sources or Sources()).model_copy(update={"documents": documents})
-        spec = spec.model_copy(update={"sources": sources})
+        spec = uploads.with_documents(spec, listed)
     await uploads.create(tasks.kube, tasks.namespace, manifest(spec, name, annotations=annotations), attached)
 
 
@@ -70,7 +67,7 @@ def _leftovers(error: Exception) -> str:
 
 
 async def _documents(tasks: Tasks, spec: TaskSpec) -> list[str]:
-    """Those that the task would have without the files: setting `documents` ends their inheritance."""
+    """Those that the task would have without the files, its own or inherited."""
     sources = spec.sources or Sources()
     if sources.documents is not None or spec.from_ is None:
         return sources.config_maps

@@ -15,8 +15,10 @@ from research_core.api.schedule import PastRun, ResearchSchedule
 from research_core.api.status import QUESTION_LENGTH, ChangeCounts, Phase, TaskStatus
 from research_core.api.task import ResearchTask
 from research_core.kube.client import ApiError
+from research_core.kube.rights import unless_forbidden
+from research_core.kube.schedules import owner_of
 from research_core.kube.tasks import Tasks, parse
-from research_core.kube.watches import QUESTION_ANNOTATION, Cadence, Watches, owner_of, starts_from
+from research_core.kube.watches import QUESTION_ANNOTATION, Cadence, Watches, starts_from
 from research_core.text import one_line
 from research_gateway import cadences, revisions
 
@@ -103,16 +105,13 @@ async def _described(
 async def _statuses(watches: Watches, name: str = "", *, cached: bool = True) -> _ByOwner | None:
     """None if the caller may not list tasks."""
     by_owner = _ByOwner(dict)
-    try:
+    with unless_forbidden():
         for body in await watches.runs(name, cached=cached):
             if "deletionTimestamp" not in (metadata := body["metadata"]):
                 with contextlib.suppress(ValidationError):  # one odd task must not hide the others
                     by_owner[owner_of(metadata)][metadata["name"]] = parse(TaskStatus, body.get("status", {}))
-    except ApiError as error:
-        if error.status != 403:
-            raise
-        return None
-    return by_owner
+        return by_owner
+    return None
 
 
 async def _first_report(tasks: Tasks, schedule: ResearchSchedule) -> tuple[ResearchTask | None, bool]:

@@ -6,14 +6,14 @@ from datetime import datetime
 
 from research_cli.diagnosis.installations import Installation, find
 from research_cli.diagnosis.probe import probe
-from research_core.api.base import API_VERSION, GROUP
+from research_core.api.base import API_VERSION
 from research_core.api.profile import SecretKey
 from research_core.api.status import Check
-from research_core.kube.client import LEASES, SCHEDULES, SECRETS, TASKS, ApiError, Kind, Kube
+from research_core.kube.client import CONFIG_MAPS, LEASES, SCHEDULES, SECRETS, TASKS, ApiError, Kube
+from research_core.kube.rights import may, unless_forbidden
 from research_core.kube.tasks import Tasks
 
-_REVIEWS = Kind("authorization.k8s.io/v1", "selfsubjectaccessreviews")
-_RIGHTS = (("create", GROUP, TASKS.plural), ("watch", GROUP, TASKS.plural), ("get", "", "configmaps"))
+_RIGHTS = (("create", TASKS), ("watch", TASKS), ("get", CONFIG_MAPS))
 _RENEWAL_SECONDS = 5  # the operator renews its Lease every two
 
 
@@ -88,21 +88,17 @@ async def _crds(kube: Kube) -> Check:
 
 
 async def _rights(kube: Kube, namespace: str) -> Check:
-    lacking = []
-    for verb, group, resource in _RIGHTS:
-        attributes = {"namespace": namespace, "verb": verb, "group": group, "resource": resource}
-        try:
-            review = await kube.create(_REVIEWS, None, {"spec": {"resourceAttributes": attributes}})
-        except ApiError as error:
-            if error.status != 403:
-                raise
-            return _unknown("rights", "You may not ask what your rights are.")
-        if not review["status"]["allowed"]:
-            lacking.append(f"{verb} {resource}")
-    if lacking:
+    with unless_forbidden():
+        lacking = [
+            f"{verb} {kind.plural}"
+            for verb, kind in _RIGHTS
+            if not await may(kube, verb, namespace, kind=kind)
+        ]
+        if not lacking:
+            return _ok("rights", f"You may run tasks and read reports in {namespace}.")
         remedy = "To run tasks there, ask an admin for the edit role."
         return _unknown("rights", f"In {namespace} you may not {', '.join(lacking)}.", remedy)
-    return _ok("rights", f"You may run tasks and read reports in {namespace}.")
+    return _unknown("rights", "You may not ask what your rights are.")
 
 
 async def _operator(kube: Kube, namespace: str, hint: str | None) -> tuple[Check, Installation | None]:

@@ -1,16 +1,15 @@
 """Find the operator's health ConfigMap, with whatever rights the user has."""
 
-import contextlib
 import hashlib
 import json
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 from research_core.api.base import GROUP
 from research_core.api.names import HEALTH_LABEL, LABEL_LENGTH
 from research_core.api.published import Health
 from research_core.kube import artifacts
-from research_core.kube.client import CONFIG_MAPS, TASKS, ApiError, Kind, Kube, Object
+from research_core.kube.client import CONFIG_MAPS, TASKS, Kind, Kube, Object
+from research_core.kube.rights import unless_forbidden
 from research_core.kube.tasks import parse
 
 _CRDS = Kind("apiextensions.k8s.io/v1", "customresourcedefinitions")
@@ -36,13 +35,13 @@ async def find(kube: Kube, namespace: str, hint: str | None) -> list[Installatio
 
 
 async def _labelled(kube: Kube, namespace: str | None) -> list[Object] | None:
-    with _unless_forbidden():
+    with unless_forbidden():
         return [item async for item in kube.list(CONFIG_MAPS, namespace, labels=HEALTH_LABEL)]
     return None
 
 
 async def _by_helm(kube: Kube) -> list[Object] | None:
-    with _unless_forbidden():
+    with unless_forbidden():
         crd = await kube.get(_CRDS, None, f"{TASKS.plural}.{GROUP}")
         notes = (crd["metadata"].get("annotations") if crd else None) or {}
         where, release = (notes.get(f"meta.helm.sh/release-{part}") for part in ("namespace", "name"))
@@ -55,7 +54,7 @@ async def _named(kube: Kube, namespace: str, release: str) -> list[Object] | Non
     """`release` is a Helm release, or an installation that was given a name of its own."""
     found: list[Object] | None = None
     for installation in (_chart_name(namespace, release), release):
-        with _unless_forbidden():
+        with unless_forbidden():
             if config_map := await kube.get(CONFIG_MAPS, namespace, f"{installation}-health"):
                 return [config_map]
             found = []
@@ -76,12 +75,3 @@ def _installation(config_map: Object) -> Installation | None:
     except ValueError:  # anyone may put the label on a ConfigMap
         return None
     return Installation(config_map["metadata"]["namespace"], health)
-
-
-@contextlib.contextmanager
-def _unless_forbidden() -> Iterator[None]:
-    try:
-        yield
-    except ApiError as error:
-        if error.status != 403:
-            raise

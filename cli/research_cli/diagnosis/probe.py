@@ -10,7 +10,9 @@ from research_core.api.reasons import Reason
 from research_core.api.status import Check, TaskStatus
 from research_core.api.task import TaskSpec
 from research_core.kube.client import TASKS, ApiError
-from research_core.kube.tasks import Tasks, name_for
+from research_core.kube.following import follow
+from research_core.kube.manifests import name_for
+from research_core.kube.tasks import Tasks
 
 _PROMPT = "Can a task reach its database, its models and its search?"
 _FIRST_IN_LINE = 10**6
@@ -42,7 +44,7 @@ async def probe(tasks: Tasks, profile: str, patience: float) -> list[Check]:
     name, status = task.metadata.name, task.status
     try:
         with contextlib.suppress(TimeoutError):
-            async with asyncio.timeout(patience), contextlib.aclosing(tasks.follow(name)) as states:
+            async with asyncio.timeout(patience), contextlib.aclosing(follow(tasks, name)) as states:
                 async for state in states:
                     if _is_stuck(status := state.status) and status.reason not in _MAY_PASS:
                         break

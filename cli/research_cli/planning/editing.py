@@ -6,13 +6,10 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from pydantic import ValidationError
-
-from research_cli import output
+from research_cli import output, specs
 from research_cli.cluster import Cluster
 from research_cli.errors import BAD_INPUT, Failure, as_failure
 from research_cli.planning import plan_file, replanning
-from research_core.api.base import explain
 from research_core.api.task import ResearchTask
 from research_core.kube import plans
 from research_core.kube.client import ApiError, Object
@@ -25,7 +22,7 @@ async def edit_and_approve(cluster: Cluster, name: str, *, form: str | None) -> 
         raise Failure(f"there is no plan to edit: {problem}")
     original = plan_file.write(shown).encode()
     path = _temporary_file(original)
-    cluster.parting_words = f"Your text is in {path}"
+    cluster.interrupt_message = f"Your text is in {path}"
     try:
         if not _edit(path):
             raise Failure("the file was not saved (an editor that opens a window needs its flag to wait)")
@@ -39,7 +36,7 @@ async def edit_and_approve(cluster: Cluster, name: str, *, form: str | None) -> 
             f"{str(failure).rstrip('.')}. Nothing is changed or approved.{kept}", failure.status
         ) from error
     path.unlink()
-    cluster.parting_words = ""
+    cluster.interrupt_message = ""
     if approval:
         output.write_task(task.wire(), form, done="approved")
     else:
@@ -74,9 +71,8 @@ def _edit(path: Path) -> bool:
 def _changes(task: ResearchTask, content: bytes) -> Object:
     shown = EditablePlan.of(task)
     try:
-        return plans.changes(shown, plan_file.read(content, shown))
-    except ValidationError as error:
-        raise Failure(explain(error), BAD_INPUT) from error
+        with specs.validating():
+            return plans.changes(shown, plan_file.read(content, shown))
     except (plan_file.UnreadableError, plans.NoQuestionsError) as error:
         raise Failure(str(error), BAD_INPUT) from error
 

@@ -1,18 +1,15 @@
 """Ask for a new plan, wait for it and show it."""
 
-import asyncio
 import contextlib
 
-from pydantic import ValidationError
-
-from research_cli import output
+from research_cli import output, specs
 from research_cli.cluster import Cluster
-from research_cli.errors import BAD_INPUT, TIMED_OUT, Failure
+from research_cli.errors import BAD_INPUT, Failure
 from research_cli.progress.watched import WatchedTask
-from research_core.api.base import explain
 from research_core.api.reasons import Reason
 from research_core.api.task import ResearchTask
 from research_core.kube import plans
+from research_core.kube.following import follow
 from research_core.text import clean, one_line
 
 _ORDINARY = (Reason.STARTING, Reason.STOPPING, Reason.RUNNING, Reason.AWAITING_APPROVAL)
@@ -23,10 +20,8 @@ async def replan(
 ) -> None:
     if not clean(guidance).strip():
         raise Failure("the guidance must not be blank", BAD_INPUT)
-    try:
+    with specs.validating():
         patch = plans.replanning(guidance)
-    except ValidationError as error:
-        raise Failure(explain(error), BAD_INPUT) from error
     tasks = await cluster.tasks()
     before = await tasks.get(name)
     if problem := plans.why_closed(before):
@@ -42,13 +37,8 @@ async def show_next_plan(
 ) -> None:
     """Wait for the plan that answers the spec of `edited`."""
     goes_on = f"The planning goes on. To see the plan: {cluster.command('watch', edited.metadata.name)}"
-    cluster.parting_words = goes_on
-    try:
-        async with asyncio.timeout(timeout or None):
-            task = edited if plans.on_offer(edited) else await _next_plan(cluster, edited)
-    except TimeoutError:
-        raise Failure(f"timed out. {goes_on}", TIMED_OUT) from None
-    cluster.parting_words = ""
+    async with cluster.waiting(timeout, goes_on):
+        task = edited if plans.on_offer(edited) else await _next_plan(cluster, edited)
     if refusal := plans.refusal(task):
         raise Failure(refusal)
     state = WatchedTask(task, cluster.command)
@@ -62,7 +52,7 @@ async def show_next_plan(
 async def _next_plan(cluster: Cluster, edited: ResearchTask) -> ResearchTask:
     name, said = edited.metadata.name, None
     output.remark("Waiting for the new plan.")
-    async with contextlib.aclosing((await cluster.tasks()).follow(name)) as states:
+    async with contextlib.aclosing(follow(await cluster.tasks(), name)) as states:
         async for task in states:
             if task.metadata.uid != edited.metadata.uid:
                 break

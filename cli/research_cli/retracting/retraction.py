@@ -73,7 +73,7 @@ async def _reissue_each(
 ) -> tuple[dict[str, ResearchTask], dict[str, str]]:
     """The new tasks and the errors, each by its report's name."""
     tasks, created, errors = await cluster.tasks(), {}, {}
-    cluster.parting_words = "Running this again reissues only the reports that are left."
+    cluster.interrupt_message = "Running this again reissues only the reports that are left."
     for finding in due:
         try:
             task = created[finding.name] = await reissues.reissue(tasks, finding, found.names)
@@ -84,7 +84,7 @@ async def _reissue_each(
         else:
             if not quietly:
                 output.write_task(task.wire(), None, done="created")
-    cluster.parting_words = ""
+    cluster.interrupt_message = ""
     if created:
         name = next(iter(created.values())).metadata.name if len(created) == 1 else "NAME"
         output.remark(f"To see what changes: {cluster.command('watch', name)}")

@@ -61,9 +61,13 @@ def template_source(schedule: Object) -> str | None:
     return name
 
 
+def owner_of(metadata: Object) -> str | None:
+    """The UID of the schedule that made a task. The label may name a deleted one of the same name."""
+    return next((it["uid"] for it in metadata.get("ownerReferences") or [] if it.get("controller")), None)
+
+
 def is_run_of(schedule_uid: str, task: Object) -> bool:
-    owners = task["metadata"].get("ownerReferences") or []
-    return any(owner.get("controller") and owner["uid"] == schedule_uid for owner in owners)
+    return owner_of(task["metadata"]) == schedule_uid
 
 
 def reissue_of(task: Object) -> str | None:

@@ -1,34 +1,30 @@
-"""What a client does with the tasks of one namespace. The plugin and the gateway share it."""
+"""Create, read and change a namespace's tasks, and read what they publish."""
 
-import asyncio
 import contextlib
 import json
-import re
-import secrets
-import unicodedata
-from collections.abc import AsyncGenerator, Callable, Mapping
+import logging
+from collections.abc import AsyncGenerator, Iterable, Mapping
 from datetime import datetime
 from typing import TYPE_CHECKING, TypeVar
 
-from research_core.api.base import API_VERSION, Model
-from research_core.api.budget import Budget
+from pydantic import ValidationError
+
+from research_core.api.base import Model, explain
 from research_core.api.evidence import Evidence
 from research_core.api.inheritance import brief_of
 from research_core.api.published import Step
 from research_core.api.status import QUESTION_LENGTH
-from research_core.api.task import Origin, ResearchTask, Sources, TaskSpec
+from research_core.api.task import ResearchTask, Sources, TaskSpec
 from research_core.kube import artifacts
 from research_core.kube.client import CONFIG_MAPS, TASKS, ApiError, Kube, Object
+from research_core.kube.manifests import manifest
 
 if TYPE_CHECKING:
     from research_core.report.publication import Publication
 
-M = TypeVar("M", bound=Model)
+log = logging.getLogger(__name__)
 
-_STEM_LENGTH = 40
-_SUFFIX_LETTERS = "bcdfghjklmnpqrstvwxz2456789"  # Kubernetes' own, which spell no words
-_FIRST_EVENT_SECONDS = 15
-_LONGEST_PAUSE = 5.0
+M = TypeVar("M", bound=Model)
 
 
 class NotPublishedError(Exception):
@@ -40,6 +36,18 @@ def parse(model: type[M], body: object) -> M:
     return model.model_validate(body, extra="ignore")
 
 
+def parse_each(model: type[M], bodies: Iterable[Object]) -> list[M]:
+    """Parse a list of objects. One that cannot be read is logged and left out, so the others are shown."""
+    found = []
+    for body in bodies:
+        try:
+            found.append(parse(model, body))
+        except ValidationError as error:
+            metadata = body["metadata"]
+            log.warning("not listing %s/%s: %s", metadata.get("namespace"), metadata["name"], explain(error))
+    return found
+
+
 def is_origin(made: datetime | None, task: ResearchTask) -> bool:
     """Whether a task with the name in this one's `from`, made at that time, is not a later namesake."""
     copied = task.status.start_time
@@ -49,63 +57,6 @@ def is_origin(made: datetime | None, task: ResearchTask) -> bool:
 def with_question(task: ResearchTask, question: str) -> ResearchTask:
     status = task.status.model_copy(update={"question": question[:QUESTION_LENGTH]})
     return task.model_copy(update={"status": status})
-
-
-def name_for(text: str) -> str:
-    """A fresh name that starts with the first words of `text`."""
-    plain = unicodedata.normalize("NFKD", text[:500]).encode("ascii", "ignore").decode().lower()
-    stem = "-".join(re.findall("[a-z0-9]+", plain.replace("'", "")))
-    if len(stem) > _STEM_LENGTH:
-        stem = stem[: _STEM_LENGTH + 1].rsplit("-", 1)[0][:_STEM_LENGTH]
-    suffix = "".join(secrets.choice(_SUFFIX_LETTERS) for _ in range(5))
-    return f"{stem or 'research'}-{suffix}"
-
-
-def manifest(
-    spec: TaskSpec,
-    name: str | None = None,
-    *,
-    labels: Mapping[str, str] | None = None,
-    annotations: Mapping[str, str] | None = None,
-) -> Object:
-    """A task as a person would write it: no namespace, and no field that has its default."""
-    metadata: Object = {"name": name or name_for(spec.prompt or (spec.from_.task if spec.from_ else ""))}
-    if labels:
-        metadata["labels"] = dict(labels)
-    if annotations:
-        metadata["annotations"] = dict(annotations)
-    body = spec.model_dump(mode="json", exclude_defaults=True)
-    return {"apiVersion": API_VERSION, "kind": "ResearchTask", "metadata": metadata, "spec": body}
-
-
-def spec_from(
-    source: ResearchTask,
-    *,
-    checkpoint: str | None = None,
-    prompt: str | None = None,
-    budget: Budget | None = None,
-    refresh: bool = False,
-) -> TaskSpec:
-    """The spec of a rewind (`checkpoint`), a follow-up (`prompt`), a `refresh`, or else a retry.
-
-    The operator copies the brief. Usage starts at zero, so the source's budget is granted afresh,
-    with whatever `budget` sets in its place.
-    """
-    spec = source.spec
-    granted = (budget or Budget()).filled_from(spec.budget or Budget())
-    return TaskSpec.model_validate(
-        {
-            "from": Origin(task=source.metadata.name, checkpoint=checkpoint, refresh=refresh or None),
-            "prompt": prompt,
-            "profile": spec.profile,
-            "budget": granted if granted.wire() else None,
-            # A copy must not slip past an approval that nobody has given.
-            "approval": "Required" if spec.approval == "Required" else "NotRequired",
-            "priority": spec.priority,
-            "ttlSecondsAfterFinished": spec.ttl_seconds_after_finished,
-            "deletionPolicy": spec.deletion_policy,
-        }
-    )
 
 
 class Tasks:
@@ -162,64 +113,6 @@ class Tasks:
         """
         body = {"spec": spec} | ({"metadata": {"resourceVersion": version}} if version else {})
         return parse(ResearchTask, await self.kube.patch(TASKS, self.namespace, name, body))
-
-    async def follow(
-        self, name: str, *, on_outage: Callable[[ApiError], None] | None = None
-    ) -> AsyncGenerator[ResearchTask]:
-        """The task now, and after each change. If the last state is not finished, it was deleted.
-
-        Only the first read can fail for an outage. After that it waits, telling `on_outage`, and
-        gives the state again once the API server is back.
-        """
-        last = await self.get(name)
-        yield last
-        failures = 0
-        while not last.status.finished:
-            try:
-                async with contextlib.aclosing(self._states(name)) as states:
-                    async for task in states:
-                        if task is None or task.metadata.uid != last.metadata.uid:
-                            return
-                        if failures or task.metadata.resource_version != last.metadata.resource_version:
-                            yield task
-                        last, failures = task, 0
-                        if task.status.finished:
-                            return
-            except ApiError as error:
-                # An API server that is starting denies requests until it has loaded its roles and CRDs.
-                starting = 0 < failures < 8 and error.status in (401, 403, 404)
-                if not (error.unavailable or error.status == 410 or starting):
-                    raise
-                failures = failures + 1 if starting else min(failures + 1, 5)
-                if on_outage and error.status != 410:
-                    on_outage(error)
-            await asyncio.sleep(min(0.2 * 2**failures, _LONGEST_PAUSE))
-
-    async def _states(self, name: str) -> AsyncGenerator[ResearchTask | None]:
-        """The states that one watch sees; None once the task is gone."""
-        try:
-            # A watch says nothing of a task that went before it began.
-            read = await self.get(name)
-        except ApiError as error:
-            if error.status != 404 or error.details.get("name") != name:
-                raise
-            yield None
-            return
-        yield read
-        events = self.kube.watch(TASKS, self.namespace, name)
-        assert isinstance(events, AsyncGenerator)
-        async with contextlib.aclosing(events):
-            try:
-                async with asyncio.timeout(_FIRST_EVENT_SECONDS):
-                    event = await anext(events, None)
-            except TimeoutError:
-                return
-            while event is not None:
-                task = parse(ResearchTask, event[1])
-                # The watch starts from the server's cache, which may be behind that read.
-                if int(task.metadata.resource_version) > int(read.metadata.resource_version):
-                    yield None if event[0] == "DELETED" else task
-                event = await anext(events, None)
 
     async def report(self, task: ResearchTask | str) -> str:
         """report.md. Like the evidence and the history it is untrusted: clean it before printing."""

@@ -16,7 +16,7 @@ from dataclasses import dataclass, replace
 
 from research_core.api.base import API_VERSION, GROUP
 from research_core.api.names import DOCUMENT_LABEL, TASK_LABEL, UPLOAD_LABEL, child_name, label_value
-from research_core.api.task import MAX_FILES, MAX_FILES_BYTES
+from research_core.api.task import MAX_FILES, MAX_FILES_BYTES, DocumentRef, Sources, TaskSpec
 from research_core.kube.client import CONFIG_MAPS, TASKS, ApiError, Kube, Object
 
 NAME_ANNOTATION = f"{GROUP}/file-name"
@@ -77,6 +77,18 @@ def prepare(task: str, files: Iterable[tuple[str, bytes]]) -> list[Upload]:
         Upload(child_name(task, f"-upload-{secrets.token_hex(5)}", limit=60), name, content)
         for name, content in distinct
     ]
+
+
+def with_documents(spec: TaskSpec, config_maps: Iterable[str]) -> TaskSpec:
+    """The spec with these as its sources.documents. It then inherits none, so list those too."""
+    documents = [DocumentRef(config_map=name) for name in dict.fromkeys(config_maps)]
+    if len(documents) > MAX_FILES:
+        raise Refused(
+            f"a task may have at most {MAX_FILES} documents, those that it inherits included, "
+            f"and this one would have {len(documents)}"
+        )
+    sources = (spec.sources or Sources()).model_copy(update={"documents": documents})
+    return spec.model_copy(update={"sources": sources})
 
 
 def is_upload(config_map: str) -> bool:

@@ -1,23 +1,20 @@
 """Watches: the schedules of a namespace that keep a report up to date, with `report: Changes`."""
 
-import logging
 from datetime import UTC, datetime
 from hashlib import sha256
 from typing import Literal
 
-from pydantic import ValidationError
-
-from research_core.api.base import API_VERSION, GROUP, explain
+from research_core.api.base import API_VERSION, GROUP
 from research_core.api.names import SCHEDULE_LABEL, child_name, label_value
 from research_core.api.schedule import ResearchSchedule
 from research_core.api.status import QUESTION_LENGTH
 from research_core.api.task import ResearchTask
 from research_core.kube.client import SCHEDULES, TASKS, ApiError, Kube, Object
-from research_core.kube.schedules import is_watch, triggered_task
-from research_core.kube.tasks import parse, spec_from
+from research_core.kube.manifests import spec_from
+from research_core.kube.rights import unless_forbidden
+from research_core.kube.schedules import is_watch, owner_of, triggered_task
+from research_core.kube.tasks import parse, parse_each
 from research_core.text import one_line
-
-log = logging.getLogger(__name__)
 
 Cadence = Literal["daily", "weekly", "monthly"]
 DEFAULT_CADENCE: Cadence = "weekly"
@@ -64,11 +61,6 @@ def manifest(task: ResearchTask, cadence: Cadence, now: datetime) -> Object:
     }
 
 
-def owner_of(metadata: Object) -> str | None:
-    """The UID of the schedule that made a task. Its label alone may be that of an earlier namesake."""
-    return next((it["uid"] for it in metadata.get("ownerReferences") or [] if it.get("controller")), None)
-
-
 def starts_from(watch: ResearchSchedule, task: ResearchTask) -> bool:
     """Whether the watch's template names this task, and not one that had its name before."""
     origin, made = watch.spec.task_template.spec.from_, task.metadata.creation_timestamp
@@ -100,14 +92,8 @@ class Watches:
         return parse(ResearchSchedule, body)
 
     async def all(self) -> list[ResearchSchedule]:
-        found = []
-        async for body in self.kube.list(SCHEDULES, self.namespace):
-            try:
-                if _is_watch(body):
-                    found.append(parse(ResearchSchedule, body))
-            except ValidationError as error:  # one odd schedule must not hide the others
-                log.warning("not listing %s/%s: %s", self.namespace, body["metadata"]["name"], explain(error))
-        return found
+        bodies = [body async for body in self.kube.list(SCHEDULES, self.namespace) if _is_watch(body)]
+        return parse_each(ResearchSchedule, bodies)
 
     async def of(self, task: ResearchTask) -> ResearchSchedule | None:
         """The watch that the task is a run of, or else one that starts from it."""
@@ -129,12 +115,9 @@ class Watches:
 
     async def start(self, task: ResearchTask, cadence: Cadence) -> tuple[ResearchSchedule, bool]:
         """The task's one watch, and whether this call made it."""
-        try:
+        with unless_forbidden():  # without the right to list, the name still prevents a second watch
             if known := await self.of(task):
                 return known, False
-        except ApiError as error:
-            if error.status != 403:  # without the right to list, the name still prevents a second watch
-                raise
         try:
             body = await self.kube.create(
                 SCHEDULES, self.namespace, manifest(task, cadence, datetime.now(UTC))
@@ -149,13 +132,9 @@ class Watches:
 
     async def leading_from(self, task: ResearchTask) -> ResearchSchedule | None:
         """The watch whose next run would refresh this report, if the caller may know of it."""
-        try:
-            watches = await self.all()
-        except ApiError as error:
-            if error.status != 403:
-                raise
-            return None
-        return next((it for it in watches if it.status.last_report == task.metadata.name), None)
+        with unless_forbidden():
+            return next((it for it in await self.all() if it.status.last_report == task.metadata.name), None)
+        return None
 
     async def run_now(self, watch: ResearchSchedule, key: str) -> str:
         """The name of the run that is under way, or else of a new one. The same key makes no second."""

@@ -8,8 +8,9 @@ from itertools import count
 from research_core.api.names import LABEL_LENGTH, child_name
 from research_core.api.task import MAX_EXCLUDED_URLS, ResearchTask, Sources
 from research_core.kube.client import SCHEDULES, TASKS, ApiError, Object
-from research_core.kube.schedules import SCHEDULED_AT_ANNOTATION
-from research_core.kube.tasks import Tasks, manifest, parse, spec_from
+from research_core.kube.manifests import manifest, spec_from
+from research_core.kube.schedules import SCHEDULED_AT_ANNOTATION, is_watch
+from research_core.kube.tasks import Tasks, parse
 from research_core.retraction.survey import Finding
 
 
@@ -56,8 +57,7 @@ async def _place_in_watch(tasks: Tasks, finding: Finding) -> Object:
     schedule = await tasks.kube.get(SCHEDULES, tasks.namespace, owner["name"])
     if schedule is None or schedule["metadata"]["uid"] != owner["uid"]:
         return {}
-    is_watch = schedule["spec"].get("report") == "Changes"
-    if not is_watch or (schedule.get("status") or {}).get("lastReport") != finding.name:
+    if not is_watch(schedule) or (schedule.get("status") or {}).get("lastReport") != finding.name:
         return {}
     metadata = finding.task.metadata
     annotations = {key: it for key, it in metadata.annotations.items() if key != SCHEDULED_AT_ANNOTATION}

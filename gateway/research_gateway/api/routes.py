@@ -8,7 +8,8 @@ from fastapi.sse import EventSourceResponse, ServerSentEvent
 
 from research_core.api.task import TaskSpec
 from research_core.kube.client import TASKS
-from research_core.kube.tasks import Tasks, manifest
+from research_core.kube.manifests import name_for, subject_of
+from research_core.kube.tasks import Tasks
 from research_gateway import listing, revisions, submission
 from research_gateway.access import TaskName
 from research_gateway.api import bodies
@@ -76,7 +77,7 @@ async def _start(
     if key is None and not files:
         name = (await tasks.create(spec)).metadata.name
     else:
-        name = submission.name_of_key(key) if key else manifest(spec)["metadata"]["name"]
+        name = submission.name_of_key(key) if key else name_for(subject_of(spec))
         if (await submission.submit_once(tasks, spec, name, files)).replayed:
             response.headers["Idempotent-Replayed"] = "true"
     response.headers["Location"] = f"/v1/namespaces/{tasks.namespace}/tasks/{name}"

@@ -15,7 +15,8 @@ from research_core.api.base import Model
 from research_core.api.status import Phase
 from research_core.api.task import WEB, ResearchTask, Sources, TaskSpec
 from research_core.kube.client import ApiError
-from research_core.kube.tasks import Tasks, name_for, spec_from
+from research_core.kube.manifests import name_for, spec_from, subject_of
+from research_core.kube.tasks import Tasks
 from research_gateway import revisions
 from research_gateway.mcp import state
 from research_gateway.mcp.arguments import FollowUp, Refresh, Start
@@ -63,8 +64,7 @@ def name_of(username: str, spec: TaskSpec, key: str | None, source_uid: str = ""
     """With a key it owes nothing to the spec, so that the key's use for another question is noticed."""
     request = [key] if key else [fingerprint(spec), source_uid]
     digest = sha256(json.dumps([username, *request]).encode()).hexdigest()
-    words = name_for(key or spec.prompt or (spec.from_.task if spec.from_ else "")).rpartition("-")[0]
-    return f"{words}-{digest[:10]}"
+    return name_for(key or subject_of(spec), digest[:10])
 
 
 def _spec_of(given: Start) -> TaskSpec:

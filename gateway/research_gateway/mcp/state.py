@@ -5,14 +5,12 @@ import contextlib
 import heapq
 from datetime import datetime
 
-from pydantic import ValidationError
-
 from research_core.api.base import Model
 from research_core.api.budget import Budget
 from research_core.api.status import ChangeCounts, Citations, Phase, Progress, Unread, Usage
 from research_core.api.task import ResearchTask, RevisionKind
 from research_core.kube.client import TASKS, ApiError, Object
-from research_core.kube.tasks import Tasks, parse
+from research_core.kube.tasks import Tasks, parse_each
 from research_core.text import one_line
 from research_gateway.mcp.arguments import MAX_WAIT_SECONDS, GetState, ListRecent
 from research_gateway.mcp.caller import Caller
@@ -117,10 +115,8 @@ async def list_research(caller: Caller, given: ListRecent) -> Recent:
         heapq.heappush(newest, (body["metadata"]["creationTimestamp"], body["metadata"]["name"], body))
         if len(newest) > given.limit:
             heapq.heappop(newest)
-    listed = []
-    for *_, body in sorted(newest, reverse=True):
-        with contextlib.suppress(ValidationError):  # one odd task must not hide the others
-            listed.append(_summary(await tasks.with_question(parse(ResearchTask, body))))
+    found = parse_each(ResearchTask, (body for *_, body in sorted(newest, reverse=True)))
+    listed = [_summary(await tasks.with_question(task)) for task in found]
     return Recent(namespace=tasks.namespace, tasks=listed, total=total)
 
 

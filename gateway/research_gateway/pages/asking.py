@@ -10,7 +10,9 @@ from research_core import typed
 from research_core.api.task import MAX_FILES, MAX_FILES_BYTES, NAME_PATTERN, ResearchTask, Sources, TaskSpec
 from research_core.kube import uploads
 from research_core.kube.client import ApiError
-from research_core.kube.tasks import Tasks, spec_from
+from research_core.kube.manifests import spec_from
+from research_core.kube.rights import may, unless_forbidden
+from research_core.kube.tasks import Tasks
 from research_core.kube.watches import Watches
 from research_gateway import access, attachments, guard, multipart, profiles, revisions
 from research_gateway.access import TaskName
@@ -74,7 +76,7 @@ async def form_page(
 async def _profiles(request: Request, tasks: Tasks) -> Profiles | None:
     """Those that the namespace may use. Anyone can open its form, so they are told only to its users."""
     known: Profiles | None = request.app.state.profiles
-    if known is None or not await access.may(tasks.kube, "create", tasks.namespace):
+    if known is None or not await may(tasks.kube, "create", tasks.namespace):
         return None
     return profiles.open_to(tasks.namespace, known)
 
@@ -127,11 +129,8 @@ async def refresh(request: Request, tasks: VisitorsTasks, name: TaskName) -> Res
     spec, watches = revisions.refresh_of(source), Watches(tasks.kube, tasks.namespace)
     # Beside its watch, a refresh would find changes that the watch's next run then tells of again.
     if watch := await watches.leading_from(source):
-        try:
+        with unless_forbidden():  # a watch's run takes more rights than a task of one's own
             return see(tasks_url(tasks.namespace, await watches.run_now(watch, forms.name_of(spec, values))))
-        except ApiError as error:
-            if error.status != 403:  # a watch's run takes more rights than a task of one's own
-                raise
     return await _start(tasks, spec, values)
 
 
@@ -149,11 +148,9 @@ async def go_on(request: Request, tasks: VisitorsTasks, name: TaskName) -> Respo
     async with attachments.reserved(request):
         if (files := await uploads.read(tasks.kube, tasks.namespace, own)) is None:
             return see(f"/namespaces/{tasks.namespace}/new?like={name}")
-        sources = spec.sources or Sources()
-        others = [it for it in sources.documents or [] if it.config_map not in own]
-        without = spec.model_copy(update={"sources": sources.model_copy(update={"documents": others})})
+        others = [it for it in (spec.sources or Sources()).config_maps if it not in own]
         try:
-            return await _start(tasks, without, values, files)
+            return await _start(tasks, uploads.with_documents(spec, others), values, files)
         except Problem as problem:
             if problem.status != 403:
                 raise

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from research_core import domains, typed
 from research_core.api.task import TaskSpec
 from research_core.kube.client import ApiError
-from research_core.kube.tasks import name_for
+from research_core.kube.manifests import name_for, subject_of
 from research_core.text import clean, one_line
 from research_gateway import guard, multipart, problems
 from research_gateway.multipart import FILES, File
@@ -130,8 +130,6 @@ def errors_of(problem: Problem, inputs: Collection[str] = _FIELDS) -> dict[str, 
 
 def name_of(spec: TaskSpec, values: Mapping[str, str], files: Sequence[File] = ()) -> str:
     """The same for a form that is sent twice, and new for one that was edited or loaded afresh."""
-    fresh = name_for(spec.prompt or (spec.from_.task if spec.from_ else ""))
-    if not (nonce := values.get("nonce")):
-        return fresh
-    digest = sha256(f"{nonce}{fingerprint(spec, files)}".encode()).hexdigest()
-    return f"{fresh.rpartition('-')[0]}-{digest[:8]}"
+    nonce = values.get("nonce")
+    digest = sha256(f"{nonce}{fingerprint(spec, files)}".encode()).hexdigest() if nonce else ""
+    return name_for(subject_of(spec), digest[:8])

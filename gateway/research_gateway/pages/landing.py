@@ -6,7 +6,8 @@ from urllib.parse import parse_qs
 
 from fastapi import Request, Response
 
-from research_core.kube.client import CONFIG_MAPS, SCHEDULES, ApiError, Kube
+from research_core.kube.client import CONFIG_MAPS, SCHEDULES, Kube
+from research_core.kube.rights import may, unless_forbidden
 from research_gateway import access
 from research_gateway.pages import cookies, notices
 from research_gateway.pages.rendering import see
@@ -45,29 +46,24 @@ async def own_namespaces(request: Request, visitor: Visitor) -> list[str]:
     return [
         name
         for name in dict.fromkeys(filter(None, (last_used, visitor.home)))
-        if await access.may(visitor.kube, "list", name)
+        if await may(visitor.kube, "list", name)
         and not await access.why_namespace_is_gone(visitor.kube, name)
     ]
 
 
 async def listed_namespaces(kube: Kube) -> list[str]:
-    """Those whose tasks may be read. None for someone who may not list namespaces."""
-    try:
-        found = await kube.request(
-            "GET", access.NAMESPACES.path(None), params={"limit": str(_MOST_NAMESPACES)}
-        )
-    except ApiError as error:
-        if error.status != 403:
-            raise
-        return []
-    living = (item["metadata"] for item in found["items"] if "deletionTimestamp" not in item["metadata"])
+    """Those whose tasks may be read. Empty for someone who may not list namespaces."""
+    listed, params = [], {"limit": str(_MOST_NAMESPACES)}
+    with unless_forbidden():
+        listed = (await kube.request("GET", access.NAMESPACES.path(None), params=params))["items"]
+    living = (item["metadata"] for item in listed if "deletionTimestamp" not in item["metadata"])
     names = [it["name"] for it in living if not it["name"].startswith("kube-")]
-    if await access.may(kube, "list", ""):
+    if not names or await may(kube, "list", ""):
         return names
     readable: list[str] = []
     for start in range(0, len(names), _REVIEWS_AT_ONCE):
         batch = names[start : start + _REVIEWS_AT_ONCE]
-        answers = await asyncio.gather(*(access.may(kube, "list", name) for name in batch))
+        answers = await asyncio.gather(*(may(kube, "list", name) for name in batch))
         readable += (name for name, allowed in zip(batch, answers, strict=True) if allowed)
     return readable
 
@@ -76,20 +72,20 @@ async def _may_open(kube: Kube, parts: list[str], parameters: dict[str, list[str
     """`parts` are those of the path after /namespaces."""
     match parts:
         case [] if "name" in parameters:
-            return await access.may(kube, "list", parameters["name"][-1].strip().lower())
+            return await may(kube, "list", parameters["name"][-1].strip().lower())
         case [namespace, "tasks"]:
-            return await access.may(kube, "list", namespace)
+            return await may(kube, "list", namespace)
         case [namespace, "watches"]:
-            return await access.may(kube, "list", namespace, kind=SCHEDULES)
+            return await may(kube, "list", namespace, kind=SCHEDULES)
         case [namespace, "watches", name, *_]:
-            return await access.may(kube, "get", namespace, name, kind=SCHEDULES)
+            return await may(kube, "get", namespace, name, kind=SCHEDULES)
         case [namespace, "new"]:
             like = parameters.get("like")
-            may_copy = not like or await access.may(kube, "get", namespace, like[-1])
-            return may_copy and await access.may(kube, "create", namespace)
+            may_copy = not like or await may(kube, "get", namespace, like[-1])
+            return may_copy and await may(kube, "create", namespace)
         case [namespace, "tasks", name, file] if file.startswith(("report.", "changes.")):
-            may_read = await access.may(kube, "get", namespace, name)
-            return may_read and await access.may(kube, "get", namespace, kind=CONFIG_MAPS)
+            may_read = await may(kube, "get", namespace, name)
+            return may_read and await may(kube, "get", namespace, kind=CONFIG_MAPS)
         case [namespace, "tasks", name, *_]:
-            return await access.may(kube, "get", namespace, name)
+            return await may(kube, "get", namespace, name)
     return True

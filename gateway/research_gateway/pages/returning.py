@@ -4,9 +4,10 @@ from fastapi import APIRouter, Depends, Request, Response
 
 from research_core.kube import plans
 from research_core.kube.client import SCHEDULES, TASKS, ApiError
+from research_core.kube.rights import may
 from research_core.kube.tasks import NotPublishedError, Tasks
 from research_core.kube.watches import Watches
-from research_gateway import access, problems
+from research_gateway import problems
 from research_gateway.access import Namespace, TaskName, WatchName
 from research_gateway.pages import asking, cookies, notices, planning, views, watch_pages
 from research_gateway.pages.rendering import page, see, tasks_url, watches_url
@@ -75,9 +76,7 @@ async def form_page(request: Request, visitor: Visitor, unsent: Unsent, status: 
 async def _may_see(visitor: Visitor, unsent: Unsent) -> bool:
     """A new token may be another account's. Whoever may read the task would have seen its text anyway."""
     name, kind = (unsent.watch, SCHEDULES) if unsent.watch else (unsent.task, TASKS)
-    return unsent.is_from(visitor.id) or await access.may(
-        visitor.kube, "get", unsent.namespace, name, kind=kind
-    )
+    return unsent.is_from(visitor.id) or await may(visitor.kube, "get", unsent.namespace, name, kind=kind)
 
 
 async def _form_page(request: Request, tasks: Tasks, unsent: Unsent, status: int) -> Response:

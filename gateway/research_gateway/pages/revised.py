@@ -10,10 +10,11 @@ from research_core.api.changes import Change, Changes
 from research_core.api.schedule import ResearchSchedule
 from research_core.api.task import ResearchTask
 from research_core.kube.client import SCHEDULES, ApiError
+from research_core.kube.rights import may
 from research_core.kube.tasks import Tasks
 from research_core.kube.watches import Watches, may_vanish
 from research_core.report.publication import Publication
-from research_gateway import access, cadences, revisions, successors
+from research_gateway import cadences, revisions, successors
 from research_gateway.pages.differences import marked
 from research_gateway.pages.rendering import fragment
 
@@ -35,7 +36,7 @@ async def context(
     origin = task.spec.from_
     earlier = changes.earlier_task if changes else origin.task if origin and task.revision_kind else ""
     watch, may_watch = await asyncio.gather(
-        _watch_of(tasks, task), access.may(tasks.kube, "create", tasks.namespace, kind=SCHEDULES)
+        _watch_of(tasks, task), may(tasks.kube, "create", tasks.namespace, kind=SCHEDULES)
     )
     last = watch.status.last_report if watch else None
     return {

@@ -8,6 +8,7 @@ from research_core.api.status import QUESTION_LENGTH
 from research_core.api.task import ResearchTask, Sources, TaskSpec
 from research_core.kube import uploads
 from research_core.kube.client import CONFIG_MAPS, ApiError
+from research_core.kube.rights import unless_forbidden
 from research_core.kube.tasks import Tasks
 from research_gateway.pages import forms, source_choice
 
@@ -53,13 +54,10 @@ async def values_like(tasks: Tasks, task: ResearchTask) -> tuple[dict[str, str],
 async def _lineage(tasks: Tasks, task: ResearchTask) -> list[ResearchTask]:
     """Newest first."""
     found = []
-    try:
+    with unless_forbidden():  # a caller may have the right to read only this task
         async with contextlib.aclosing(tasks.lineage(task)) as lineage:
             async for it in lineage:
                 found.append(it)
-    except ApiError as error:
-        if error.status != 403:  # a caller may have the right to read only this task
-            raise
     return found
 
 

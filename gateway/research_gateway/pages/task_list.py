@@ -11,6 +11,7 @@ from starlette.requests import ClientDisconnect
 
 from research_core.api.status import ChangeCounts, Citations, Phase
 from research_core.api.task import ResearchTask, RevisionKind
+from research_core.kube.rights import may
 from research_core.kube.tasks import Tasks
 from research_core.text import one_line
 from research_gateway import access, listing
@@ -58,7 +59,7 @@ async def task_list(
         number=number,
         more=len(rows) > number * ROWS_A_PAGE,
         gone=gone,
-        may_create=not gone and await access.may(tasks.kube, "create", tasks.namespace),
+        may_create=not gone and await may(tasks.kube, "create", tasks.namespace),
     )
     if not gone:
         cookies.remember(request, response, visitor.id, tasks.namespace)

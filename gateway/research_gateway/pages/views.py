@@ -62,12 +62,9 @@ async def task_page(
 
 
 async def _context(tasks: Tasks, name: str) -> dict[str, Any]:
-    """What the templates of a task need and does not change. The rights only hide buttons that would fail."""
-    asked = {"create": "", "patch": name, "delete": name}
-    answers = await asyncio.gather(
-        *(access.may(tasks.kube, verb, tasks.namespace, target) for verb, target in asked.items())
-    )
-    return {"namespace": tasks.namespace, "may": dict(zip(asked, answers, strict=True))}
+    """What a task's templates need that does not change while its page is open."""
+    rights = await access.allowed(tasks.kube, tasks.namespace, {"create": "", "patch": name, "delete": name})
+    return {"namespace": tasks.namespace, "may": rights}
 
 
 async def _live(

@@ -1,6 +1,5 @@
 """The pages of watches, and the forms that start, pause, resume and end one."""
 
-import asyncio
 from typing import Literal, cast, get_args
 
 from fastapi import APIRouter, Depends, Request, Response
@@ -74,7 +73,5 @@ async def steer(
 
 
 async def _rights(watches: Watches, name: str = "") -> dict[str, bool]:
-    """They only hide buttons that would fail."""
-    verbs = ("patch", "delete")
-    asked = (access.may(watches.kube, verb, watches.namespace, name, kind=SCHEDULES) for verb in verbs)
-    return dict(zip(verbs, await asyncio.gather(*asked), strict=True))
+    names = {"patch": name, "delete": name}
+    return await access.allowed(watches.kube, watches.namespace, names, kind=SCHEDULES)

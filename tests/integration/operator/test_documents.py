@@ -11,8 +11,8 @@ from research_core.api.names import DOCUMENT_LABEL, UPLOAD_LABEL
 from research_core.api.task import TaskSpec
 from research_core.kube import uploads
 from research_core.kube.client import CONFIG_MAPS, PODS, SCHEDULES, SECRETS, TASKS, Kube
+from research_core.kube.manifests import manifest
 from research_core.kube.schedules import triggered_task
-from research_core.kube.tasks import manifest
 from tests.support.installation import PROMPT, conditions
 from tests.support.processes import eventually
 

@@ -10,7 +10,9 @@ from research_cli.cluster import Cluster
 from research_cli.progress.lines import Lines
 from research_cli.watching import Watcher
 from research_core.kube.client import ApiError
-from research_core.kube.tasks import Tasks, name_for
+from research_core.kube.following import follow
+from research_core.kube.manifests import name_for
+from research_core.kube.tasks import Tasks
 
 
 def state(version, phase="Running", **status):
@@ -39,12 +41,12 @@ class StandInKube:
 
 @pytest.fixture(autouse=True)
 def _no_long_pauses(monkeypatch):
-    monkeypatch.setattr("research_core.kube.tasks._LONGEST_PAUSE", 0)
+    monkeypatch.setattr("research_core.kube.following._LONGEST_PAUSE", 0)
 
 
 async def followed(*script):
     return [
-        task.metadata.resource_version async for task in Tasks(StandInKube(*script), "team").follow("why")
+        task.metadata.resource_version async for task in follow(Tasks(StandInKube(*script), "team"), "why")
     ]
 
 

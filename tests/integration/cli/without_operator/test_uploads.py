@@ -13,7 +13,7 @@ from research_core.api.names import DOCUMENT_LABEL, UPLOAD_LABEL
 from research_core.api.task import MAX_FILES, TaskSpec
 from research_core.kube import uploads
 from research_core.kube.client import CONFIG_MAPS, TASKS, ApiError, Kube
-from research_core.kube.tasks import manifest
+from research_core.kube.manifests import manifest
 from tests.support.kubelet import api_client
 
 LARGE = random.Random(1).randbytes(2 * uploads.PART_BYTES + 1)
