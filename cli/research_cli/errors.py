@@ -28,6 +28,7 @@ def as_failure(error: Exception) -> Failure:
 
     from research_core.api.base import explain
     from research_core.kube import uploads
+    from research_core.kube.artifacts import DamagedFileError
     from research_core.kube.client import ApiError
     from research_core.kube.tasks import NotPublishedError
     from research_core.report.formats import ExportError
@@ -44,6 +45,6 @@ def as_failure(error: Exception) -> Failure:
             return Failure(message, BAD_INPUT if error.status in (400, 422) else FAILED)
         case ValidationError():
             return Failure(f"cannot read what the cluster sent; is the plugin too old? {explain(error)}")
-        case NotPublishedError() | ExportError() | uploads.NoRoom() | OSError():
+        case NotPublishedError() | DamagedFileError() | ExportError() | uploads.NoRoom() | OSError():
             return Failure(str(error))
     return Failure(f"unexpected {type(error).__name__}: {error} (KUBECTL_RESEARCH_DEBUG=1 shows where)")

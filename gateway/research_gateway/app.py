@@ -1,7 +1,6 @@
 """Put the API, the pages, MCP and the probes together."""
 
 import asyncio
-from json import JSONDecodeError
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -12,6 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp
 
+from research_core.kube.artifacts import DamagedFileError
 from research_core.kube.client import ApiError, Kube
 from research_core.kube.tasks import NotPublishedError
 from research_gateway import problems
@@ -58,7 +58,7 @@ _FAILURES = (
     ClientDisconnect,
     RequestValidationError,
     ValidationError,
-    JSONDecodeError,
+    DamagedFileError,
     Exception,  # Starlette raises this one again, and so it is logged
 )
 

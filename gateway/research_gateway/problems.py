@@ -4,7 +4,6 @@ import logging
 from collections.abc import Iterable, Mapping, Sequence
 from http import HTTPStatus
 from itertools import islice
-from json import JSONDecodeError
 from typing import Any, Self
 
 from fastapi.exceptions import RequestValidationError
@@ -15,6 +14,7 @@ from starlette.requests import ClientDisconnect
 
 from research_core.api.base import Model, explain
 from research_core.api.task import TaskSpec
+from research_core.kube.artifacts import DamagedFileError
 from research_core.kube.client import ApiError
 from research_core.kube.tasks import NotPublishedError
 from research_core.text import one_line
@@ -111,7 +111,7 @@ def of(error: Exception) -> Problem:
         # Callers' input becomes a Problem where it is read, so these two come from the cluster.
         case ValidationError():
             return Problem(502, f"the cluster holds something that cannot be read: {explain(error)}")
-        case JSONDecodeError():
+        case DamagedFileError():
             return Problem(502, f"the cluster holds something that cannot be read: {error}")
     return Problem(500, "the gateway failed; its log has the cause")
 

@@ -5,13 +5,13 @@ import contextlib
 import logging
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, replace
-from json import JSONDecodeError
 
 from fastapi import Request
 from pydantic import ValidationError
 
 from research_core.api.published import Step
 from research_core.api.task import ResearchTask
+from research_core.kube.artifacts import DamagedFileError
 from research_core.kube.client import TASKS, ApiError
 from research_core.kube.following import follow
 from research_core.kube.rights import may
@@ -37,7 +37,7 @@ async def steps_of(tasks: Tasks, task: ResearchTask | str) -> list[Step]:
     """The history, or nothing if it is not to be had: a task's progress can be shown without it."""
     try:
         return await tasks.history(task)
-    except (NotPublishedError, ValidationError, JSONDecodeError):
+    except (NotPublishedError, ValidationError, DamagedFileError):
         return []
     except ApiError as error:
         if error.status == 401:

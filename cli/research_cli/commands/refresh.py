@@ -19,6 +19,7 @@ async def refresh(cluster: Cluster, task: str, **flags: Any) -> None:
     """
     from research_cli.starting import start_from
     from research_core.api.status import Phase
+    from research_core.kube.successors import reissue_warning
     from research_core.kube.watches import Watches
 
     tasks = await cluster.tasks()
@@ -31,6 +32,8 @@ async def refresh(cluster: Cluster, task: str, **flags: Any) -> None:
         raise Failure(f"{task} has no report to refresh: it failed. To go on from there: {again}")
     if source.status.report is None:
         raise Failure(f"{task} has no report to refresh: it finished without one")
+    if warning := await reissue_warning(tasks, source):
+        remark(f"warning: {warning}")
     if watch := await Watches(tasks.kube, tasks.namespace).leading_from(source):
         name = watch.metadata.name
         remark(

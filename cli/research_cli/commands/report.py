@@ -40,6 +40,8 @@ async def report(cluster: Cluster, task: str, output: str | None, passages: bool
     markdown = await fetch_report(tasks, found)
     if output is None:
         print_report(markdown)
+    elif output == "markdown":  # as stored, even if the evidence cannot be read
+        write_file(markdown, file)
     elif output in _FORMATS:
         publication = await tasks.publication(found, markdown, with_passages=passages)
         write_file(_FORMATS[output].export(publication), file)

@@ -20,6 +20,10 @@ CAPACITY = 1_000_000  # of 1 MiB, leaving room for the metadata
 MAX_FILE_BYTES = 64 * 2**20
 
 
+class DamagedFileError(ValueError):
+    """Anyone who may edit ConfigMaps can spoil one."""
+
+
 def pack(files: dict[str, str]) -> Object | None:
     """A ConfigMap's `data` and `binaryData`, gzipping the last files first; None if they cannot fit."""
     plain = {name: text.encode() for name, text in files.items()}
@@ -38,7 +42,10 @@ def pack(files: dict[str, str]) -> Object | None:
 def unpack(config_map: Object, name: str) -> str | None:
     """One file's text, or None if the ConfigMap does not hold it."""
     if zipped := (config_map.get("binaryData") or {}).get(f"{name}.gz"):
-        content = zlib.decompressobj(wbits=31).decompress(base64.b64decode(zipped), MAX_FILE_BYTES)
+        try:
+            content = zlib.decompressobj(wbits=31).decompress(base64.b64decode(zipped), MAX_FILE_BYTES)
+        except zlib.error as error:
+            raise DamagedFileError(f"{name}.gz is damaged: {error}") from None
         return content.decode(errors="replace")
     text: str | None = (config_map.get("data") or {}).get(name)
     return text

@@ -5,7 +5,7 @@ import json
 import logging
 from collections.abc import AsyncGenerator, Iterable, Mapping
 from datetime import datetime
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import ValidationError
 
@@ -123,7 +123,7 @@ class Tasks:
         return await self._file(task, artifacts.CHANGES)
 
     async def evidence(self, task: ResearchTask | str) -> Evidence:
-        return parse(Evidence, json.loads(await self._file(task, artifacts.EVIDENCE)))
+        return parse(Evidence, await self._json(task, artifacts.EVIDENCE))
 
     async def evidence_if_any(self, task: ResearchTask) -> Evidence:
         """A report can be shown without its evidence."""
@@ -144,7 +144,13 @@ class Tasks:
 
     async def history(self, task: ResearchTask | str) -> list[Step]:
         """The published steps, oldest first."""
-        return [parse(Step, step) for step in json.loads(await self._file(task, artifacts.HISTORY))]
+        return [parse(Step, step) for step in await self._json(task, artifacts.HISTORY)]
+
+    async def _json(self, task: ResearchTask | str, file: str) -> Any:
+        try:
+            return json.loads(await self._file(task, file))
+        except json.JSONDecodeError as error:
+            raise artifacts.DamagedFileError(f"{file} is damaged: {error}") from None
 
     async def _file(self, task: ResearchTask | str, file: str) -> str:
         task = await self.get(task) if isinstance(task, str) else task

@@ -26,6 +26,15 @@ class Publication:
             return tree
         return read_stored(self.markdown, self.evidence)
 
+    def says(self, line: str) -> bool:
+        """Whether this is the whole text of one of the report's paragraphs or list items."""
+        return " ".join(line.split()) in self._lines
+
+    @cached_property
+    def _lines(self) -> set[str]:
+        blocks = (it for top in self.tree.blocks() for it in top.children or [top])
+        return {" ".join("".join(it.text for it in block.all_inlines()).split()) for block in blocks}
+
     @cached_property
     def locale(self) -> locales.Locale:
         """That of the text which cites. The notices and the list of sources around it are in English."""

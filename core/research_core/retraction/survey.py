@@ -1,7 +1,6 @@
 """Find the reports of a namespace that cite a source, from their published evidence."""
 
 import asyncio
-import zlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -111,7 +110,7 @@ async def survey(tasks: Tasks, target: Target) -> Survey:
             except (ApiError, NotPublishedError) as error:
                 found.unreadable.append(Gap(name, str(error), is_refusal=isinstance(error, ApiError)))
                 continue
-            except (ValueError, zlib.error):
+            except ValueError:
                 found.unreadable.append(Gap(name, "its evidence.json is damaged, or of a later release"))
                 continue
             found.searched += 1

@@ -37,6 +37,8 @@ class Accepted(Model):
 
     name: str
     namespace: str
+    warning: str | None = None
+    """For a refresh of a report that has been reissued: it may cite the withdrawn source again."""
 
 
 class Refresh(Model):

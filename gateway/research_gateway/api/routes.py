@@ -9,6 +9,7 @@ from fastapi.sse import EventSourceResponse, ServerSentEvent
 from research_core.api.task import TaskSpec
 from research_core.kube.client import TASKS
 from research_core.kube.manifests import name_for, subject_of
+from research_core.kube.successors import reissue_warning
 from research_core.kube.tasks import Tasks
 from research_gateway import listing, revisions, submission
 from research_gateway.access import TaskName
@@ -34,6 +35,7 @@ router = task_router()
 @router.post(
     "",
     status_code=202,
+    response_model_exclude_none=True,
     responses=fails(400, 408, 413, 415)
     | {409: fails(409)[409] | {"description": "The task of this key was deleted during the request."}},
     openapi_extra=bodies.documented_with_files({"prompt": "How does PostgreSQL end idle sessions?"}),
@@ -56,6 +58,7 @@ async def create_task(
 @router.post(
     "/{name}/refresh",
     status_code=202,
+    response_model_exclude_none=True,
     responses=fails(400, 409, 413, 415),
     openapi_extra=bodies.documented(Refresh, bodies.JSON, {"budget": {"tokens": 50_000}}, required=False),
 )
@@ -68,7 +71,9 @@ async def refresh_task(
     it does for any new task.
     """
     budget = (await bodies.read_refresh(request)).budget
-    return await _start(response, tasks, revisions.refresh_of(await tasks.get(name), budget), key)
+    source = await tasks.get(name)
+    spec, warning = revisions.refresh_of(source, budget), await reissue_warning(tasks, source)
+    return (await _start(response, tasks, spec, key)).model_copy(update={"warning": warning})
 
 
 async def _start(

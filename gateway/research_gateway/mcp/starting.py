@@ -16,6 +16,7 @@ from research_core.api.status import Phase
 from research_core.api.task import WEB, ResearchTask, Sources, TaskSpec
 from research_core.kube.client import ApiError
 from research_core.kube.manifests import name_for, spec_from, subject_of
+from research_core.kube.successors import reissue_warning
 from research_core.kube.tasks import Tasks
 from research_gateway import revisions
 from research_gateway.mcp import state
@@ -36,6 +37,8 @@ class Started(Model):
     phase: Phase | None = None
     next: str
     """What to do now."""
+    warning: str | None = None
+    """Tell the user this."""
 
 
 async def start_research(caller: Caller, given: Start) -> Started:
@@ -56,8 +59,9 @@ async def ask_follow_up(caller: Caller, given: FollowUp) -> Started:
 async def refresh_research(caller: Caller, given: Refresh) -> Started:
     tasks = caller.tasks(given.namespace)
     source = await state.find(tasks, given.name)
-    spec = revisions.refresh_of(source, given.budget)
-    return await _start(tasks, spec, name_of(caller.username, spec, given.key, source.metadata.uid))
+    spec, warning = revisions.refresh_of(source, given.budget), await reissue_warning(tasks, source)
+    started = await _start(tasks, spec, name_of(caller.username, spec, given.key, source.metadata.uid))
+    return started.model_copy(update={"warning": warning})
 
 
 def name_of(username: str, spec: TaskSpec, key: str | None, source_uid: str = "") -> str:

@@ -9,12 +9,13 @@ from markupsafe import Markup
 from research_core.api.changes import Change, Changes
 from research_core.api.schedule import ResearchSchedule
 from research_core.api.task import ResearchTask
+from research_core.kube import successors
 from research_core.kube.client import SCHEDULES, ApiError
 from research_core.kube.rights import may
 from research_core.kube.tasks import Tasks
 from research_core.kube.watches import Watches, may_vanish
 from research_core.report.publication import Publication
-from research_gateway import cadences, revisions, successors
+from research_gateway import cadences, revisions
 from research_gateway.pages.differences import marked
 from research_gateway.pages.rendering import fragment
 

@@ -55,6 +55,7 @@ async def task_page(
             # In a thread, since a long report would hold up every other request.
             context["article"] = await asyncio.to_thread(article, publication)
             context["changed_claims"] = await asyncio.to_thread(revised.claims_html, publication)
+            context["publication"] = publication
             context["changes"] = changes = publication.evidence.changes
             thorough = request.query_params.get("newer") == "all"
             context |= await revised.context(tasks, task, changes, thorough=thorough)

@@ -217,6 +217,16 @@ def test_the_top_of_a_report_has_its_downloads_and_what_could_not_be_read(page, 
         expect(page.get_by_role("link", name=name, exact=True)).to_have_attribute("href", f"{url}/{path}")
 
 
+def test_what_the_report_lists_as_unread_is_not_listed_again_above_it(team, operator, editor):
+    unread = [{"source": it, "why": "It has no text."} for it in ("scan.pdf", "photo.pdf")]
+    report = "Cats purr.\n\n- `scan.pdf`: It has no text.\n\n**The wiki failed.**\n"
+    operator.finish(team.create("one"), report, unread=unread, warnings=["The wiki failed."])
+    page = editor.get(f"{team.pages}/one").text
+    assert [page.count(it) for it in ("scan.pdf", "photo.pdf", "The wiki failed.")] == [1, 1, 1]
+    assert "2 sources could not be read" in page
+    assert "The report has the details at its end." in page
+
+
 def test_a_plan_that_was_sent_back_says_so_beside_what_could_not_be_read(team, operator, editor):
     unread = [{"source": "scan.pdf", "why": "It has no text."}]
     team.create("one", approval="Required")

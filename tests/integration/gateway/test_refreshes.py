@@ -59,6 +59,14 @@ def test_the_api_starts_a_refresh_with_or_without_a_body(editor, team):
     assert len(team.specs()) == 3
 
 
+async def test_a_refresh_of_a_reissued_report_comes_with_a_warning(gateway, editor, team, operator):
+    operator.finish(reissue(team, "without", "first"))
+    assert "refresh without instead" in editor.post(f"{team.api}/first/refresh").json()["warning"]
+    assert "warning" not in editor.post(f"{team.api}/without/refresh").json()
+    async with connected(gateway, team.token(*EDIT)) as call:
+        assert "refresh without instead" in (await call("refresh_research", name="first"))["warning"]
+
+
 def test_a_refresh_that_cannot_work_is_refused_with_the_cause(gateway, editor, team, operator):
     operator.status(team.create("failed"), phase="Failed")
     assert "no report to refresh" in problem(editor.post(f"{team.api}/failed/refresh"), 409)["detail"]

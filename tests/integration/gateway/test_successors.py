@@ -3,9 +3,9 @@
 import pytest
 from lxml import html
 
+from research_core.kube import successors
 from research_core.kube.client import Kube
 from research_core.kube.tasks import Tasks
-from research_gateway import successors
 from tests.integration.gateway.harness import EDIT, PATIENCE
 from tests.integration.gateway.refreshing import WITHDRAWN, hours_ago, refresh, reissue, with_changes
 from tests.integration.gateway.visiting import sign_in, words

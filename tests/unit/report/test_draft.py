@@ -126,6 +126,17 @@ def test_a_citation_of_a_whole_table_covers_each_row(table):
     assert claims(table) == [("x", (1,)), ("y", (1,))]
 
 
+@pytest.mark.parametrize("heading", ["# Cats purr", "# Cats purr all day and all night", "## Fares rose 40%"])
+def test_a_title_or_a_heading_with_a_figure_keeps_its_citation_and_is_checked(heading):
+    markdown = f"{heading} [1]\n\nDogs bark [2]."
+    assert tidied(markdown) == markdown
+    assert claims(markdown)[0] == (heading.lstrip("# "), (1,))
+
+
+def test_a_short_heading_without_a_figure_is_only_a_label():
+    assert tidied("## Fares and times [1]\n\nDogs bark [2].") == "## Fares and times\n\nDogs bark [2]."
+
+
 def test_only_prose_counts_as_uncited():
     markdown = (
         "# A title is here\n\nThis has none. This has one [1]. It has these parts:\n\n- Nor has this one"

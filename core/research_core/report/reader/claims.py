@@ -9,10 +9,8 @@ from research_core.report.reader import placing
 from research_core.report.reader.line import Cite, Line
 from research_core.report.reader.markdown import Node
 
-_SHORTEST_SENTENCE = 3
-_SHORTEST_HEADING = 6
-_LONGEST_CONTEXT = 250
-_LONGEST_HEADER = 1000
+SHORTEST_SENTENCE, _SHORTEST_HEADING = 3, 6  # words
+LONGEST_CONTEXT, _LONGEST_HEADER = 250, 1000  # characters
 
 
 @dataclass(frozen=True)
@@ -38,6 +36,14 @@ class DraftClaim:
         return bool(self.sources or self.unfetched)
 
 
+def heading_is_a_statement(text: str, level: int | None, *, is_cited: bool) -> bool:
+    """A short heading is a label, and so is the title, unless a citation shows that a fact is meant."""
+    words, is_title = length_in_words(text), level == 1
+    if is_cited and (is_title or (words >= SHORTEST_SENTENCE and any(map(str.isdigit, text)))):
+        return True
+    return words >= _SHORTEST_HEADING and not is_title
+
+
 class ClaimFinder:
     """Collects the claims of a tree of blocks, moving stray citations to the words that they belong to."""
 
@@ -57,10 +63,12 @@ class ClaimFinder:
                 self._paragraph(block.lines[0], in_item)
             elif block.kind == "heading":
                 self._heading = block.lines[0].text if block.number != 1 else ""
-                if length_in_words(block.lines[0].text) < _SHORTEST_HEADING:
-                    block.lines[0].cites.clear()  # a label claims nothing
-                elif block.lines[0].cites or block.number != 1:  # nor does a title, unless it cites
+                if heading_is_a_statement(
+                    block.lines[0].text, block.number, is_cited=bool(block.lines[0].cites)
+                ):
                     self._whole(block.lines, None)
+                else:
+                    block.lines[0].cites.clear()
             elif block.kind == "table":
                 self._table(block)
             else:
@@ -107,10 +115,10 @@ class ClaimFinder:
             if not cites and at < covered:
                 continue
             text = line.words(start, span[1])
-            is_a_sentence = length_in_words(text) >= _SHORTEST_SENTENCE
+            is_a_sentence = length_in_words(text) >= SHORTEST_SENTENCE
             if cites or is_a_sentence or any(map(str.isdigit, text)):
                 is_prose = is_a_sentence and text[-1] not in ":："
-                claim = self._add(text, cites, None, before[-_LONGEST_CONTEXT:], is_prose=is_prose)
+                claim = self._add(text, cites, None, before[-LONGEST_CONTEXT:], is_prose=is_prose)
                 line.mark_offsets[claim] = max(
                     [placing.before_stop(line, span), *(cite.at for cite in cites)]
                 )

@@ -10,11 +10,9 @@ from research_core.api.evidence import Claim
 from research_core.prose.sentences import CLOSERS, STOPS
 from research_core.report import pruning, tree
 from research_core.report.publication import Publication
-from research_core.report.reader.claims import DraftClaim
+from research_core.report.reader.claims import LONGEST_CONTEXT, DraftClaim
 from research_core.report.revising.statements import with_statements, words_of
 from research_core.report.tree import Block, Inline, Report, Section
-
-_LONGEST_CONTEXT = 250
 
 
 class PublishedDraft:
@@ -120,7 +118,7 @@ def _statements(blocks: Sequence[Block], claims: Mapping[int, Claim]) -> dict[in
             text = statement.text
             is_prose = holder.kind == "paragraph" and not text.endswith((":", "："))
             found[id] = replace(
-                statement, context=before[-_LONGEST_CONTEXT:], is_prose=is_prose, namesake=seen[text]
+                statement, context=before[-LONGEST_CONTEXT:], is_prose=is_prose, namesake=seen[text]
             )
             seen[text] += 1
             before = text

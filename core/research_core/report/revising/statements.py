@@ -7,9 +7,9 @@ from itertools import groupby, pairwise
 from research_core.prose import sentences
 from research_core.prose.scripts import length_in_words
 from research_core.report import pruning
+from research_core.report.reader.claims import SHORTEST_SENTENCE, heading_is_a_statement
 from research_core.report.tree import Block, Inline
 
-_SHORTEST_SENTENCE, _SHORTEST_HEADING = 3, 6  # in words, as for a draft
 # A space shows where one sentence's marks end. Japanese and Chinese have none, so there the bracket does.
 _OPENERS, _MOST_MARKS = r"(\[（「『【《〈〔“‘", 20
 _CLOSING = re.compile(rf"[^\w\s]+(?:\s[»!?:;]+)?(?!\S)|[^\w\s{_OPENERS}]+")
@@ -25,7 +25,7 @@ def with_statements(block: Block, ids: Iterator[int]) -> Block:
         header, *rows = block.children
         return block.model_copy(update={"children": [header, *(_whole(row, ids) for row in rows)]})
     if block.kind == "heading":
-        is_a_label = block.number == 1 or length_in_words(block.prose()) < _SHORTEST_HEADING
+        is_a_label = not heading_is_a_statement(block.prose(), block.number, is_cited=False)
         return block if is_a_label and not any(pruning.claims_in(block)) else _whole(block, ids)
     if block.kind == "paragraph":
         return block.model_copy(update={"inlines": list(_in_sentences(block.inlines, ids))})
@@ -80,5 +80,5 @@ def _share_out(text: str, owners: _Owners, start: int, end: int, ids: Iterator[i
         owners[opening.start() : end], end = [owners[end]] * (end - opening.start()), opening.start()
     for span in pairwise([start, *sentences.ends(text, start, end), end]):
         first, last = sentences.trim(text, *span)
-        if length_in_words(text[first:last]) >= _SHORTEST_SENTENCE or any(map(str.isdigit, text[first:last])):
+        if length_in_words(text[first:last]) >= SHORTEST_SENTENCE or any(map(str.isdigit, text[first:last])):
             owners[first:last] = [next(ids)] * (last - first)

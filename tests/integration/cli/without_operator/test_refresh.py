@@ -31,6 +31,14 @@ def test_a_task_without_a_report_is_not_refreshed(plane, research, operator):
     assert len(plane.get("rt", "-n", research.namespace)["items"]) == 2
 
 
+def test_refreshing_a_reissued_report_warns_of_the_withdrawn_source(research, operator):
+    operator.task("first")
+    operator.finish("first", "# Report")
+    sources = {"excludeUrls": ["https://bad.example/"]}
+    operator.task("without", prompt=None, sources=sources, **{"from": {"task": "first"}})
+    assert "warning: first was reissued as without" in research("refresh", "first").stderr
+
+
 def test_waiting_for_a_refresh_ends_with_what_changed(research, operator):
     operator.task("first")
     operator.finish("first", "# Old report")

@@ -75,6 +75,17 @@ async def of(
     )
 
 
+async def reissue_warning(tasks: Tasks, task: ResearchTask) -> str | None:
+    """For someone who refreshes a report that has been reissued. Of the cluster's text it has only names."""
+    if (reissue := (await of(tasks, task)).reissue) is None:
+        return None
+    old, new = task.metadata.name, reissue.task.metadata.name
+    return (
+        f"{old} was reissued as {new} without a withdrawn source, which a refresh of {old} may cite again. "
+        f"To leave it out, refresh {new} instead."
+    )
+
+
 class _Origins:
     """The tasks that were made from a given one."""
 
