@@ -1,8 +1,10 @@
-"""Counts in words, such as those of a report's claims."""
+"""The counts of a report's claims, in words."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
+
+from research_core.text import counted
 
 if TYPE_CHECKING:
     from research_core.api.status import Citations
@@ -15,10 +17,6 @@ def summary_of(counts: Citations) -> list[tuple[str, str]]:
         "supported": f"{counts.supported} supported{inferred}",
         "matched": f"{counts.matched} matched",
         "unsupported": f"{counts.unsupported} unsupported",
-        "uncited": f"{counts.uncited} uncited sentence{'s' * (counts.uncited != 1)}",
+        "uncited": counted(counts.uncited, "uncited sentence"),
     }
     return [(name, text) for name, text in words.items() if getattr(counts, name)]
-
-
-def counted(number: int, one: str, many: str) -> str:
-    return f"{number:,} {one if number == 1 else many}"

@@ -20,6 +20,11 @@ def one_line(text: str, limit: int = 300) -> str:
     return line if len(line) <= limit else line[: limit - 1] + "…"
 
 
+def counted(number: int, one: str, many: str = "") -> str:
+    """Such as "1 page" or "1,200 pages". `many` is for a plural that is not made with an s."""
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
 def clean_json(value: Any) -> Any:
     """A JSON value that JSONB accepts: clean text throughout, and null for NaN and the infinities."""
     match value:

@@ -3,16 +3,14 @@
 import logging
 import re
 import time
-from base64 import b64encode
 from collections.abc import Awaitable, Callable
-from hashlib import sha256
 
 from fastapi import Request, Response
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from research_core.report import STYLESHEET
+from research_core.report.writers.html import STYLE_HASH
 from research_core.text import one_line
 from research_gateway.problems import Problem
 
@@ -26,7 +24,7 @@ _LIFTED = "research.limit_lifted"
 # The hash admits the one inline stylesheet: that of a report served as a whole page.
 _POLICY = (
     "default-src 'none'; script-src 'self'; connect-src 'self'; img-src 'self'; "
-    f"style-src 'self' 'sha256-{b64encode(sha256(STYLESHEET.encode()).digest()).decode()}'; "
+    f"style-src 'self' 'sha256-{STYLE_HASH}'; "
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; "
     "trusted-types fragment"
 )

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Protocol
 
-from research_cli.counts import counted, summary_of
+from research_cli.counts import summary_of
 from research_core.api.published import Step
 from research_core.api.reasons import Reason
 from research_core.api.status import Citations, Phase, Progress, Usage
 from research_core.api.task import ResearchTask
 from research_core.kube import plans
-from research_core.text import one_line
+from research_core.text import counted, one_line
 
 
 @dataclass

@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from research_cli.counts import counted
 from research_core.api.evidence import Source
 from research_core.api.task import ResearchTask
 from research_core.document import is_file
 from research_core.retraction.survey import Finding, Survey
 from research_core.retraction.targets import Target
-from research_core.text import one_line
+from research_core.text import counted, one_line
 
 _MOST_NAMES = 10
 
@@ -63,7 +62,7 @@ def remarks(survey: Survey) -> Iterator[str]:
         yield f"Not finished, and so not searched: {', '.join(names[:_MOST_NAMES])}{more}."
     citing = counted(len(survey.findings), "cites", "cite") if survey.findings else "none cites"
     unread = f" {len(survey.unreadable)} could not be searched." if survey.unreadable else ""
-    yield f"Searched {counted(survey.searched, 'report', 'reports')}: {citing} it.{unread}"
+    yield f"Searched {counted(survey.searched, 'report')}: {citing} it.{unread}"
 
 
 def data(

@@ -7,7 +7,6 @@ from pydantic import ValidationError
 from research_cli import output
 from research_cli.cluster import Cluster
 from research_cli.confirming import confirm
-from research_cli.counts import counted
 from research_cli.errors import BAD_INPUT, Failure, as_failure
 from research_cli.retracting import listing
 from research_core.api.base import explain
@@ -15,6 +14,7 @@ from research_core.api.task import MAX_EXCLUDED_URLS, ResearchTask
 from research_core.kube.client import ApiError
 from research_core.retraction import reissues, targets
 from research_core.retraction.survey import Finding, Survey, survey
+from research_core.text import counted
 
 
 async def retract(cluster: Cluster, typed: str, *, reissue: bool, confirmed: bool, form: str | None) -> None:
@@ -40,7 +40,7 @@ async def retract(cluster: Cluster, typed: str, *, reissue: bool, confirmed: boo
     if due and reissue:
         _warn_of_the_limit(due)
         if not confirmed:
-            confirm(f"Reissue {counted(len(due), 'report', 'reports')}, each with its own budget afresh?")
+            confirm(f"Reissue {counted(len(due), 'report')}, each with its own budget afresh?")
         created, errors = await _reissue_each(cluster, due, found, quietly=bool(form))
     elif reissue:
         output.remark("There is nothing to reissue.")
@@ -54,9 +54,7 @@ async def retract(cluster: Cluster, typed: str, *, reissue: bool, confirmed: boo
             f"{len(errors)} of {len(due)} could not be reissued. Running this again tries only those"
         )
     if refused := sum(gap.is_refusal for gap in found.unreadable):
-        raise Failure(
-            f"the list is incomplete: the API server did not give {counted(refused, 'report', 'reports')}"
-        )
+        raise Failure(f"the list is incomplete: the API server did not give {counted(refused, 'report')}")
 
 
 def _warn_of_the_limit(due: Sequence[Finding]) -> None:

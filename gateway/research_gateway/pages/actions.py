@@ -2,12 +2,12 @@
 
 from typing import Literal
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Request, Response
 
 from research_core.kube import plans
 from research_core.kube.client import TASKS, Object
 from research_gateway.access import TaskName
-from research_gateway.pages import cookies, forms
+from research_gateway.pages import csrf, forms
 from research_gateway.pages.rendering import see, tasks_url
 from research_gateway.pages.visitor import VisitorsTasks
 from research_gateway.problems import Problem
@@ -18,7 +18,7 @@ _CHANGES: dict[str, Object] = {
     "resume": {"suspend": False},
 }
 
-router = APIRouter(prefix="/namespaces/{namespace}/tasks", dependencies=[Depends(cookies.require_proof)])
+router = APIRouter(prefix="/namespaces/{namespace}/tasks", dependencies=csrf.CHECKED)
 
 
 @router.post("/{name}/delete")

@@ -17,7 +17,7 @@ from research_core.kube.watches import Watches
 from research_gateway import access, attachments, guard, multipart, profiles, revisions
 from research_gateway.access import TaskName
 from research_gateway.multipart import File
-from research_gateway.pages import cookies, forms, similar, source_choice
+from research_gateway.pages import csrf, forms, similar, source_choice
 from research_gateway.pages.rendering import page, see, tasks_url
 from research_gateway.pages.views import task_page
 from research_gateway.pages.visitor import VisitorsTasks
@@ -25,7 +25,6 @@ from research_gateway.problems import Problem
 from research_gateway.profiles import Profiles
 from research_gateway.submission import submit_once
 
-_PROVEN = [Depends(cookies.require_proof)]
 _Like = Annotated[str, Query(max_length=253, pattern=f"^$|{NAME_PATTERN}")]
 
 router = APIRouter(prefix="/namespaces/{namespace}")
@@ -81,17 +80,20 @@ async def _profiles(request: Request, tasks: Tasks) -> Profiles | None:
     return profiles.open_to(tasks.namespace, known)
 
 
-async def _proven_if_refused(request: Request) -> AsyncIterator[None]:
-    """The proof is in the body, so it is checked after the token. A forged form gets no sign-in page."""
-    cookies.require_own_origin(request)  # before any file takes up memory
+async def _csrf_checked_on_error(request: Request) -> AsyncIterator[None]:
+    """The CSRF token is in the body, which is read after the caller is known. Check it if that step fails.
+
+    A forged form then gets a 403, and not a sign-in page that would carry its text on.
+    """
+    csrf.require_own_origin(request)  # before any file takes up memory
     try:
         yield
     except (ApiError, Problem):
-        await cookies.require_proof(request)
+        await csrf.check(request)
         raise
 
 
-@router.post("/tasks", dependencies=[Depends(_proven_if_refused)])
+@router.post("/tasks", dependencies=[Depends(_csrf_checked_on_error)])
 async def ask(request: Request, tasks: VisitorsTasks) -> Response:
     if not guard.may_carry_files(request):
         return await _ask(request, tasks, multipart.Body())
@@ -100,7 +102,7 @@ async def ask(request: Request, tasks: VisitorsTasks) -> Response:
 
 
 async def _ask(request: Request, tasks: Tasks, body: multipart.Body) -> Response:
-    await cookies.require_proof(request)
+    await csrf.check(request)
     values = await forms.values_of(request)
     try:
         if body.refusal:
@@ -112,7 +114,7 @@ async def _ask(request: Request, tasks: Tasks, body: multipart.Body) -> Response
     return await form_page(request, tasks, values, forms.errors_of(problem), problem.status)
 
 
-@router.post("/tasks/{name}/follow-up", dependencies=_PROVEN)
+@router.post("/tasks/{name}/follow-up", dependencies=csrf.CHECKED)
 async def follow_up(request: Request, tasks: VisitorsTasks, name: TaskName) -> Response:
     source, values = await tasks.get(name), await forms.values_of(request)
     try:
@@ -123,7 +125,7 @@ async def follow_up(request: Request, tasks: VisitorsTasks, name: TaskName) -> R
     return await task_page(request, tasks, source, status=problem.status, values=values, errors=errors)
 
 
-@router.post("/tasks/{name}/refresh", dependencies=_PROVEN)
+@router.post("/tasks/{name}/refresh", dependencies=csrf.CHECKED)
 async def refresh(request: Request, tasks: VisitorsTasks, name: TaskName) -> Response:
     source, values = await tasks.get(name), await forms.values_of(request)
     spec, watches = revisions.refresh_of(source), Watches(tasks.kube, tasks.namespace)
@@ -134,7 +136,7 @@ async def refresh(request: Request, tasks: VisitorsTasks, name: TaskName) -> Res
     return await _start(tasks, spec, values)
 
 
-@router.post("/tasks/{name}/continue", dependencies=_PROVEN)
+@router.post("/tasks/{name}/continue", dependencies=csrf.CHECKED)
 async def go_on(request: Request, tasks: VisitorsTasks, name: TaskName) -> Response:
     source, values = await tasks.get(name), await forms.values_of(request)
     progress = source.status.progress

@@ -6,7 +6,7 @@ from fastapi import Request, Response
 
 from research_core.kube.client import ApiError
 from research_gateway import access, problems
-from research_gateway.pages import cookies, returning, sign_in
+from research_gateway.pages import cookies, csrf, returning, sign_in
 from research_gateway.pages.rendering import page, see
 from research_gateway.pages.unsent import Unsent
 from research_gateway.pages.visitor import signed_in
@@ -24,11 +24,11 @@ _HEADINGS = {
 
 async def response(request: Request, problem: Problem) -> Response:
     # An error page would show the text that the sign-in form carries to whoever is at the keyboard.
-    if request.scope["path"] == "/sign-in" and (sent := cookies.own_form(request)):
-        is_expired = isinstance(problem, cookies.ExpiredForm)
+    if request.scope["path"] == "/sign-in" and (sent := csrf.own_form(request)):
+        is_expired = isinstance(problem, csrf.ExpiredForm)
         error = "this form had expired, or cookies are off; sign in again" if is_expired else str(problem)
         return sign_in.form_page(request, sent.get("next", "/"), error, problem)
-    if isinstance(problem, cookies.ExpiredForm):
+    if isinstance(problem, csrf.ExpiredForm):
         return await _expired_form(request, problem)
     # A proxy's token would win over any that was typed, so the sign-in form could not help. Nor could it
     # against an admission webhook, which may refuse with any status.

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Request, Response
 from pydantic import ValidationError
 
 from research_core import typed
@@ -13,7 +13,7 @@ from research_core.kube.client import ApiError, Object
 from research_core.kube.plans import EditablePlan
 from research_core.kube.tasks import Tasks
 from research_gateway.access import TaskName
-from research_gateway.pages import cookies, forms
+from research_gateway.pages import csrf, forms
 from research_gateway.pages.rendering import page, see, tasks_url
 from research_gateway.pages.visitor import VisitorsTasks
 from research_gateway.problems import Problem
@@ -22,7 +22,6 @@ Values = Mapping[str, str]
 
 _INPUTS = ("plan.questions", "outline", "words", "plan.guidance")
 _TRIES = 3
-_PROVEN = [Depends(cookies.require_proof)]
 
 router = APIRouter(prefix="/namespaces/{namespace}/tasks/{name}")
 
@@ -33,12 +32,12 @@ async def plan_page(request: Request, tasks: VisitorsTasks, name: TaskName) -> R
     return form_page(request, task) if plans.on_offer(task) else see(tasks_url(tasks.namespace, name))
 
 
-@router.post("/plan", dependencies=_PROVEN)
+@router.post("/plan", dependencies=csrf.CHECKED)
 async def edit(request: Request, tasks: VisitorsTasks, name: TaskName) -> Response:
     return await _submit(request, tasks, name, _edit, _is_edited)
 
 
-@router.post("/replan", dependencies=_PROVEN)
+@router.post("/replan", dependencies=csrf.CHECKED)
 async def replan(request: Request, tasks: VisitorsTasks, name: TaskName) -> Response:
     return await _submit(request, tasks, name, _replan, _is_replanned)
 

@@ -1,6 +1,6 @@
 """Lead back to a form that was not acted on, with its text. Only sending it again does anything."""
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Request, Response
 
 from research_core.kube import plans
 from research_core.kube.client import SCHEDULES, TASKS, ApiError
@@ -9,7 +9,7 @@ from research_core.kube.tasks import NotPublishedError, Tasks
 from research_core.kube.watches import Watches
 from research_gateway import problems
 from research_gateway.access import Namespace, TaskName, WatchName
-from research_gateway.pages import asking, cookies, notices, planning, views, watch_pages
+from research_gateway.pages import asking, csrf, notices, planning, views, watch_pages
 from research_gateway.pages.rendering import page, see, tasks_url, watches_url
 from research_gateway.pages.unsent import BUTTONS, WATCH_BUTTONS, Unsent
 from research_gateway.pages.visitor import SignedIn, Visitor
@@ -20,7 +20,7 @@ _SEND_AGAIN = "This was not sent, and your text was kept. Check it, and send it 
 router = APIRouter()
 
 
-@router.post("/unsent", dependencies=[Depends(cookies.require_proof)])
+@router.post("/unsent", dependencies=csrf.CHECKED)
 async def back_to_the_form(request: Request, visitor: SignedIn) -> Response:
     """For an error page's button, once a proxy has a new token or the cluster is back."""
     unsent = Unsent.of(request)
@@ -63,7 +63,7 @@ async def form_page(request: Request, visitor: Visitor, unsent: Unsent, status: 
     """If the form is no longer to be had, the page says why and shows the text alone."""
     if not await _may_see(visitor, unsent):
         home = notices.leave(request, see("/"), "not-your-form")
-        cookies.forget_proof(request, home)  # or going back could send it in this person's name
+        csrf.forget(request, home)  # or going back could send it in this person's name
         return home
     request.state.address = unsent.address
     try:

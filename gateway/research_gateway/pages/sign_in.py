@@ -3,11 +3,11 @@
 import re
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Form, Query, Request, Response
+from fastapi import APIRouter, Form, Query, Request, Response
 
 from research_core.kube.client import TASKS, ApiError
 from research_gateway import access, problems, refusals
-from research_gateway.pages import cookies, landing, returning
+from research_gateway.pages import cookies, csrf, landing, returning
 from research_gateway.pages.rendering import page, see, tasks_url
 from research_gateway.pages.unsent import Unsent
 from research_gateway.pages.visitor import SignedIn, identify
@@ -40,7 +40,7 @@ def form_page(request: Request, then: str, error: str, problem: Problem | None =
     return response
 
 
-@router.post("/sign-in", dependencies=[Depends(cookies.require_proof)])
+@router.post("/sign-in", dependencies=csrf.CHECKED)
 async def sign_in(
     request: Request, token: Annotated[str, Form()] = "", then: Annotated[str, Form(alias="next")] = "/"
 ) -> Response:
@@ -61,11 +61,11 @@ async def sign_in(
     return response
 
 
-@router.post("/sign-out", dependencies=[Depends(cookies.require_proof)])
+@router.post("/sign-out", dependencies=csrf.CHECKED)
 async def sign_out(request: Request) -> Response:
     response = see("/sign-in")
     cookies.forget_token(request, response)
-    cookies.forget_proof(request, response)  # or going back could repeat a sign-in
+    csrf.forget(request, response)  # or going back could repeat a sign-in
     cookies.remember(request, response, None, None)
     return response
 

@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field
 from research_core.api.task import NAME_PATTERN
 from research_gateway import guard
 from research_gateway.access import NAMESPACE_PATTERN
-from research_gateway.pages import cookies
+from research_gateway.pages import cookies, csrf
 from research_gateway.pages.rendering import tasks_url, watches_url
 from research_gateway.problems import Problem
 
@@ -69,7 +69,7 @@ class Unsent(BaseModel):
     @classmethod
     def of(cls, request: Request, problem: Problem | None = None) -> Self | None:
         """The form that this request sends or carries. Never one from another site."""
-        if (sent := cookies.own_form(request)) is None:
+        if (sent := csrf.own_form(request)) is None:
             return None
         try:
             if INPUT in sent:
@@ -81,7 +81,7 @@ class Unsent(BaseModel):
                 **address.groupdict(""),
                 values={name: text for name, text in sent.items() if name != "csrf"},
                 leftover=problem.leftover if problem else "",
-                author=cookies.author_of(sent["csrf"]) or cookies.person(request),
+                author=csrf.author_of(sent["csrf"]) or cookies.person(request),
             )
         except ValueError:  # no page of ours sends such an address or such an input
             return None

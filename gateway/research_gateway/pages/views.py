@@ -13,7 +13,7 @@ from research_core.kube.tasks import NotPublishedError, Tasks
 from research_core.report.writers.html import article
 from research_gateway import access, problems
 from research_gateway.access import TaskName
-from research_gateway.pages import cookies, revised
+from research_gateway.pages import csrf, revised
 from research_gateway.pages.rendering import fragment, page
 from research_gateway.pages.visitor import VisitorsTasks
 from research_gateway.problems import Problem
@@ -72,7 +72,7 @@ async def _live(
     request: Request, tasks: VisitorsTasks, name: TaskName
 ) -> AsyncIterator[tuple[Progress, dict[str, Any]]]:
     async with following(request, tasks, name) as progress:
-        yield progress, await _context(tasks, name) | {"csrf": cookies.proof(request)}
+        yield progress, await _context(tasks, name) | {"csrf": csrf.token(request)}
 
 
 @router.get("/tasks/{name}/live", response_class=EventSourceResponse)

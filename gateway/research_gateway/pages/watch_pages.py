@@ -2,24 +2,22 @@
 
 from typing import Literal, cast, get_args
 
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Request, Response
 
 from research_core.kube.client import SCHEDULES, ApiError
 from research_core.kube.watches import DEFAULT_CADENCE, Cadence, Watches
 from research_gateway import access, watching
 from research_gateway.access import TaskName, WatchName
-from research_gateway.pages import cookies, forms, notices
+from research_gateway.pages import csrf, forms, notices
 from research_gateway.pages.rendering import page, see, watches_url
 from research_gateway.pages.views import task_page
 from research_gateway.pages.visitor import VisitorsTasks, VisitorsWatches
 from research_gateway.problems import Problem
 
-_PROVEN = [Depends(cookies.require_proof)]
-
 router = APIRouter(prefix="/namespaces/{namespace}")
 
 
-@router.post("/tasks/{name}/watch", dependencies=_PROVEN)
+@router.post("/tasks/{name}/watch", dependencies=csrf.CHECKED)
 async def start(request: Request, tasks: VisitorsTasks, name: TaskName) -> Response:
     source, values = await tasks.get(name), await forms.values_of(request)
     try:
@@ -50,7 +48,7 @@ async def watch_page(request: Request, watches: Watches, name: str, *, status: i
     return page(request, "watch.html", status=status, namespace=watches.namespace, watch=watch, may=may)
 
 
-@router.post("/watches/{name}/end", dependencies=_PROVEN)
+@router.post("/watches/{name}/end", dependencies=csrf.CHECKED)
 async def end(request: Request, watches: VisitorsWatches, name: WatchName) -> Response:
     try:
         await watches.end(name)
@@ -62,7 +60,7 @@ async def end(request: Request, watches: VisitorsWatches, name: WatchName) -> Re
     return notices.leave(request, see(watches_url(watches.namespace)), "watch-ended")
 
 
-@router.post("/watches/{name}/{change}", dependencies=_PROVEN)
+@router.post("/watches/{name}/{change}", dependencies=csrf.CHECKED)
 async def steer(
     request: Request, watches: VisitorsWatches, name: WatchName, change: Literal["pause", "resume"]
 ) -> Response:

@@ -2,7 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from research_gateway.pages.rendering import ago, clock
+from research_gateway.pages.filters import ago, clock
 
 NOW = datetime(2025, 3, 20, 12, tzinfo=UTC)
 

@@ -6,27 +6,19 @@ from datetime import datetime
 from hashlib import sha256
 from importlib.resources import files
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from research_core.api.evidence import Claim, Evidence
-from research_core.document import is_file
 from research_core.prose.locales import ENGLISH, Locale
 from research_core.report.labels import MEANINGS, checker_of, why_unchecked
 from research_core.report.publication import Publication
-from research_core.report.quoting import is_web_url
 from research_core.report.writers.html_body import Body
-from research_core.report.writers.html_markup import attributes, language
-from research_core.text import clean, one_line
+from research_core.report.writers.html_markup import attributes, environment, language
 
 _TEMPLATES = files("research_core.report") / "templates"
 _STYLES = ("base.css", "report.css", "cards.css", "print.css")
 STYLESHEET = "\n".join((_TEMPLATES / name).read_text("utf-8") for name in _STYLES)
-_STYLE_HASH = b64encode(sha256(STYLESHEET.encode()).digest()).decode()
-
-
-def _cleaned(value: object) -> object:
-    return clean(value) if type(value) is str else value
+STYLE_HASH = b64encode(sha256(STYLESHEET.encode()).digest()).decode()
 
 
 def _time(moment: datetime) -> str:
@@ -44,25 +36,15 @@ def _locale_of_reason(claim: Claim) -> Locale:
     return ENGLISH if is_by_a_rule or (own.script, own.tag) == ("LATIN", "") else own
 
 
-_ENVIRONMENT = Environment(
-    loader=PackageLoader("research_core.report"),
-    autoescape=True,
-    undefined=StrictUndefined,
-    finalize=_cleaned,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
+_ENVIRONMENT = environment("research_core.report")
 _ENVIRONMENT.filters.update(
     time=_time,
-    one_line=one_line,
     checker=checker_of,
     why_unchecked=why_unchecked,
     language=_language,
     locale_of_reason=_locale_of_reason,
 )
 _ENVIRONMENT.globals["meanings"] = MEANINGS
-_ENVIRONMENT.tests["file"] = is_file
-_ENVIRONMENT.tests["web_url"] = is_web_url
 
 
 @dataclass(frozen=True)
@@ -80,7 +62,7 @@ def export(publication: Publication) -> str:
         question=publication.title,
         article=article(publication),
         stylesheet=Markup(STYLESHEET),
-        style_hash=_STYLE_HASH,
+        style_hash=STYLE_HASH,
     )
 
 
