@@ -11,7 +11,7 @@ from click.shell_completion import CompletionItem, ShellComplete
 from research_cli.cluster import Cluster
 from research_core.text import one_line
 
-Source = Callable[[Cluster], Awaitable[dict[str, str]]]
+Completer = Callable[[Cluster], Awaitable[dict[str, str]]]
 """Gives candidates, each with its description."""
 
 _FILES, _NO_FILES = ":0", ":4"
@@ -27,7 +27,7 @@ def answer(cli: click.Command, words: Sequence[str]) -> list[str]:
     return [*lines, _NO_FILES]
 
 
-def offer(source: Source, cluster: Cluster, typed: str) -> list[CompletionItem]:
+def offer(source: Completer, cluster: Cluster, typed: str) -> list[CompletionItem]:
     import asyncio
 
     async def ask() -> dict[str, str]:

@@ -32,7 +32,7 @@ def chosen_cluster(context: click.Context) -> Cluster:
     return Cluster(**context.meta.get(_CLUSTER, {}))
 
 
-def offering(source: completion.Source) -> Callable[[click.Context, click.Parameter, str], Any]:
+def offering(source: completion.Completer) -> Callable[[click.Context, click.Parameter, str], Any]:
     return lambda context, _, typed: completion.offer(source, chosen_cluster(context), typed)
 
 

@@ -9,6 +9,7 @@ from ipaddress import ip_address
 from typing import TYPE_CHECKING
 
 from research_core.text import one_line
+from research_core.typed import visible
 
 if TYPE_CHECKING:  # the extraction process imports this, and is spared pydantic
     from research_core.api.task import Sources
@@ -47,7 +48,7 @@ def refusals(sources: Sources | None) -> dict[str, str]:
 
 def _rules(typed: str) -> list[str]:
     text = unicodedata.normalize("NFKC", typed).replace("。", ".").lower()
-    text = "".join(it for it in _MARKDOWN_LINK.sub(r"\1", text) if unicodedata.category(it) != "Cf")
+    text = visible(_MARKDOWN_LINK.sub(r"\1", text))
     words = _BETWEEN_RULES.split(_PATH.sub(r"\1", text))
     rules = [_host(word.strip(_WRAPPING)) or word for word in words if word and word not in _FILLERS]
     return rules or [typed.strip()] * bool(typed.strip())

@@ -26,7 +26,7 @@ _LIST_MARKER = re.compile(rf"{BULLET}|\(?\d{{1,3}}[.)](?:\s+|$)")
 _URL = re.compile("https?://", re.IGNORECASE)
 _BEFORE_NEXT_URL = re.compile("[,;\u3001\u060c](?=https?://)", re.IGNORECASE)
 _MARKDOWN_LINK = re.compile(r"\[[^\[\]]*\]\((https?://[^\s\[\]]+)\)", re.IGNORECASE)
-_JOINERS = "\u200c\u200d"  # part of the spelling in Persian and the Indic scripts
+JOINERS = "\u200c\u200d"  # part of the spelling in Persian and the Indic scripts
 _BLANKS = " \t\u00a0\u3000\u200b\u200e\u200f\u2060\ufeff"
 _PIECE_LENGTH = 500
 
@@ -69,9 +69,9 @@ def headings(text: str) -> list[str]:
 
 def urls(text: str) -> list[str]:
     """Apart by spaces or lines. A comma ends a URL only if no more of it follows, or another URL does."""
-    words = _MARKDOWN_LINK.sub(r" \1 ", _visible(text, keep=_JOINERS)).split()
+    words = _MARKDOWN_LINK.sub(r" \1 ", visible(text, keep=JOINERS)).split()
     pieces = (_without(_LIST_MARKER, it) for word in words for it in _adjoining_urls(word))
-    return [url for it in pieces if (url := it.rstrip(",;\u3001\u060c").strip(f'<>"“”{_JOINERS}'))]
+    return [url for it in pieces if (url := it.rstrip(",;\u3001\u060c").strip(f'<>"“”{JOINERS}'))]
 
 
 def domains(text: str) -> list[str]:
@@ -108,11 +108,11 @@ def _adjoining_urls(word: str) -> list[str]:
     return [word] if pieces[0].count("://") > 1 else pieces
 
 
-def _visible(text: str, keep: str = "") -> str:
+def visible(text: str, keep: str = "") -> str:
     """Without the marks of direction and the zero-width spaces that come along with pasted text."""
     return "".join(it for it in text if it in keep or unicodedata.category(it) != "Cf")
 
 
 def _plain(text: str) -> str:
-    folded = " ".join(normalized("NFKC", _visible(text)).lower().split())
+    folded = " ".join(normalized("NFKC", visible(text)).lower().split())
     return re.sub(r"\d", lambda digit: str(int(digit[0])), folded)

@@ -45,7 +45,7 @@ async def steps_of(tasks: Tasks, task: ResearchTask | str) -> list[Step]:
         return []
 
 
-class Progress:
+class ProgressFeed:
     """Snapshots until the task finishes or the gateway stops. A slow reader gets only the latest.
 
     Iterating raises a Problem when the task is deleted or the caller loses the right to see it.
@@ -55,22 +55,23 @@ class Progress:
 
     def __init__(self, tasks: Tasks, name: str) -> None:
         self._tasks = tasks
-        self._states = follow(tasks, name, on_outage=self._away)
-        self._news = asyncio.Event()
+        self._states = follow(tasks, name, on_outage=self._note_outage)
+        self._changed = asyncio.Event()
         self._failure: Problem | None = None
         self._stopped = False
 
     async def __aiter__(self) -> AsyncIterator[Snapshot]:
         steps: list[Step] = []
-        quiet = False
+        is_recheck = False
         while not self._stopped:
-            self._news.clear()
+            self._changed.clear()
             now, failure = self._latest, self._failure
             if not now.outage:
                 try:
                     # By name it reads the task again, which tries the token even if there is no history.
                     steps = (
-                        await steps_of(self._tasks, now.task.metadata.name if quiet else now.task) or steps
+                        await steps_of(self._tasks, now.task.metadata.name if is_recheck else now.task)
+                        or steps
                     )
                 except ApiError as error:
                     raise problems.of(error) from None
@@ -80,8 +81,8 @@ class Progress:
             if failure:
                 raise failure
             with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(self._news.wait(), _RECHECK_SECONDS)
-            quiet = not self._news.is_set()
+                await asyncio.wait_for(self._changed.wait(), _RECHECK_SECONDS)
+            is_recheck = not self._changed.is_set()
 
     async def begin(self) -> ResearchTask:
         self._latest = Snapshot(await anext(self._states), [])
@@ -92,29 +93,29 @@ class Progress:
             async with contextlib.aclosing(self._states):
                 async for task in self._states:
                     self._latest = Snapshot(task, [])
-                    self._news.set()
+                    self._changed.set()
             # Unless it finished, which the reader checks first.
             self._failure = Problem(410, f"{self._latest.task.metadata.name} was deleted")
         except Exception as error:
             self._failure = problems.of(error)
             if self._failure.status == 500:
                 log.exception("cannot follow a task")
-        self._news.set()
+        self._changed.set()
 
     async def stop_on(self, stopping: asyncio.Event) -> None:
         await stopping.wait()
         self._stopped = True
-        self._news.set()
+        self._changed.set()
 
-    def _away(self, _: ApiError) -> None:
+    def _note_outage(self, _: ApiError) -> None:
         self._latest = replace(self._latest, outage=True)
-        self._news.set()
+        self._changed.set()
 
 
 @contextlib.asynccontextmanager
-async def following(request: Request, tasks: Tasks, name: str) -> AsyncIterator[Progress]:
+async def following(request: Request, tasks: Tasks, name: str) -> AsyncIterator[ProgressFeed]:
     """Enter this before the response starts, while a refusal can still be its status."""
-    progress = Progress(tasks, name)
+    progress = ProgressFeed(tasks, name)
     task = await progress.begin()
     if not task.status.finished and not await may(tasks.kube, "watch", tasks.namespace, name):
         user = await access.username(tasks.kube)

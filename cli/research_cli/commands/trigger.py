@@ -8,7 +8,7 @@ from research_cli.verb import verb
 
 if TYPE_CHECKING:
     from research_core.kube.client import Object
-    from research_core.kube.schedules import Basis
+    from research_core.kube.schedules import RunBasis
     from research_core.kube.tasks import Tasks
 
 
@@ -31,13 +31,13 @@ async def trigger(cluster: Cluster, schedule: str, **flags: Any) -> None:
     await start(cluster, triggered_task(found, flags["name"], basis), flags)
 
 
-async def _basis(tasks: "Tasks", watch: "Object") -> "Basis | None":
+async def _basis(tasks: "Tasks", watch: "Object") -> "RunBasis | None":
     """From the tasks themselves, since the watch's status may not yet know of an edit or a run."""
     from research_core.api.names import SCHEDULE_LABEL, label_value
     from research_core.api.schedule import ResearchSchedule
     from research_core.kube.chain import chain_of
     from research_core.kube.client import TASKS, ApiError
-    from research_core.kube.schedules import Basis, template_source
+    from research_core.kube.schedules import RunBasis, template_source
     from research_core.kube.tasks import parse
 
     # The task in the template's `from`, and its reissues, have no label to find them by.
@@ -53,4 +53,4 @@ async def _basis(tasks: "Tasks", watch: "Object") -> "Basis | None":
         output.remark(f"{chain.newest} has not finished. This run waits for it, and refreshes its report.")
     elif chain.problem:
         output.remark(chain.problem)
-    return Basis(chain.newest, chain.excluded)
+    return RunBasis(chain.newest, chain.excluded)

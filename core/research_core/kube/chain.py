@@ -16,7 +16,7 @@ from research_core.api.schedule import ResearchSchedule
 from research_core.api.status import QUESTION_LENGTH, Phase
 from research_core.api.task import ResearchTask, TaskSpec
 from research_core.kube.client import Object
-from research_core.kube.schedules import WATCH_ANNOTATION, Basis, is_run_of, question_hash, reissue_of
+from research_core.kube.schedules import WATCH_ANNOTATION, RunBasis, is_run_of, question_hash, reissue_of
 from research_core.kube.tasks import parse
 from research_core.text import clean
 
@@ -43,8 +43,8 @@ class Chain:
     """Why there is nothing to go on from, not even the template's `from`."""
 
     @property
-    def basis(self) -> Basis:
-        return Basis(self.last_report, self.excluded)
+    def basis(self) -> RunBasis:
+        return RunBasis(self.last_report, self.excluded)
 
 
 def chain_of(schedule: ResearchSchedule, tasks: Iterable[Object]) -> Chain:

@@ -24,7 +24,7 @@ _QUESTION_FIELDS = Brief.model_fields.keys() - {"sources"}
 
 
 @dataclass(frozen=True)
-class Basis:
+class RunBasis:
     """What a watch's run goes on from."""
 
     report: str | None
@@ -38,7 +38,7 @@ def scheduled_name(schedule: Object, time: datetime) -> str:
     return _name(schedule, f"-{time.astimezone(UTC):%Y%m%d-%H%M}")
 
 
-def scheduled_task(schedule: Object, time: datetime, basis: Basis | None = None) -> Object:
+def scheduled_task(schedule: Object, time: datetime, basis: RunBasis | None = None) -> Object:
     """The run for `time`. By default a watch goes on from its status.lastReport."""
     time = time.astimezone(UTC)
     task = _task(schedule, scheduled_name(schedule, time), basis)
@@ -46,7 +46,7 @@ def scheduled_task(schedule: Object, time: datetime, basis: Basis | None = None)
     return task
 
 
-def triggered_task(schedule: Object, name: str | None = None, basis: Basis | None = None) -> Object:
+def triggered_task(schedule: Object, name: str | None = None, basis: RunBasis | None = None) -> Object:
     """An extra run, which stands for no scheduled time."""
     return _task(schedule, name or _name(schedule, f"-manual-{secrets.token_hex(3)}"), basis)
 
@@ -91,7 +91,7 @@ def _name(schedule: Object, suffix: str) -> str:
     return child_name(schedule["metadata"]["name"], suffix, limit=LABEL_LENGTH)
 
 
-def _refresh(template: Object, basis: Basis) -> Object:
+def _refresh(template: Object, basis: RunBasis) -> Object:
     """It has no plan to approve: it keeps the one that the first report had."""
     spec = {key: value for key, value in template.items() if key not in {*_QUESTION_FIELDS, "approval"}}
     if basis.excluded:
@@ -101,7 +101,7 @@ def _refresh(template: Object, basis: Basis) -> Object:
     return spec | {"from": {"task": basis.report, "refresh": True}}
 
 
-def _task(schedule: Object, name: str, basis: Basis | None) -> Object:
+def _task(schedule: Object, name: str, basis: RunBasis | None) -> Object:
     owner, template = schedule["metadata"], schedule["spec"]["taskTemplate"]
     metadata = template.get("metadata") or {}
     annotations = dict(metadata.get("annotations") or {})
@@ -110,7 +110,7 @@ def _task(schedule: Object, name: str, basis: Basis | None) -> Object:
     spec = template["spec"]
     if is_watch(schedule):
         annotations[WATCH_ANNOTATION] = question_hash(parse(TaskSpec, spec))
-        basis = basis or Basis((schedule.get("status") or {}).get("lastReport"))
+        basis = basis or RunBasis((schedule.get("status") or {}).get("lastReport"))
         if basis.report not in (None, template_source(schedule)):
             spec = _refresh(spec, basis)
     return {

@@ -20,7 +20,7 @@ Node = TypeVar("Node", Block, Inline)
 _ENDED = re.compile(rf"(?:[{STOPS}][\W\d_]*|\A)\Z")
 
 
-class MendedDraft:
+class MendedDraft(DraftLike):
     """`replacements` are by the first draft's claim ids, and None removes one. The ids are given anew."""
 
     def __init__(self, first: DraftLike, replacements: Mapping[int, Draft | None]) -> None:
@@ -40,8 +40,6 @@ class MendedDraft:
                     replace(claim, id=new, columns=old.columns, context=context, namesake=old.namesake)
                 )
                 self.origins[new] = old.id
-        self.claims = [it for it in self.statements if it.is_cited]
-        self.uncited = sum(it.is_prose and not it.is_cited for it in self.statements)
 
     def tree(self, unsupported: Collection[int | None] = ()) -> Report:
         failed = set(unsupported)
@@ -86,7 +84,7 @@ class MendedDraft:
             return None
         ids = self._ids[old]
         block = next(draft.tree({own for own, new in ids.items() if new in unsupported}).blocks())
-        return _renumbered(_holder_in(block), ids)
+        return _holder_in(block).renumbered(ids)
 
 
 class ClaimTexts:
@@ -148,11 +146,6 @@ def _is_run_on(holder: Block, claim: int, text: str) -> bool:
     """Whether the text lacks the full stop that kept the claim apart from the next sentence."""
     own = "".join(it.text for it in holder.inlines if it.claim == claim).rstrip()
     return own.endswith(".") and holder.inlines[-1].claim != claim and not _ENDED.search(text[-200:])
-
-
-def _renumbered(block: Block, ids: Mapping[int, int]) -> Block:
-    inlines = [_with(it, claim=ids[it.claim]) if it.claim else it for it in block.inlines]
-    return _with(block, inlines=inlines, children=[_renumbered(child, ids) for child in block.children])
 
 
 def _written(block: Block) -> str:

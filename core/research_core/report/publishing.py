@@ -1,7 +1,7 @@
 """Make report.md and evidence.json from a checked draft."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from hashlib import sha256
 from urllib.parse import quote
 
@@ -26,7 +26,7 @@ def publish(
     body = draft.tree(unsupported={claim.id for claim in claims if claim.verdict == "unsupported"})
     ids = {claim.id: position for position, claim in enumerate(claims, 1)}
     claims = [claim.model_copy(update={"id": ids[claim.id]}) for claim in claims]
-    sections = tree.in_sections([*(_renumbered(block, ids) for block in body.blocks()), *notices])
+    sections = tree.in_sections([*(_merged(block.with_claims(ids.get)) for block in body.blocks()), *notices])
     if listed := sorted(sources, key=lambda source: source.id):
         sections.append(list_of_sources(listed, claims))
     text = markdown.write(Report(sections=sections)) + "\n"
@@ -44,10 +44,10 @@ def list_of_sources(sources: Sequence[Source], claims: Sequence[Claim]) -> Secti
     return Section(heading=tree.heading(SOURCES_HEADING), blocks=[entries], lists_sources=True)
 
 
-def _renumbered(block: Block, ids: Mapping[int | None, int]) -> Block:
-    """A statement that has no verdict is plain text again."""
+def _merged(block: Block) -> Block:
+    """Join neighbouring text of one style and claim, as that of statements that got no verdict now is."""
     inlines: list[Inline] = []
-    for inline in (it.model_copy(update={"claim": ids.get(it.claim)}) for it in block.inlines):
+    for inline in block.inlines:
         last = inlines[-1] if inlines else None
         if (
             last
@@ -56,7 +56,7 @@ def _renumbered(block: Block, ids: Mapping[int | None, int]) -> Block:
         ):
             inline = inline.model_copy(update={"text": inlines.pop().text + inline.text})
         inlines.append(inline)
-    children = [_renumbered(child, ids) for child in block.children]
+    children = [_merged(child) for child in block.children]
     return block.model_copy(update={"inlines": inlines, "children": children})
 
 

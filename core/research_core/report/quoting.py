@@ -13,7 +13,7 @@ _WEB_URL = re.compile(r"https?://[^\s/\\]\S*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Quoted:
+class SourcePassages:
     """What one source has for a claim."""
 
     id: int | None
@@ -31,7 +31,7 @@ def is_web_url(url: str) -> bool:
 
 def quoted(
     claim: Claim, sources: Mapping[int, Source], *, limit: int | None = MOST_SOURCES_A_CLAIM
-) -> list[Quoted]:
+) -> list[SourcePassages]:
     """The source of the main passage comes first."""
     main = claim.passage_source
     if main is None and len(claim.sources) == 1:
@@ -41,7 +41,7 @@ def quoted(
         more[passage.source].append(passage)
     ids = list(dict.fromkeys([*([main] if claim.passage else []), *claim.sources]))[:limit]
     return [
-        Quoted(
+        SourcePassages(
             at,
             None if at is None else sources.get(at),
             claim.passage if at == main else "",

@@ -4,7 +4,7 @@ The runner reads a draft into this tree once, and publishes it in evidence.json.
 from it, so text is never parsed again and only the syntax named here can reach a reader.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from operator import not_
 from typing import Literal
 
@@ -65,6 +65,16 @@ class Block(Model):
         yield from self.inlines
         for child in self.children:
             yield from child.all_inlines()
+
+    def with_claims(self, new_id: Callable[[int | None], int | None]) -> "Block":
+        """A copy in which each inline, its children's too, belongs to the claim `new_id(inline.claim)`."""
+        inlines = [it.model_copy(update={"claim": new_id(it.claim)}) for it in self.inlines]
+        children = [child.with_claims(new_id) for child in self.children]
+        return self.model_copy(update={"inlines": inlines, "children": children})
+
+    def renumbered(self, ids: Mapping[int, int]) -> "Block":
+        """With new claim ids. Text whose id is not among them belongs to no claim any more."""
+        return self.with_claims(lambda old: ids.get(old or 0))
 
     def prose(self) -> str:
         """Its words and its children's, without code, math or addresses."""

@@ -58,7 +58,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Gap:
+class Unsearched:
     """A report that could not be searched, or only in part."""
 
     task: str
@@ -71,8 +71,8 @@ class Gap:
 class Survey:
     findings: list[Finding] = field(default_factory=list)
     searched: int = 0
-    unreadable: list[Gap] = field(default_factory=list)
-    trimmed: list[Gap] = field(default_factory=list)
+    unreadable: list[Unsearched] = field(default_factory=list)
+    trimmed: list[Unsearched] = field(default_factory=list)
     unfinished: list[str] = field(default_factory=list)
     """The tasks that have no report yet, and may come to cite the target."""
     names: set[str] = field(default_factory=set)
@@ -88,7 +88,7 @@ async def survey(tasks: Tasks, target: Target) -> Survey:
         try:
             task = parse(ResearchTask, body)
         except ValidationError as error:
-            found.unreadable.append(Gap(name, f"this version cannot read the task: {explain(error)}"))
+            found.unreadable.append(Unsearched(name, f"this version cannot read the task: {explain(error)}"))
             continue
         if task.spec.from_:
             copies[task.spec.from_.task].append(task)
@@ -108,14 +108,16 @@ async def survey(tasks: Tasks, target: Target) -> Survey:
                 evidence = await tasks.evidence(task)
                 cited = await _cited(tasks, task, evidence, target)
             except (ApiError, NotPublishedError) as error:
-                found.unreadable.append(Gap(name, str(error), is_refusal=isinstance(error, ApiError)))
+                found.unreadable.append(Unsearched(name, str(error), is_refusal=isinstance(error, ApiError)))
                 continue
             except ValueError:
-                found.unreadable.append(Gap(name, "its evidence.json is damaged, or of a later release"))
+                found.unreadable.append(
+                    Unsearched(name, "its evidence.json is damaged, or of a later release")
+                )
                 continue
             found.searched += 1
             if evidence.trimmed:
-                found.trimmed.append(Gap(name, _what_was_cut(task, evidence)))
+                found.trimmed.append(Unsearched(name, _what_was_cut(task, evidence)))
             if cited:
                 found.findings.append(_finding(task, owners, evidence, cited, target, copies))
 

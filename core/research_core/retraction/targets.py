@@ -1,7 +1,6 @@
 """What is being retracted, read from what the user pasted."""
 
 import re
-import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PureWindowsPath
@@ -12,12 +11,11 @@ from research_core.api.evidence import Source
 from research_core.document import FILE_SCHEME, is_file
 from research_core.domains import names_in
 from research_core.text import clean, one_line
-from research_core.typed import normalized, trimmed
+from research_core.typed import JOINERS, normalized, trimmed, visible
 from research_core.urls import MAX_URL_LENGTH, DomainRules, canonical, host_of
 
 _PAIRS = ("<>", '""', "''", "``", "()", "[]", "“”", "‘’", "«»")
 _PUNCTUATION = ".,;。"
-_JOINERS = "\u200c\u200d"  # part of the spelling in Persian and the Indic scripts
 _MARKDOWN_LINK = re.compile(r"\[[^\[\]]*\]\((\S+)\)")
 _SCHEME = re.compile(r"([a-z][a-z0-9+-]*)://", re.IGNORECASE)
 _SEVERAL = re.compile(r"[\s,;][<\"']?(?:https?|mcp)://|^[\w-]+(?:\.[\w-]+)+[\s,;]+[\w-]+(?:\.[\w-]+)+$", re.I)
@@ -93,7 +91,7 @@ def read(typed: str) -> Target:
 
 def _unwrapped(typed: str) -> str:
     """Without what came along from a sentence or a chat. A final full stop may be the URL's, and stays."""
-    text = trimmed("".join(it for it in clean(typed) if it in _JOINERS or unicodedata.category(it) != "Cf"))
+    text = trimmed(visible(clean(typed), keep=JOINERS))
     while True:
         bare = text.rstrip(_PUNCTUATION)
         if link := _MARKDOWN_LINK.fullmatch(bare):

@@ -6,10 +6,10 @@ from fastapi.sse import ServerSentEvent
 
 from research_gateway.api.models import Task
 from research_gateway.problems import Problem
-from research_gateway.progress import Progress
+from research_gateway.progress import ProgressFeed
 
 
-async def events(progress: Progress, *, after_step: int | None) -> AsyncIterator[ServerSentEvent]:
+async def events(progress: ProgressFeed, *, after_step: int | None) -> AsyncIterator[ServerSentEvent]:
     """Steps come before the status that counts them, and carry the ids that a reconnect resumes from."""
     version = None
     try:

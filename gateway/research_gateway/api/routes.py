@@ -19,10 +19,10 @@ from research_gateway.api.models import Accepted, Refresh, Task, TaskChanges, Ta
 from research_gateway.api.routing import CallersTasks, fails, task_router
 from research_gateway.multipart import File
 from research_gateway.problems import Problem
-from research_gateway.progress import Progress, following
+from research_gateway.progress import ProgressFeed, following
 
 
-async def _progress(request: Request, tasks: CallersTasks, name: TaskName) -> AsyncIterator[Progress]:
+async def _progress(request: Request, tasks: CallersTasks, name: TaskName) -> AsyncIterator[ProgressFeed]:
     async with following(request, tasks, name) as progress:
         yield progress
 
@@ -131,7 +131,7 @@ async def delete_task(tasks: CallersTasks, name: TaskName) -> None:
 
 @router.get("/{name}/events", response_class=EventSourceResponse)
 async def follow_task(
-    progress: Annotated[Progress, Depends(_progress)],
+    progress: Annotated[ProgressFeed, Depends(_progress)],
     last: Annotated[int | None, Header(alias="Last-Event-ID")] = None,
 ) -> AsyncIterator[ServerSentEvent]:
     """Progress until the end: `step` (a Step) and `status` (a Task), then `end` or `problem`.

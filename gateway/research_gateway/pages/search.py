@@ -7,6 +7,8 @@ the Indic scripts another mark makes another word.
 import re
 import unicodedata
 
+from research_core.prose.scripts import Translation
+
 _OPTIONAL_MARK = re.compile(
     "[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20ff\ufe20-\ufe2f"  # accents
     "\u0591-\u074a\u0898-\u08ff"  # the vowels of Hebrew, Arabic and Syriac
@@ -56,17 +58,7 @@ def _fold_character(char: str) -> str:
     return char if lower == char else "".join(map(_fold_character, lower))
 
 
-class _Folding(dict[int, str]):
-    """A table for `str.translate` that fills itself as characters turn up."""
-
-    def __missing__(self, code: int) -> str:
-        folded = _fold_character(chr(code))
-        if len(self) < 50_000:
-            self[code] = folded
-        return folded
-
-
-_FOLDING = _Folding()
+_FOLDING = Translation(_fold_character)
 
 
 def fold(text: str) -> str:

@@ -17,7 +17,7 @@ from research_gateway.pages import csrf, revised
 from research_gateway.pages.rendering import fragment, page
 from research_gateway.pages.visitor import VisitorsTasks
 from research_gateway.problems import Problem
-from research_gateway.progress import Progress, following, steps_of
+from research_gateway.progress import ProgressFeed, following, steps_of
 
 _REGIONS = ("state", "plan", "work", "controls")
 
@@ -70,14 +70,14 @@ async def _context(tasks: Tasks, name: str) -> dict[str, Any]:
 
 async def _live(
     request: Request, tasks: VisitorsTasks, name: TaskName
-) -> AsyncIterator[tuple[Progress, dict[str, Any]]]:
+) -> AsyncIterator[tuple[ProgressFeed, dict[str, Any]]]:
     async with following(request, tasks, name) as progress:
         yield progress, await _context(tasks, name) | {"csrf": csrf.token(request)}
 
 
 @router.get("/tasks/{name}/live", response_class=EventSourceResponse)
 async def live(
-    feed: Annotated[tuple[Progress, dict[str, Any]], Depends(_live)],
+    feed: Annotated[tuple[ProgressFeed, dict[str, Any]], Depends(_live)],
 ) -> AsyncIterator[ServerSentEvent]:
     """Each region of the task's page as it changes, so that the script needs no templates of its own."""
     progress, context = feed

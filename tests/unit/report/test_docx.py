@@ -164,7 +164,7 @@ def test_the_appendix_comes_on_request_and_refers_to_the_footnotes(english):
     ("url", "target"),
     [
         ("https://a.example/x?a=1&b=%20#top", "https://a.example/x?a=1&b=%20#top"),
-        ('HTTP://[::1]:80/é"<|>\\100%#a#b', "http://[::1]:80/%C3%A9%22%3C%7C%3E%5C100%25#a%23b"),
+        ('HTTP://[::1]:80/é"<|>\\100%#a#b', "http://[::1]/%C3%A9%22%3C%7C%3E/100%25#a%23b"),
         ("https://straße.example/\x00\uffff", "https://xn--strae-oqa.example/"),
         ("javascript:alert(1)", None),
         ("file:///etc/passwd", None),

@@ -1,9 +1,9 @@
 """Read a model's report: tidy it, and find its claims."""
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Collection
-from functools import partial
-from typing import Protocol
+from functools import cached_property, partial
 
 from research_core.report import tree
 from research_core.report.reader import inline, markdown
@@ -16,18 +16,27 @@ from research_core.text import clean
 _WRAPPER = re.compile(r"(`{3,}|~{3,}) ?(markdown|md|text|)", re.IGNORECASE)
 
 
-class DraftLike(Protocol):
+class DraftLike(ABC):
+    """A report before it is published: as a model wrote it, as mended, or as taken up again by a refresh."""
+
     statements: list[DraftClaim]
     """All that it says, in order."""
-    claims: list[DraftClaim]
-    """Those that cite something."""
-    uncited: int
 
+    @cached_property
+    def claims(self) -> list[DraftClaim]:
+        """The statements that cite something."""
+        return [it for it in self.statements if it.is_cited]
+
+    @property
+    def uncited(self) -> int:
+        return sum(it.is_prose and not it.is_cited for it in self.statements)
+
+    @abstractmethod
     def tree(self, unsupported: Collection[int | None] = ()) -> Report:
         """With a mark after each claim whose id is in `unsupported`."""
 
 
-class Draft:
+class Draft(DraftLike):
     """With `[n]` citations, and without links, images, HTML, chatter or a list of sources."""
 
     def __init__(self, text: str, sources: inline.KnownSources, *, is_fragment: bool = False) -> None:
@@ -43,8 +52,6 @@ class Draft:
         finder = ClaimFinder()
         finder.visit(self._nodes)
         self.statements = finder.statements
-        self.claims = [it for it in finder.statements if it.is_cited]
-        self.uncited = sum(it.is_prose and not it.is_cited for it in finder.statements)
 
     def tree(self, unsupported: Collection[int | None] = ()) -> Report:
         blocks = markdown.to_blocks(self._nodes, lambda lines: [line.inlines(unsupported) for line in lines])

@@ -43,7 +43,7 @@ class Prose:
 
 
 @dataclass(frozen=True)
-class Place:
+class ClaimSpan:
     claim: int
     start: int
     end: int
@@ -65,11 +65,11 @@ class Matcher:
                 self._waiting[source][claim] = None
         self._effort = _EFFORT
 
-    def place(self, prose: Prose, citations: Sequence[tuple[int, int | None]]) -> list[Place | None]:
+    def place(self, prose: Prose, citations: Sequence[tuple[int, int | None]]) -> list[ClaimSpan | None]:
         """The claim of each citation, given as its offset in the prose and its source."""
         text, edges = "".join(prose.parts), prose.edges | {prose.length}
-        places: list[Place | None] = []
-        last: Place | None = None
+        places: list[ClaimSpan | None] = []
+        last: ClaimSpan | None = None
         for at, source in citations:
             if last and at <= last.end and source in self._wanted_by[last.claim]:
                 places.append(last)
@@ -78,7 +78,7 @@ class Matcher:
                 last = places[-1] or last
         return places
 
-    def _find(self, text: str, edges: set[int], floor: int, at: int, source: int | None) -> Place | None:
+    def _find(self, text: str, edges: set[int], floor: int, at: int, source: int | None) -> ClaimSpan | None:
         for claim in islice(self._waiting[source], _CANDIDATES):
             for key in self._keys[claim]:
                 start = max(floor, at - len(key)) - 1
@@ -91,7 +91,7 @@ class Matcher:
                     if start in edges and start + len(key) in edges:
                         for wanted in self._wanted_by[claim]:
                             del self._waiting[wanted][claim]
-                        return Place(claim, start, start + len(key))
+                        return ClaimSpan(claim, start, start + len(key))
             if self._effort <= 0:
                 break
         return None

@@ -11,7 +11,7 @@ from research_core.api.evidence import SOURCES_HEADING, Evidence
 from research_core.report import tree
 from research_core.report.reader import markdown
 from research_core.report.reader.markdown import STYLES, Node
-from research_core.report.reader.matching import Matcher, Place, Prose
+from research_core.report.reader.matching import ClaimSpan, Matcher, Prose
 from research_core.report.tree import Inline, Report, Section, Style
 
 
@@ -92,7 +92,7 @@ def _with_claims(matcher: Matcher, lines: list[list[Inline]]) -> list[list[Inlin
     return [[part for inline in line for part in linked(inline)] for line in lines]
 
 
-def _divided(inline: Inline, at: int, places: Sequence[Place]) -> Iterator[Inline]:
+def _divided(inline: Inline, at: int, places: Sequence[ClaimSpan]) -> Iterator[Inline]:
     """The inline, which starts `at` letters into its prose, cut where a claim begins or ends."""
     claims = []
     for char in inline.text:

@@ -11,11 +11,12 @@ from research_core.prose.sentences import CLOSERS, STOPS
 from research_core.report import pruning, tree
 from research_core.report.publication import Publication
 from research_core.report.reader.claims import LONGEST_CONTEXT, DraftClaim
+from research_core.report.reader.draft import DraftLike
 from research_core.report.revising.statements import with_statements, words_of
 from research_core.report.tree import Block, Inline, Report, Section
 
 
-class PublishedDraft:
+class PublishedDraft(DraftLike):
     """A cited claim keeps its id. As in any draft, one that cites nothing has an id below 0."""
 
     def __init__(self, sections: Sequence[Section], statements: Mapping[int, DraftClaim]) -> None:
@@ -26,8 +27,6 @@ class PublishedDraft:
         )
         """The statements that the text has. A claim of release 0.1.0 may not have been found in it."""
         self.statements = [statements[it] for it in {**self.placed, **statements}]
-        self.claims = [it for it in self.statements if it.is_cited]
-        self.uncited = sum(it.is_prose and not it.is_cited for it in self.statements)
 
     @classmethod
     def of(cls, publication: Publication) -> tuple[Self, dict[int, Claim]]:
@@ -37,7 +36,7 @@ class PublishedDraft:
         claims = {ids[old]: it.model_copy(update={"id": ids[old]}) for old, it in published.items()}
         fresh = count(-max(ids, default=0) - 1, -1)
         body = Report(sections=[it for it in publication.tree.sections if not it.lists_sources])
-        blocks = [with_statements(renumbered(block, ids), fresh) for block in body.blocks()]
+        blocks = [with_statements(block.renumbered(ids), fresh) for block in body.blocks()]
         return cls(tree.in_sections(blocks), _statements(blocks, claims)), claims
 
     def tree(self, unsupported: Collection[int | None] = ()) -> Report:
@@ -53,7 +52,7 @@ class PublishedDraft:
         fresh = count(max(map(abs, self._by_id), default=0) + 1)
         held = {it for block in blocks for it in pruning.claims_in(block)}
         ids = {it.id: next(fresh) for it in statements if it.id in held}
-        added, sections = [renumbered(block, ids) for block in blocks], list(self.sections)
+        added, sections = [block.renumbered(ids) for block in blocks], list(self.sections)
         if isinstance(where, int):
             sections[where] = sections[where].model_copy(update={"blocks": _joined(sections[where], added)})
         else:
@@ -68,12 +67,6 @@ class PublishedDraft:
             return block.model_copy(update={"children": [visit(child) for child in block.children]})
 
         return tree.in_sections(map(visit, Report(sections=self.sections).blocks()))
-
-
-def renumbered(block: Block, ids: Mapping[int, int]) -> Block:
-    inlines = [it.model_copy(update={"claim": ids.get(it.claim or 0)}) for it in block.inlines]
-    children = [renumbered(child, ids) for child in block.children]
-    return block.model_copy(update={"inlines": inlines, "children": children})
 
 
 def _joined(section: Section, added: Sequence[Block]) -> list[Block]:

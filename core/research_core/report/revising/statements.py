@@ -40,13 +40,8 @@ def words_of(holder: Block, statement: int) -> str:
 
 
 def _whole(block: Block, ids: Iterator[int]) -> Block:
-    return owned_by(block, next(pruning.claims_in(block), None) or next(ids))
-
-
-def owned_by(block: Block, statement: int | None) -> Block:
-    inlines = [it.model_copy(update={"claim": statement}) for it in block.inlines]
-    children = [owned_by(child, statement) for child in block.children]
-    return block.model_copy(update={"inlines": inlines, "children": children})
+    statement = next(pruning.claims_in(block), None) or next(ids)
+    return block.with_claims(lambda _: statement)
 
 
 def _text(inline: Inline) -> str:

@@ -12,7 +12,7 @@ from research_core.api.evidence import Claim, Evidence, Passage, Source
 from research_core.prose.locales import Locale
 from research_core.prose.sentences import Span
 from research_core.report import highlights
-from research_core.report.quoting import MOST_SOURCES_A_CLAIM, Quoted, quoted
+from research_core.report.quoting import MOST_SOURCES_A_CLAIM, SourcePassages, quoted
 from research_core.text import one_line
 
 _MOST_OTHERS = 4
@@ -85,7 +85,7 @@ class Cards:
             id = f"claim-{number}-source-{chosen.id}"
             yield Card(id, number, brief, shown, len(excerpts) - len(shown), is_main=False)
 
-    def _excerpt(self, claim: Claim, it: Quoted, wanted: set[str]) -> Excerpt:
+    def _excerpt(self, claim: Claim, it: SourcePassages, wanted: set[str]) -> Excerpt:
         text, location, more, is_relied_on = it.passage, it.location, it.more, False
         highlight: Span | None = None
         if claim.focus and (start := text.find(claim.focus)) >= 0:
