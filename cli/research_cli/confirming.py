@@ -1,4 +1,4 @@
-"""Ask before doing what costs money."""
+"""Ask before doing what costs money. `click.confirm` can lose a Ctrl-C that comes as it begins to wait."""
 
 import contextlib
 import os
@@ -28,7 +28,7 @@ def confirm(question: str) -> None:
 
 
 def _line() -> bytes:
-    """In a thread, since a signal that comes just before a read begins does not interrupt that read."""
+    """Read in a thread, since a signal that comes just before a read begins does not interrupt it."""
     line = bytearray()
 
     def read() -> None:

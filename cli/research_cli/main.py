@@ -48,7 +48,7 @@ def complete() -> None:
 
 
 def _prepare() -> None:
-    # A short life of mostly imports: collecting during them and at exit costs a quarter of it.
+    # A run is mostly imports, and garbage collection during them and at exit would take a quarter of it.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):

@@ -36,7 +36,7 @@ class Document:
     """Where in the text each page, sheet or slide begins, and what a citation calls it."""
     etag: str = ""
     last_modified: str = ""
-    """With `etag`, what its site calls this version. A conditional request sends them back."""
+    """This and `etag` are the response's headers of those names, for a later conditional request."""
 
     def place_at(self, offset: int) -> str | None:
         before = bisect_right(self.places, offset, key=itemgetter(0))
@@ -58,8 +58,8 @@ class Document:
         truncated: bool = False,
         places: Sequence[tuple[int, str]] = (),
     ) -> Self:
-        """One that was fetched just now, made fit to be stored: clean, and with no secret of the runner's."""
-        # Place by place, since cleaning moves what follows.
+        """A document fetched just now, without control characters or the runner's secrets."""
+        # Each page, sheet or slide is cleaned apart, so that its offset can be worked out again.
         edges = pairwise([0, *(start for start, _ in places), len(text)])
         pieces = [redact_content(clean(text[start:end])) for start, end in edges]
         starts, text = accumulate(map(len, pieces)), "".join(pieces)

@@ -1,4 +1,7 @@
-"""Domain rules as people type them: pasted addresses, patterns from other tools, several in one entry."""
+"""Domain rules as people type them: pasted addresses, patterns from other tools, several in one entry.
+
+A URL parser reads none of these forms, so they are reduced to host names here. `urls` does the matching.
+"""
 
 from __future__ import annotations
 
@@ -22,7 +25,7 @@ _WRAPPING = "\"'`<>(){}“”‘’«»^"
 _BEFORE_HOST = re.compile(r"-?(?:site:|domain:)|[a-z*]*:?//+|https?:/?|[^/]*@")
 _FILLERS = {"or", "and", "-", "*", "•", "site:"}
 _LABELS = re.compile(r"[\w-]{1,63}(?:\.[\w-]{1,63})*")
-# A single word is mostly a site's name without its ending. These and the countries' are endings themselves.
+# A rule of one word has usually lost its top-level domain, unless it is one of these or a country's.
 _ENDINGS = {"com", "org", "net", "gov", "edu", "mil", "int", "info", "biz", "internal", "local", "localhost"}
 
 
@@ -42,7 +45,7 @@ def refusal(sources: Sources | None) -> str | None:
 
 
 def refusals(sources: Sources | None) -> dict[str, str]:
-    """The same, by the field's path in the spec."""
+    """For each field with a rule that can never match, the first such message."""
     return {field: message for field, message, is_certain in reversed([*_problems(sources)]) if is_certain}
 
 
@@ -56,7 +59,7 @@ def _rules(typed: str) -> list[str]:
 
 def _host(word: str) -> str:
     if re.fullmatch(r"[\d.]+/\d{1,2}", word):
-        return word  # a range of addresses is not its first one
+        return word  # a CIDR range stays whole and is refused, where cutting it would leave one address
     while (before := _BEFORE_HOST.match(word)) and before[0]:
         word = word[before.end() :]
     host = re.split(r"[/?#\\]", word)[0].strip(_WRAPPING)
@@ -74,7 +77,7 @@ def _is_address(text: str) -> bool:
 
 
 def _problems(sources: Sources | None) -> Iterator[tuple[str, str, bool]]:
-    """Each with its field, and whether the rule is certain never to match."""
+    """The field, the message, and whether the rule is certain never to match."""
     if sources is None:
         return
     fields = {"includeDomains": sources.include_domains, "excludeDomains": sources.exclude_domains}

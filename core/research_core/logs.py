@@ -47,7 +47,7 @@ def _mask(text: str, secrets: set[str]) -> str:
 
 @cache
 def _spellings(secret: str) -> re.Pattern[str]:
-    """With any of its characters escaped for JSON (even JSON within JSON), Markdown, a URL or HTML."""
+    """Match the secret, also where it is escaped for JSON (even nested), Markdown, a URL or HTML."""
 
     def spellings_of(character: str) -> str:
         plain, code = re.escape(character), ord(character)

@@ -1,6 +1,7 @@
 """Read numbers and lists as people type them.
 
-What cannot be read with certainty is passed on as it is, for the spec's model to refuse.
+What cannot be read with certainty is passed on as it is, and validation then refuses it. Parsers such as
+Babel's need to be told the locale, which a form does not know.
 """
 
 import re
@@ -68,14 +69,14 @@ def headings(text: str) -> list[str]:
 
 
 def urls(text: str) -> list[str]:
-    """Apart by spaces or lines. A comma ends a URL only if no more of it follows, or another URL does."""
+    """Split at spaces and lines. A comma splits only at a word's end, or before another URL."""
     words = _MARKDOWN_LINK.sub(r" \1 ", visible(text, keep=JOINERS)).split()
     pieces = (_without(_LIST_MARKER, it) for word in words for it in _adjoining_urls(word))
     return [url for it in pieces if (url := it.rstrip(",;\u3001\u060c").strip(f'<>"“”{JOINERS}'))]
 
 
 def domains(text: str) -> list[str]:
-    """Apart by commas, spaces or lines. A lone "*" or "or" is no list's marker, and stays to be judged."""
+    """Split at commas, spaces and lines. A lone "*" or "or" stays, for the check of domain rules to name."""
     lines = (_without(_LIST_MARKER, line) or line for line in map(trimmed, text.splitlines()))
     words = " ".join(lines).replace(",", " ").split()
     return [it for at, it in enumerate(words, 1) if it.lower() not in ("and", "or") or at in (1, len(words))]
@@ -87,13 +88,13 @@ def addresses(text: str) -> list[str]:
 
 
 def names(text: str) -> list[str]:
-    """Of servers or ConfigMaps, which have only small letters."""
+    """The names of MCP servers or ConfigMaps, in lower case."""
     words = re.split("[ ,;\u3001\u060c]+", _plain(text))
     return list(dict.fromkeys(word for it in words if (word := it.strip("\"'`[]"))))
 
 
 def normalized(form: Literal["NFC", "NFKC"], text: str) -> str:
-    """In pieces, since a long run of combining marks takes quadratic time."""
+    """Normalize piece by piece, since a long run of combining marks takes quadratic time."""
     pieces = (text[at : at + _PIECE_LENGTH] for at in range(0, len(text), _PIECE_LENGTH))
     return "".join(unicodedata.normalize(form, piece) for piece in pieces)
 

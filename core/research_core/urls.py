@@ -1,6 +1,6 @@
 """One spelling for each URL, and the addresses that a task may read.
 
-The runner leaves sources out by these rules, and `retract` finds the reports that cite one by the same.
+ada-url parses the addresses. The runner excludes sources by these rules, and `retract` finds reports by them.
 """
 
 import re
@@ -118,7 +118,7 @@ def page_key(address: str) -> tuple[str, str]:
 
 
 def _addresses_meant(typed: str) -> list[str]:
-    """It may lack its scheme, and a full stop after it may be the sentence's."""
+    """The readings of a typed URL, which may lack its scheme, or end in its sentence's full stop."""
     text = typed.strip().strip("<>\"'“”")
     scheme = "" if re.match(r"[a-zA-Z]+://|file:", text) else "https://"
     return [scheme + text, scheme + text.rstrip(".,;")]

@@ -47,7 +47,7 @@ async def username(kube: Kube) -> str:
 
 
 def service_account(username: str) -> tuple[str, str] | None:
-    """Its namespace and its name, if the user is one."""
+    """The service account's namespace and name, or None for any other user."""
     found = re.fullmatch("system:serviceaccount:([^:]*):([^:]*)", username)
     return (found[1], found[2]) if found else None
 
@@ -61,7 +61,7 @@ async def allowed(
 
 
 async def why_namespace_is_gone(kube: Kube, namespace: str) -> str | None:
-    """None if it is there, or if the caller may not know."""
+    """None if the namespace exists, or if the caller may not read it."""
     with unless_forbidden():
         if (found := await kube.get(NAMESPACES, None, namespace)) is None:
             return refusals.missing_namespace(namespace)

@@ -1,4 +1,7 @@
-"""A schedule's cron expression in words, for the shapes that people usually write."""
+"""A schedule's cron expression in words, for the shapes that people usually write.
+
+cron-descriptor knows more shapes, but refuses macros such as @daily, and needs Babel's locale data.
+"""
 
 import re
 

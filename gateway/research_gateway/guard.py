@@ -47,7 +47,7 @@ def may_carry_files(request: Request) -> bool:
 
 
 def lift_limit(request: Request) -> None:
-    """For a reader that sets its own limits on what it keeps."""
+    """Exempt this request from MAX_BODY_BYTES. The multipart reader has limits of its own."""
     request.scope[_LIFTED] = True
 
 

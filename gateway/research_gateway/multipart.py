@@ -1,8 +1,8 @@
 """Read a multipart body that may carry files.
 
-Starlette's parser would spool anybody's files to a disk that the pod hardly has, and loses the text when
-a limit is passed. This one keeps files only for a caller who has been admitted. It passes over any others,
-and still reads the text around them.
+python-multipart does the parsing. Starlette's `request.form()` is not used, because it spools any caller's
+files to the pod's small disk, and loses the typed text when a limit is passed. Here files are kept only for a
+caller who may start a task. Other files are skipped, and the text around them is still read.
 """
 
 import asyncio
@@ -43,7 +43,7 @@ class Body:
     texts: list[tuple[str, bytes]] = field(default_factory=list)
     files: list[File] = field(default_factory=list)
     file_names: list[str] = field(default_factory=list)
-    """Of the files that were sent, kept or not."""
+    """The names of all files that were sent, kept or not."""
     refusal: Problem | None = None
     """Why the files were not kept."""
 
@@ -58,7 +58,7 @@ async def read(
     *,
     stop_at_refusal: bool = False,
 ) -> Body:
-    """The body, which a second call gives again. `admit` is asked at the first file, and may refuse it."""
+    """Read the body once; later calls get the same. `admit` is awaited at the first file, and may refuse."""
     if hasattr(request.state, "multipart"):
         earlier: Body = request.state.multipart
         return earlier

@@ -1,4 +1,7 @@
-"""Choose a media type by the Accept header, as RFC 9110 section 12.5.1 says."""
+"""Choose a media type by the Accept header, as RFC 9110 section 12.5.1 says.
+
+Werkzeug finds no match for a range with a charset, and python-mimeparse raises on a malformed one.
+"""
 
 import re
 from collections.abc import Sequence

@@ -9,7 +9,7 @@ from fastapi import Request
 
 
 def is_foreign(request: Request, *, any_port: bool = False) -> bool:
-    """A browser names the page that sent a request, and a program names none.
+    """Whether a page of another origin sent it. Browsers say so in headers that other programs leave out.
 
     `any_port` allows for a proxy that changes the port. It is for requests that carry a CSRF token too.
     """

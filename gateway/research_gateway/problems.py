@@ -60,7 +60,7 @@ class Problem(Exception):
         *,
         refusal: str = "",
     ) -> None:
-        super().__init__(one_line(detail, 1500 if refusal else 1000))  # a policy's reason may fill 1,000
+        super().__init__(one_line(detail, 1500 if refusal else 1000))  # a policy's reason may have 1,000
         self.refusal = refusal
         """The API server's own words, which `detail` explains. Programs get them too; pages do not."""
         self.leftover = ""
@@ -145,7 +145,7 @@ def _by_status(error: ApiError) -> Problem:
     if error.status == 429:
         return Problem(429, "the Kubernetes API server is too busy; try again shortly")
     if error.unavailable:
-        log.warning("%s", error)  # not for the caller, who is unknown as yet: it holds inner addresses
+        log.warning("%s", error)  # only logged: it names internal addresses, and the caller may be anyone
         return Problem(503, "the Kubernetes API server is unavailable; try again shortly")
     if error.status == 404 and not error.details.get("name"):
         return Problem(503, "the cluster does not serve ResearchTasks; is the operator's chart installed?")

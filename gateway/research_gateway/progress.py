@@ -21,7 +21,7 @@ from research_gateway.problems import Problem
 
 log = logging.getLogger(__name__)
 
-# The history is written on a schedule of its own, and a watch outlives the token that opened it.
+# Poll too: no change of the task announces a new history, and a watch stays open after its token expires.
 _RECHECK_SECONDS = 5
 
 
@@ -68,7 +68,7 @@ class ProgressFeed:
             now, failure = self._latest, self._failure
             if not now.outage:
                 try:
-                    # By name it reads the task again, which tries the token even if there is no history.
+                    # Given a name, this reads the task again, and so notices an expired token.
                     steps = (
                         await steps_of(self._tasks, now.task.metadata.name if is_recheck else now.task)
                         or steps
@@ -94,7 +94,7 @@ class ProgressFeed:
                 async for task in self._states:
                     self._latest = Snapshot(task, [])
                     self._changed.set()
-            # Unless it finished, which the reader checks first.
+            # The states also end when the task finishes, but `__aiter__` then returns before it raises this.
             self._failure = Problem(410, f"{self._latest.task.metadata.name} was deleted")
         except Exception as error:
             self._failure = problems.of(error)

@@ -9,14 +9,14 @@ from research_core.kube.tasks import is_origin, with_question
 
 
 class Questions:
-    """Show it every task of the list, and then take back those that it kept."""
+    """Pass every listed task to `is_known`. `inherited` then gives the others, with their questions."""
 
     def __init__(self) -> None:
         self._known: dict[str, tuple[datetime | None, str]] = {}
         self._kept: list[ResearchTask] = []
 
     def is_known(self, task: ResearchTask) -> bool:
-        """If not, the task is kept."""
+        """Whether the task has its question. If not, it is kept for `inherited`."""
         if question := task.spec.prompt or task.status.question:
             self._known[task.metadata.name] = task.metadata.creation_timestamp, question[:QUESTION_LENGTH]
         else:

@@ -18,7 +18,7 @@ def require_report(task: ResearchTask, verb: str) -> None:
 
 
 def refresh_of(task: ResearchTask, budget: Budget | None = None) -> TaskSpec:
-    """That of a task which is still running waits for it."""
+    """The spec of a refresh. If the task is still running, the refresh waits for it."""
     if task.status.finished:
         require_report(task, "refresh")
     return spec_from(task, budget=budget, refresh=True)

@@ -25,7 +25,7 @@ class Submitted:
 
 
 def uses_web(sources: Sources, *, has_files: bool = False) -> bool:
-    """Whether a task that inherits nothing will."""
+    """Whether a task with these sources, and no inherited ones, searches and reads the web."""
     return not (has_files or sources.documents) if sources.use is None else WEB in sources.use
 
 
@@ -62,7 +62,7 @@ async def _earlier(tasks: Tasks, name: str, refusal: ApiError | NoRoom) -> Resea
     exists = isinstance(refusal, ApiError) and refusal.reason == "AlreadyExists"
     # A quota is checked before the name, so the repeat of the task that filled it is refused as one too many.
     is_full = isinstance(refusal, NoRoom) or (refusal.status == 403 and "exceeded quota" in str(refusal))
-    # A note says that this very request made the task, and then tried to undo that.
+    # `uploads.create` adds a note only if this very request made the task, and then tried to undo that.
     if not (exists or is_full) or hasattr(refusal, "__notes__"):
         raise refusal
     try:

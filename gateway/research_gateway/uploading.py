@@ -26,7 +26,7 @@ async def create(
 
 
 async def complete(tasks: Tasks, task: ResearchTask, files: Sequence[File]) -> None:
-    """For a repeat. The first request may still be sending the files, or have died half way."""
+    """Send a repeated request's missing parts. The first may still be sending them, or have died half way."""
     names = uploads.file_names(task.metadata.annotations)
     has_run = (
         task.status.finished or task.status.phase is Phase.RUNNING
@@ -40,7 +40,7 @@ async def complete(tasks: Tasks, task: ResearchTask, files: Sequence[File]) -> N
 
 @contextlib.contextmanager
 def explained() -> Iterator[None]:
-    """A refusal that is about the files names them as its field."""
+    """Turn a refusal that concerns the files into a Problem that names the field `files`."""
     try:
         yield
     except uploads.Refused as error:
@@ -67,7 +67,7 @@ def _leftovers(error: Exception) -> str:
 
 
 async def _documents(tasks: Tasks, spec: TaskSpec) -> list[str]:
-    """Those that the task would have without the files, its own or inherited."""
+    """The ConfigMaps that the task would have without the files, its own or inherited."""
     sources = spec.sources or Sources()
     if sources.documents is not None or spec.from_ is None:
         return sources.config_maps
@@ -76,7 +76,7 @@ async def _documents(tasks: Tasks, spec: TaskSpec) -> list[str]:
 
 
 def _arranged(files: Sequence[File], names: Iterable[str]) -> list[File]:
-    """In the order of `names`, and namesakes by content: a repeat may send the files in another order."""
+    """Sort by `names`, and files of one name by content, since a repeat may send them in another order."""
     contents = defaultdict[str, list[bytes]](list)
     for name, content in sorted(files):
         contents[name].append(content)

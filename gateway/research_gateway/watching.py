@@ -23,9 +23,9 @@ from research_core.text import one_line
 from research_gateway import cadences, revisions
 
 _Statuses = dict[str, TaskStatus]
-"""Those of a watch's tasks, by name."""
+"""The statuses of a watch's tasks, by name."""
 _ByOwner = defaultdict[str | None, _Statuses]
-"""The same for each schedule, by its UID."""
+"""Those statuses for each schedule, by its UID."""
 _READS_AT_ONCE = 10
 
 
@@ -138,7 +138,7 @@ def describe(
     kept = [run.task for run in runs if run.phase is not Phase.FAILED and run.exists is not False]
     last_report = status.last_report or next(iter(kept), None)
     problems = list(_problems(schedule, own or {}, runs))
-    # The operator says so too, once it has noticed.
+    # Once the operator has noticed the deletion, its condition says so, and once is enough.
     is_said = any(it.reason == Reason.NOTHING_TO_REFRESH for it in status.conditions)
     if first_is_gone and not (is_said or last_report or active):
         problems.append(

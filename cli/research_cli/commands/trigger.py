@@ -32,7 +32,7 @@ async def trigger(cluster: Cluster, schedule: str, **flags: Any) -> None:
 
 
 async def _basis(tasks: "Tasks", watch: "Object") -> "RunBasis | None":
-    """From the tasks themselves, since the watch's status may not yet know of an edit or a run."""
+    """Work out what to refresh from the tasks, since the watch's status may lag behind an edit or a run."""
     from research_core.api.names import SCHEDULE_LABEL, label_value
     from research_core.api.schedule import ResearchSchedule
     from research_core.kube.chain import chain_of

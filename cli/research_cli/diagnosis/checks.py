@@ -44,7 +44,7 @@ async def examine(
         probed = [_unknown("runner", "This operator cannot probe.", "Upgrade the Helm chart.")]
     elif probe_for is not None:
         probed = await probe(Tasks(kube, namespace), profile, probe_for)
-    # A probe tries to make a role, so it has the later word on that.
+    # A probe makes a role itself, so its result replaces the operator's older record of a refusal.
     if installation and installation.health.role_refusal and not any(it.result != "unknown" for it in probed):
         probed.insert(0, installation.health.role_refusal)
     async for check in _settings(kube, namespace, profile, installation, operator):

@@ -23,7 +23,7 @@ _SETTING = (
 )
 _TTL = 600  # in case this command is killed before it deletes the task
 # An autoscaler or a finishing task may yet make room.
-_MAY_PASS = (Reason.UNSCHEDULABLE, Reason.QUOTA_EXCEEDED)
+_TEMPORARY = (Reason.UNSCHEDULABLE, Reason.QUOTA_EXCEEDED)
 _BROKEN = (Reason.RESTARTING, Reason.DATABASE_UNAVAILABLE)
 
 
@@ -46,7 +46,7 @@ async def probe(tasks: Tasks, profile: str, patience: float) -> list[Check]:
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(patience), contextlib.aclosing(follow(tasks, name)) as states:
                 async for state in states:
-                    if _is_stuck(status := state.status) and status.reason not in _MAY_PASS:
+                    if _is_stuck(status := state.status) and status.reason not in _TEMPORARY:
                         break
     finally:
         with contextlib.suppress(ApiError):
@@ -71,7 +71,7 @@ def _no_runner(detail: str, remedy: str | None) -> Check:
 
 
 def _in_helm_terms(check: Check, profile: str) -> Check:
-    """A runner does not know its profile's name."""
+    """Give each setting its path in the Helm values. The runner cannot: it lacks the profile's name."""
 
     def named(text: str) -> str:
         return re.sub(_SETTING, lambda it: f"profiles.{profile}.{it[1]}", text)

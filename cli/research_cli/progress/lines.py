@@ -34,7 +34,7 @@ class Lines:
         self._say("advice", [advice] if (advice := state.advice()) else [])
 
     def close(self) -> None:
-        """Nothing is held back."""
+        """Each line is printed at once, so there is nothing to flush."""
 
     def _say(self, topic: str, lines: list[str]) -> None:
         if self._said.get(topic) != lines:

@@ -1,4 +1,4 @@
-"""A survey in words, and as data. All text from a report is put on one line, so it can forge no other."""
+"""A survey in words, and as data. All text from a report is put on one line, so it cannot fake a line."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any

@@ -30,7 +30,7 @@ async def retract(cluster: Cluster, typed: str, *, reissue: bool, confirmed: boo
 
     if found.findings and not form:
         output.write(listing.findings(found))
-    elif due and reissue and not confirmed:  # stdout is the script's, and nobody should agree blindly
+    elif due and reissue and not confirmed:  # stdout is for the data, so the list goes to stderr
         output.remark(listing.findings(found).rstrip())
     for remark in listing.remarks(found):
         output.remark(remark)

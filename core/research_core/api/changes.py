@@ -48,7 +48,7 @@ class LostSource(Model):
     state: SourceState
     why: str = ""
     since: date
-    """The day of the first of the refreshes in a row that found it so."""
+    """The day on which a refresh first found it in this state."""
     is_news: bool = True
     """False if the earlier report said so already."""
 

@@ -10,7 +10,7 @@ from research_core.api.task import MUTABLE_FIELDS, PLANNING_FIELDS, REFRESH_ALON
 
 # Any character that Python's str.strip() keeps. CEL's trim() keeps four more, which the models refuse.
 _NOT_SPACE = r"[^\s\x0b\x1c-\x1f\x85\p{Z}]"
-# Any of those that research_core.text.clean() keeps too.
+# Any character that is neither white space nor removed by research_core.text.clean().
 _VISIBLE = r"[^\x00-\x1f\x7f-\x9f\p{Z}\x{202a}-\x{202e}\x{2066}-\x{2069}]"
 _ANOTHER_REPORT = [
     *(f"has(self.{field})" for field in ("prompt", "words", "plan", "from.checkpoint")),

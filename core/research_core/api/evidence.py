@@ -78,7 +78,7 @@ class Claim(Model):
     """Its source has changed and the judge has yet to see it, so the next refresh checks it anyway."""
 
     def location_in(self, source: int) -> str | None:
-        """That of the passage of this source which bears most on it."""
+        """The page, sheet or slide of this source's main passage for the claim."""
         if source == self.passage_source:
             return self.location
         return next((it.location for it in self.more_passages or [] if it.source == source), None)

@@ -6,11 +6,12 @@ from typing import Any
 
 from research_core.api.task import TaskSpec
 
+# Each of these is inherited by itself, whatever else the new task sets in `sources`.
 _INHERITED_ALONE = ("use", "documents", "excludeUrls")
 
 
 def inherit(source: dict[str, Any], spec: TaskSpec) -> dict[str, Any]:
-    """Going on keeps the whole brief; a follow-up question keeps only the sources."""
+    """A task without a prompt inherits the whole brief. A follow-up question inherits only the sources."""
     kept = source if spec.prompt is None else {key: source[key] for key in source.keys() & {"sources"}}
     own = spec.brief()
     if "sources" in kept and "sources" in own:
@@ -19,7 +20,7 @@ def inherit(source: dict[str, Any], spec: TaskSpec) -> dict[str, Any]:
 
 
 def brief_of(lineage: Sequence[TaskSpec]) -> dict[str, Any]:
-    """That of the first, when each was made `from` the next."""
+    """The full brief of the first task, where each task in `lineage` was made `from` the next."""
     return reduce(inherit, reversed(lineage), dict[str, Any]())
 
 

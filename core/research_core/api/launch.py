@@ -67,7 +67,7 @@ class Tally(Model):
     seconds: float = Field(default=0, ge=0, le=10**8)
 
     def covers(self, other: "Tally") -> bool:
-        """Time is left out: it is saved with each heartbeat only, so a runner always knows of more."""
+        """Whether no count is below the other's. Time is left out, since only a heartbeat saves it."""
         return all(getattr(self, name) >= amount for name, amount in other if name != "seconds")
 
     def at_least(self, other: "Tally") -> Self:

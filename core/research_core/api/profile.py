@@ -261,13 +261,13 @@ class RunnerProfile(Model):
         )
 
     def models_in_use(self) -> dict[str, ModelSettings]:
-        """By their paths in the profile."""
+        """The models that a run calls, by their paths in the profile."""
         judge = self.models.judge if self.citations.judge else None
         named = {"model": self.model, "models.write": self.models.write, "models.judge": judge}
         return {path: model for path, model in named.items() if model}
 
     def key_secrets(self) -> dict[str, SecretKey]:
-        """By the variable in which a runner is given each."""
+        """The Secrets that a runner needs, by the environment variable that carries each."""
         services: dict[str, ModelSettings | SearchSettings] = {**self.models_in_use(), "search": self.search}
         keys = {KEY_VARIABLES[path]: it.api_key_secret for path, it in services.items() if it.api_key_secret}
         return keys | {

@@ -200,7 +200,7 @@ class TaskSpec(Brief):
 
     @property
     def excluded_urls(self) -> list[str]:
-        """Its own, without those that it inherits."""
+        """The spec's own excludeUrls, without those that the task inherits."""
         return self.sources.exclude_urls if self.sources else []
 
     @model_validator(mode="after")
@@ -243,7 +243,7 @@ class ResearchTask(Model):
 
     @property
     def question(self) -> str:
-        """What to call it: its prompt, or the beginning of the one that it inherits."""
+        """The text to show for the task: its prompt, or the beginning of the one that it inherits."""
         inherited, origin = self.status.question or "", self.spec.from_
         if len(inherited) == QUESTION_LENGTH:
             inherited += "…"

@@ -35,7 +35,7 @@ class Chain:
     unfinished: Sequence[str] = ()
     """The runs and reissues whose reports are yet to join the chain."""
     newest: str | None = None
-    """What will be the last good report if all of those succeed."""
+    """The task that will have the last good report if all unfinished ones succeed."""
     needed: frozenset[str] = frozenset()
     """The tasks that must not be deleted."""
     unrefreshable: Sequence[str] = ()
@@ -49,28 +49,28 @@ class Chain:
 
 def chain_of(schedule: ResearchSchedule, tasks: Iterable[Object]) -> Chain:
     """`tasks` has the schedule's own, the one in its template's `from`, and that one's reissues."""
-    family = _Family(schedule, tasks)
-    members = sorted(filter(family.is_member, family.tasks.values()), key=family.age)
+    related = _RelatedTasks(schedule, tasks)
+    members = sorted(filter(related.is_member, related.tasks.values()), key=related.freshness)
     reports = [task for task in members if task.status.has_report]
     unfinished = [task for task in members if not task.status.finished]
-    unrefreshable = family.unrefreshable(reports)
+    unrefreshable = related.unrefreshable(reports)
     usable = [task for task in reports if _name(task) not in unrefreshable]
 
-    problem = None if usable else family.problem(unrefreshable)
-    last = usable[-1] if usable else None if problem else family.first_report
-    heeded = {url for task in family.lineage(last) for url in task.spec.excluded_urls} if last else set()
+    problem = None if usable else related.problem(unrefreshable)
+    last = usable[-1] if usable else None if problem else related.first_report
+    excluded = {url for task in related.lineage(last) for url in task.spec.excluded_urls} if last else set()
     # A run that was under way during a reissue goes on from the report that still has those pages.
-    unheeded = [
+    missed = [
         task
         for task in reports
-        if last and family.is_reissue(task) and not heeded >= set(task.spec.excluded_urls)
+        if last and related.is_reissue(task) and not excluded >= set(task.spec.excluded_urls)
     ]
-    awaited = [_origin(task) for task in [*family.runs, *unfinished] if not task.status.finished]
-    needed = [_name(usable[-1]) if usable else family.start, *map(_name, unheeded), *awaited]
-    newest = max([*usable, *unfinished], key=family.age, default=last)
+    awaited = [_origin(task) for task in [*related.runs, *unfinished] if not task.status.finished]
+    needed = [_name(usable[-1]) if usable else related.start, *map(_name, missed), *awaited]
+    newest = max([*usable, *unfinished], key=related.freshness, default=last)
     return Chain(
         last_report=_name(last) if last else None,
-        excluded=[url for task in unheeded for url in task.spec.excluded_urls if url not in heeded],
+        excluded=[url for task in missed for url in task.spec.excluded_urls if url not in excluded],
         unfinished=[_name(task) for task in unfinished],
         newest=_name(newest) if newest else None,
         needed=frozenset(filter(None, needed)),
@@ -79,7 +79,7 @@ def chain_of(schedule: ResearchSchedule, tasks: Iterable[Object]) -> Chain:
     )
 
 
-class _Family:
+class _RelatedTasks:
     """The tasks around one watch, and how they descend from each other."""
 
     def __init__(self, schedule: ResearchSchedule, bodies: Iterable[Object]) -> None:
@@ -114,8 +114,9 @@ class _Family:
         return _name(task) in self._reissues
 
     def source(self, task: ResearchTask) -> ResearchTask | None:
+        """The task in its `from`, unless that was deleted and a newer task has taken the name."""
         source = self.tasks.get(_origin(task) or "")
-        return None if source is None or _created(source) > _created(task) else source  # a later namesake
+        return None if source is None or _created(source) > _created(task) else source
 
     def lineage(
         self, task: ResearchTask, through: Callable[[ResearchTask], bool] = lambda _: True
@@ -141,29 +142,34 @@ class _Family:
         )
 
     def _is_on_topic(self, task: ResearchTask) -> bool:
+        """Compare the question's hash on the run or, if it has none, on the report that it revises."""
+
         def is_unmarked_revision(it: ResearchTask) -> bool:
             return it.spec.revises_report and WATCH_ANNOTATION not in it.metadata.annotations
 
-        for it in self.lineage(task, is_unmarked_revision):
+        lineage = self.lineage(task, is_unmarked_revision)
+        for it in lineage:
             if question := it.metadata.annotations.get(WATCH_ANNOTATION):
                 return question == self._question
-            # It is from the time of `report: Full`, when a run's spec was the template.
+            # A run without the hash dates from `report: Full`, when each run's spec was the template.
             if question_hash(self._as_made(it)) == self._question:
                 return True
-        prompt = self._template.prompt
-        has_lost_its_source = is_unmarked_revision(it) and prompt is not None
-        return has_lost_its_source and it.status.question == clean(prompt or "")[:QUESTION_LENGTH]
+        # If the report that the oldest one revises is deleted, only its status still has the question.
+        oldest, prompt = lineage[-1], self._template.prompt
+        if prompt is None or not is_unmarked_revision(oldest):
+            return False
+        return oldest.status.question == clean(prompt)[:QUESTION_LENGTH]
 
     def _as_made(self, run: ResearchTask) -> TaskSpec:
-        """An edit of one run's plan does not make it answer another question."""
+        """The run's spec without later edits of its plan, which do not make it another question."""
         editable = ("plan", "outline", "words") if run.metadata.generation > 1 else ()
         return run.spec.model_copy(update={field: getattr(self._template, field) for field in editable})
 
-    def age(self, task: ResearchTask) -> tuple[datetime, int, datetime, datetime, str]:
+    def freshness(self, task: ResearchTask) -> tuple[datetime, int, datetime, datetime, str]:
         """Sorts the freshest last. A reissue reads nothing again, so it comes just after its source."""
         reissues = self.lineage(task, self.is_reissue)
         original = reissues[-1]
-        # Of a reissue whose source is gone, only the status says that it is of the latest report.
+        # If a reissue's source is deleted, only status.lastReport can show that it was the latest report.
         is_known = self._status.last_report in {_origin(original), *map(_name, reissues)}
         if self._reissues_the_start(task) or (self.is_reissue(original) and not is_known):
             read_at = _EARLIEST
@@ -177,7 +183,7 @@ class _Family:
         sources = (self.source(run) for run in self.runs if run.status.reason in SOURCE_FAILURES)
         found = {_name(source) for source in sources if source and source.status.has_report}
         found |= set(self._status.unrefreshable or []) & self.tasks.keys()
-        read_at = {_name(task): self.age(task)[0] for task in reports}
+        read_at = {_name(task): self.freshness(task)[0] for task in reports}
         if self.start is None and (lost := [time for name, time in read_at.items() if name in found]):
             # Postgres has probably lost the older ones too, and trying each would cost a run.
             found |= {name for name, time in read_at.items() if time < max(lost)}

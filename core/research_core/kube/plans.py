@@ -23,7 +23,7 @@ class EditablePlan:
     questions: list[str] = field(default_factory=list)
     outline: list[str] = field(default_factory=list)
     words: int | str | None = None
-    """Text that is no number is kept, for the spec's model to refuse."""
+    """Text that is not a number stays text, and validation then refuses it."""
     guidance: str = ""
 
     @classmethod
@@ -111,7 +111,7 @@ def refusal(task: ResearchTask) -> str:
 
 
 def revision(task: ResearchTask) -> str:
-    """It changes with the plan. The resourceVersion also changes when, say, a webhook is delivered."""
+    """A hash that changes only with the plan, unlike the resourceVersion, which any status write changes."""
     spec, status = task.spec.wire(), task.status
     parts = [task.metadata.uid, status.plan, status.assumptions, status.outline]
     return sha256(json.dumps([parts, [spec.get(name) for name in PLANNING_FIELDS]]).encode()).hexdigest()[:16]
@@ -140,7 +140,7 @@ def number(text: str) -> int | str | None:
 
 
 def _as_shown(edited: list[str], shown: list[str]) -> list[str]:
-    """A line whose only change is an editor's own, to its quotes or spaces, has not been edited."""
+    """Restore each line in which a text editor has changed only the quotes or the spaces."""
     originals = {_tidy(line): line for line in shown}
     return [originals.get(line, line) for line in map(_tidy, edited) if line]
 

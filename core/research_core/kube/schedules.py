@@ -34,7 +34,7 @@ class RunBasis:
 
 
 def scheduled_name(schedule: Object, time: datetime) -> str:
-    """It is in UTC, where no minute comes twice."""
+    """The name has the time in UTC, where daylight saving cannot repeat a minute."""
     return _name(schedule, f"-{time.astimezone(UTC):%Y%m%d-%H%M}")
 
 
@@ -81,7 +81,7 @@ def reissue_of(task: Object) -> str | None:
 
 
 def question_hash(spec: TaskSpec) -> str:
-    """Of the fields that a refresh cannot take, so that an edit of one calls for a new report."""
+    """A hash of the fields that a refresh cannot change. When it differs, a watch needs a new report."""
     asked = spec.model_dump(mode="json", include={*_QUESTION_FIELDS, "from_"}, exclude_defaults=True)
     return hashlib.sha256(json.dumps(asked, sort_keys=True).encode()).hexdigest()[:16]
 
@@ -92,7 +92,7 @@ def _name(schedule: Object, suffix: str) -> str:
 
 
 def _refresh(template: Object, basis: RunBasis) -> Object:
-    """It has no plan to approve: it keeps the one that the first report had."""
+    """The spec of a watch's refresh. It keeps the first report's plan, and so needs no approval."""
     spec = {key: value for key, value in template.items() if key not in {*_QUESTION_FIELDS, "approval"}}
     if basis.excluded:
         sources = spec.get("sources") or {}

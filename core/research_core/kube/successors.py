@@ -26,7 +26,7 @@ class Successor:
     read_at: datetime
     """When its sources were read. A reissue reads nothing again, so it is as fresh as the report it mends."""
     withdrawn: tuple[str, ...] = ()
-    """The pages that it does without, if only reissues lead to it. A refresh may have cited others since."""
+    """The pages that it excludes, if only reissues lead to it. After a refresh this is empty."""
 
 
 @dataclass(frozen=True)
@@ -36,9 +36,9 @@ class Successors:
     latest: ResearchTask | None
     """The newest report that goes back to it."""
     changes: ChangeCounts | None
-    """Those of `latest`, if they are all that has changed since."""
+    """The changes in `latest`, if it is the only newer version and so they are all that changed."""
     reissue: Successor | None
-    """The newest that has a report, or else one that is under way."""
+    """The newest reissue that has a report, or else one that is under way."""
     refreshing: ResearchTask | None
     is_complete: bool
     """False if there may be more."""
@@ -50,7 +50,7 @@ async def of(
     """A caller who may not list tasks finds none. `thorough` reads a namespace of any size, if it must."""
     origins, found = _Origins(tasks, thorough), list[Successor]()
     try:
-        # The runs between the two may be deleted, so no chain need lead there.
+        # Go straight to the watch's last report, since the runs between may have been deleted.
         if last_of_watch and (last := await _if_later(tasks, last_of_watch, task)):
             found.append(Successor(last, _time_of(last)))
         async for it in _descendants(origins, task, through_runs=not last_of_watch):

@@ -49,7 +49,7 @@ def parse_each(model: type[M], bodies: Iterable[Object]) -> list[M]:
 
 
 def is_origin(made: datetime | None, task: ResearchTask) -> bool:
-    """Whether a task with the name in this one's `from`, made at that time, is not a later namesake."""
+    """Whether the task named in `from`, created at `made`, is the source, and not a reuse of its name."""
     copied = task.status.start_time
     return not (made and copied and made > copied)
 
@@ -98,7 +98,7 @@ class Tasks:
         return Sources.model_validate({key: sources[key] for key in sources.keys() & {"use", "documents"}})
 
     async def with_question(self, task: ResearchTask) -> ResearchTask:
-        """For showing a task whose status lacks its question: a brand-new one, or one of release 0.1.0."""
+        """Fill in an inherited question that the status lacks, as in a new task or one of release 0.1.0."""
         with contextlib.suppress(ApiError):  # a caller may have the right to read only this task
             async with contextlib.aclosing(self.lineage(task)) as lineage:
                 async for it in lineage:
@@ -126,7 +126,7 @@ class Tasks:
         return parse(Evidence, await self._json(task, artifacts.EVIDENCE))
 
     async def evidence_if_any(self, task: ResearchTask) -> Evidence:
-        """A report can be shown without its evidence."""
+        """Empty if none is published, since a report can be shown without its evidence."""
         try:
             return await self.evidence(task)
         except NotPublishedError:

@@ -70,7 +70,7 @@ def check_limits(sizes: Sequence[int]) -> None:
 
 
 def prepare(task: str, files: Iterable[tuple[str, bytes]]) -> list[Upload]:
-    """Give each file, by its name and bytes, a ConfigMap's name that no namesake of the task has had."""
+    """Name a ConfigMap for each file. The names are random, so a deleted task's leftovers cannot clash."""
     distinct = list(dict.fromkeys(files))
     check_limits([len(content) for _, content in distinct])
     return [
@@ -244,7 +244,7 @@ async def _check_room(kube: Kube, namespace: str, uploads: Sequence[Upload]) -> 
 
 
 async def _undo(kube: Kube, namespace: str, task: Object, parts: Sequence[str]) -> str:
-    """The task goes first: if this is cut short too, the garbage collector then removes the parts."""
+    """Delete the task first, so that the garbage collector removes the parts if this is interrupted too."""
     name = task["metadata"]["name"]
     try:
         if uid := task["metadata"].get("uid") or await _uid_if_made(kube, namespace, task):
@@ -259,7 +259,7 @@ async def _undo(kube: Kube, namespace: str, task: Object, parts: Sequence[str]) 
 
 
 async def _uid_if_made(kube: Kube, namespace: str, task: Object) -> str | None:
-    """The request to create it got no answer. The uploads' random names tell it from a namesake."""
+    """Look for a task whose create request got no answer. The uploads' random names show that it is ours."""
     await asyncio.sleep(0.5)  # the API server may still be working on that request
     found = await kube.get(TASKS, namespace, task["metadata"]["name"])
     is_ours = (

@@ -23,12 +23,12 @@ QUESTION_ANNOTATION = f"{GROUP}/question"
 REPORTS_KEPT = 30
 FAILURES_KEPT = 3
 
-_NAME_LENGTH = 49  # with a run's date and time, it is still a label's value
+_NAME_LENGTH = 49  # leaves room for a run's date and time within a label's 63 characters
 _LAST_DAY_OF_EVERY_MONTH = 28
 
 
 def cron(cadence: Cadence, start: datetime) -> str:
-    """At the time of `start`, so that the first run is a whole period away and watches are spread out."""
+    """Run at the time of `start`, so that the first run is a whole period away and watches are spread out."""
     start = start.astimezone(UTC)
     day = min(start.day, _LAST_DAY_OF_EVERY_MONTH) if cadence == "monthly" else "*"
     weekday = start.isoweekday() % 7 if cadence == "weekly" else "*"
@@ -171,7 +171,7 @@ class Watches:
         return parse(ResearchSchedule, body)
 
     async def _run_at_once(self, schedule: Object) -> None:
-        """A refresh copies what it needs, so from then on the watch does without the first report."""
+        """Start the first refresh now. It copies the report, which may then be deleted without harm."""
         name, uid = schedule["metadata"]["name"], schedule["metadata"]["uid"]
         run = triggered_task(schedule, child_name(name, f"-first-{uid[:5]}"))
         try:

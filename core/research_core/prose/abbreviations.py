@@ -2,6 +2,8 @@
 
 Many are both: "the U.S. Navy", and "in the U.S. The rest". The next word then decides. In doubt the
 sentence goes on, since a claim that has lost its subject cannot be checked.
+
+Sentence splitters such as pySBD must be told the language, and a report may mix several.
 """
 
 import re
@@ -45,7 +47,7 @@ _CONTEXT = 60
 
 
 def is_inside_a_sentence(text: str, stop: int) -> bool:
-    """Of the "." or "!" at `stop`, which white space and no small letter follow."""
+    """Whether the "." or "!" at `stop`, which a space and no small letter follow, ends no sentence."""
     last = _LAST_WORD.search(text, max(0, stop - 12), stop)
     if last is None:
         return _ORDINAL.match(text, stop) is not None

@@ -1,4 +1,7 @@
-"""Tell whether two texts are in different languages, by script and then by function words."""
+"""Tell whether two texts are in different languages, by script and then by function words.
+
+A detector such as py3langid would add NumPy and a model to both images and to the plugin.
+"""
 
 import re
 import unicodedata
@@ -88,7 +91,7 @@ def _names(text: str) -> frozenset[str]:
 
 
 def function_words_in(text: str) -> Counter[str]:
-    """How many the text has of each language's. It is empty if they are too few to tell by."""
+    """By language, how many of its function words the text has. Empty if there are too few to tell."""
     # Capitals inside a sentence are names: "Los Angeles" is no sign of Spanish.
     found = _WORD.findall(text)
     counts = Counter(word.lower() for at, word in enumerate(found) if at == 0 or word.islower())

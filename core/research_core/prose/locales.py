@@ -41,7 +41,7 @@ _SIGNS = {
     "DEVANAGARI": {"hi": "है|और", "mr": "आहे|आणि|ळ", "ne": "छ।|छन्|हरू"},
     "scandinavian": {"sv": "[äö]", "da": r"\b(?:af|at|efter)\b|øj", "nb": r"\b(?:av|å|etter)\b|øy"},
 }
-_LONGEST = 3000  # characters; more tell no more
+_LONGEST = 3000  # characters, which are enough to tell the language
 _LATIN_WORD = re.compile("[0-9A-Za-z_À-ÖØ-öø-ɏḀ-ỿ]+")
 _NOT_PROSE = re.compile(r"https?://\S+")
 
@@ -51,11 +51,11 @@ class Locale:
     tag: str = ""
     """As in BCP 47, such as `ar` or `zh-Hant`. Empty if the text does not tell."""
     script: str = field(default="LATIN", compare=False)
-    """As Unicode's names of its letters begin."""
+    """The first word of its letters' Unicode names, such as ARABIC or CJK."""
     direction: Literal["ltr", "rtl"] = "ltr"
 
     def of_own_text(self, text: str) -> "Locale":
-        """For a heading, paragraph or cell of a report in this locale.
+        """The locale of a heading, paragraph or cell, in a report that has this one.
 
         One word in the report's script keeps it there, however many Latin names it has, and whichever comes
         first. A line of names alone has no tag.
@@ -71,7 +71,7 @@ class Locale:
         return self if is_ours else own
 
     def of_quotation(self, text: str) -> "Locale":
-        """For a source's title or passage, which may be in any language."""
+        """The locale of a source's title or passage, which may be in any language."""
         own = of(text)
         # A Japanese title often has no kana to tell it from Chinese.
         if own is None or (own.script, self.script) == ("CJK", "KANA"):
@@ -90,7 +90,7 @@ def of(text: str) -> Locale | None:
 
 
 def of_most(paragraphs: Iterable[str]) -> Locale:
-    """That of most of the words. Each paragraph votes as a whole, so quotations and names are outvoted."""
+    """The locale of most of the words. A paragraph counts as a whole, so quotations and names do not win."""
     texts: dict[str, list[str]] = {}
     votes: Counter[str] = Counter()
     for paragraph in (_NOT_PROSE.sub(" ", it[:_LONGEST]) for it in paragraphs):
@@ -119,7 +119,7 @@ def as_asked(found: Locale, question: str, headings: Iterable[str]) -> Locale:
 
 
 def _script(text: str) -> str | None:
-    """That of the words that make the sentence. Names and identifiers are Latin in every language."""
+    """The script of the sentence itself, leaving aside names and identifiers, which are Latin anywhere."""
     rest = _LATIN_WORD.sub(" ", text)
     # Korean and Japanese both borrow Chinese characters.
     other = min(languages.scripts_of(rest) - {"LATIN"}, key=lambda it: (it == "CJK", it), default=None)

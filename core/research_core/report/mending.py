@@ -25,7 +25,7 @@ class MendedDraft(DraftLike):
 
     def __init__(self, first: DraftLike, replacements: Mapping[int, Draft | None]) -> None:
         self._first, self._replacements = first, replacements
-        self._bare, gone = self._left_bare()
+        self._bare, gone = self._emptied()
         self.statements: list[DraftClaim] = []
         self.origins: dict[int, int] = {}
         """By each claim's id, the id of the first draft's claim that it is or replaces."""
@@ -47,8 +47,8 @@ class MendedDraft(DraftLike):
         blocks = (it for at, it in enumerate(self._first.tree(marked).blocks()) if at not in self._bare)
         return Report(sections=tree.in_sections(filter(None, (self._mended(it, failed) for it in blocks))))
 
-    def _left_bare(self) -> tuple[set[int], set[int]]:
-        """The positions of the blocks that go with their sections' content, and every claim that goes."""
+    def _emptied(self) -> tuple[set[int], set[int]]:
+        """The positions of the headings and rules whose sections are now empty, and every removed claim."""
         gone = {old for old, replacement in self._replacements.items() if replacement is None}
         if not gone:
             return set(), gone
@@ -88,7 +88,10 @@ class MendedDraft(DraftLike):
 
 
 class ClaimTexts:
-    """Each claim of a draft as Markdown, alone and in its paragraph or table."""
+    """Each claim of a draft as Markdown, alone and in its paragraph or table.
+
+    A claim's holder is the paragraph, heading or table row that it stands in.
+    """
 
     def __init__(self, draft: DraftLike) -> None:
         self._holders: dict[int, tuple[Block, Block]] = {}

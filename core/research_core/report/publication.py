@@ -16,7 +16,7 @@ class Publication:
     markdown: str
     evidence: Evidence
     with_passages: bool = False
-    """Whether pages of paper end with each claim's passages."""
+    """Whether a Word file, a PDF or a printed page ends with each claim's passages."""
 
     @cached_property
     def tree(self) -> Report:
@@ -37,7 +37,7 @@ class Publication:
 
     @cached_property
     def locale(self) -> locales.Locale:
-        """That of the text which cites. The notices and the list of sources around it are in English."""
+        """The locale of the text that cites. The notices and the list of sources around it are in English."""
         sections = [section for section in self.tree.sections if not section.lists_sources]
         blocks = list(Report(sections=sections).blocks())
         citing = [block for block in blocks if any(it.kind == "citation" for it in block.all_inlines())]

@@ -15,7 +15,7 @@ from research_core.retraction.survey import Finding
 
 
 def addresses(finding: Finding) -> tuple[list[str], list[str]]:
-    """Those to exclude, and those past the limit.
+    """The addresses to exclude, and those that do not fit in sources.excludeUrls.
 
     Pages that were read and not cited are excluded too, or a claim could be mended from them. They come last,
     so they are the first to be left over.

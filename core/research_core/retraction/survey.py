@@ -39,7 +39,7 @@ class Finding:
     reissue: ResearchTask | None
     """The task that already reissues this report without the target."""
     replaced_by: ResearchTask | None
-    """A finished reissue without other sources. That is the report to mend, or those would come back."""
+    """A finished reissue that excludes other sources. Reissue that one, or those sources would return."""
     withdrawn: list[str]
     """The pages that other reissues of this report leave out, be they under way or failed."""
 
@@ -49,7 +49,7 @@ class Finding:
 
     @property
     def is_own_reissue(self) -> bool:
-        """It left the target out itself, so what still cites that is what it could not mend."""
+        """Whether the task itself excludes the target, and still cites it in claims it could not mend."""
         return _leaves_out(self.task, self.cited)
 
     @property
@@ -76,7 +76,7 @@ class Survey:
     unfinished: list[str] = field(default_factory=list)
     """The tasks that have no report yet, and may come to cite the target."""
     names: set[str] = field(default_factory=set)
-    """Those of all the namespace's tasks."""
+    """The names of all the namespace's tasks."""
 
 
 async def survey(tasks: Tasks, target: Target) -> Survey:
@@ -161,7 +161,7 @@ def _finding(
     others = {source.id for source in evidence.sources} - numbers
     citing = [claim for claim in evidence.claims if numbers.intersection(claim.sources)]
     alone = [claim for claim in citing if others.isdisjoint(claim.sources)]
-    # No reissue can exclude more. If others are cited still, it is that one's report which needs another.
+    # A reissue excludes at most this many pages. For the rest, its own report is reissued in turn.
     reissues = (it for it in _made_from(task, copies) if _leaves_out(it, cited[:MAX_EXCLUDED_URLS]))
     earlier = [it for it in _made_from(task, copies) if it.spec.is_reissue]
     standing = _standing([*earlier, *_fuller(task, copies)], copies)
@@ -179,7 +179,7 @@ def _finding(
 
 
 def _fuller(task: ResearchTask, copies: Copies) -> list[ResearchTask]:
-    """For a reissue, those of the same report that leave out more, as after two retractions in a row."""
+    """Other reissues of the same report that exclude more pages, as after two retractions in a row."""
     siblings = copies.get(task.spec.from_.task, ()) if task.spec.from_ and task.spec.is_reissue else ()
     own = set(task.spec.excluded_urls)
     return [it for it in siblings if it.spec.is_reissue and set(it.spec.excluded_urls) > own]
@@ -196,7 +196,7 @@ def _leaves_out(task: ResearchTask, sources: Sequence[Source]) -> bool:
 
 
 def _standing(attempts: list[ResearchTask], copies: Copies) -> Iterator[ResearchTask]:
-    """Those that have not failed. A plain retry goes on with a failed one, and so counts in its place."""
+    """The attempts that have not failed. A retry of a failed one counts in its place."""
     tried: set[str] = set()
     while attempts:
         task = attempts.pop(0)

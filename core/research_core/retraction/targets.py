@@ -134,7 +134,7 @@ def _file(path: str) -> Target:
 
 
 def _name_in(address: str) -> str:
-    """A namesake or a later version of a file has `#2` after its name."""
+    """A file's name, without the `#2` that a second file of that name has in its address."""
     return unquote(re.sub(r"#\d+$", "", address[len(FILE_SCHEME) :]))
 
 

@@ -71,13 +71,13 @@ async def read_refresh(request: Request) -> Refresh:
 def documented(
     model: type[Model], media_types: tuple[str, ...], example: Object, *, required: bool = True
 ) -> dict[str, Any]:
-    """A route's `openapi_extra` for such a body."""
+    """A route's `openapi_extra` for a body that `read` reads, and that FastAPI so does not know."""
     content = {"schema": {"$ref": f"#/components/schemas/{model.__name__}"}, "example": example}
     return {"requestBody": {"required": required, "content": dict.fromkeys(media_types, content)}}
 
 
 def documented_with_files(example: Object) -> dict[str, Any]:
-    """The same for a new task, which may also come as multipart."""
+    """The `openapi_extra` for a new task, which may also come as multipart."""
     extra = documented(TaskSpec, JSON, example)
     content = extra["requestBody"]["content"]
     files = {

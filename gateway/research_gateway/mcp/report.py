@@ -181,7 +181,7 @@ def _passages(claim: Claim) -> list[Passage]:
 
 
 def _cut(text: str) -> str:
-    """So that no one claim outgrows a part."""
+    """Shorten a text, so that no single claim is larger than a part."""
     return text if len(text) <= _PIECE_LENGTH else f"{text[:_PIECE_LENGTH]}…"
 
 

@@ -98,7 +98,7 @@ _SERVER: Server[Any] = Server(
 
 
 async def serve(scope: Scope, receive: Receive, send: Send) -> None:
-    """Answer one POST, whose `state.caller` is set. With a manager of its own, nothing of it outlives it."""
+    """Answer one POST, whose `state.caller` is set. Each has its own manager, so no state is left over."""
     manager = StreamableHTTPSessionManager(_SERVER, stateless=True, json_response=True)
     async with manager.run():
         await manager.handle_request(scope, receive, send)

@@ -65,7 +65,7 @@ async def refresh_research(caller: Caller, given: Refresh) -> Started:
 
 
 def name_of(username: str, spec: TaskSpec, key: str | None, source_uid: str = "") -> str:
-    """With a key it owes nothing to the spec, so that the key's use for another question is noticed."""
+    """With a key, the name does not depend on the spec, so reusing the key for another question clashes."""
     request = [key] if key else [fingerprint(spec), source_uid]
     digest = sha256(json.dumps([username, *request]).encode()).hexdigest()
     return name_for(key or subject_of(spec), digest[:10])

@@ -73,7 +73,7 @@ async def form_page(
 
 
 async def _profiles(request: Request, tasks: Tasks) -> Profiles | None:
-    """Those that the namespace may use. Anyone can open its form, so they are told only to its users."""
+    """The profiles that the namespace may use. Only a visitor who may start tasks there learns of them."""
     known: Profiles | None = request.app.state.profiles
     if known is None or not await may(tasks.kube, "create", tasks.namespace):
         return None
@@ -129,7 +129,7 @@ async def follow_up(request: Request, tasks: VisitorsTasks, name: TaskName) -> R
 async def refresh(request: Request, tasks: VisitorsTasks, name: TaskName) -> Response:
     source, values = await tasks.get(name), await forms.values_of(request)
     spec, watches = revisions.refresh_of(source), Watches(tasks.kube, tasks.namespace)
-    # Beside its watch, a refresh would find changes that the watch's next run then tells of again.
+    # Run the report's watch instead, or its next run would announce the same changes again.
     if watch := await watches.leading_from(source):
         with unless_forbidden():  # a watch's run takes more rights than a task of one's own
             return see(tasks_url(tasks.namespace, await watches.run_now(watch, forms.name_of(spec, values))))
@@ -160,7 +160,7 @@ async def go_on(request: Request, tasks: VisitorsTasks, name: TaskName) -> Respo
 
 
 def _own_uploads(task: ResearchTask) -> list[str]:
-    """Not those of the task that it was made `from`, whose text is saved."""
+    """The task's own uploads. Inherited ones are left out, since their text is already saved."""
     listed = list(filter(uploads.is_upload, (task.spec.sources or Sources()).config_maps))
     attached = uploads.file_names(task.metadata.annotations)
     return [it for it in listed if it in attached] if task.spec.from_ else listed

@@ -61,7 +61,7 @@ async def values_of(request: Request) -> dict[str, str]:
         body = await multipart.read(request)
         sent = [(name, text.decode(errors="replace")) for name, text in body.texts]
         if body.file_names:
-            # A tick to do without earlier files says nothing about these.
+            # New files reset the checkbox “Ask without these files”, which was about the earlier ones.
             sent += [(ATTACHED, "\n".join(body.file_names)), (WITHOUT_FILES, "")]
     else:
         sent = [(name, str(text)) for name, text in (await request.form(max_files=0)).multi_items()]
@@ -129,7 +129,7 @@ def errors_of(problem: Problem, inputs: Collection[str] = _FIELDS) -> dict[str, 
 
 
 def name_of(spec: TaskSpec, values: Mapping[str, str], files: Sequence[File] = ()) -> str:
-    """The same for a form that is sent twice, and new for one that was edited or loaded afresh."""
+    """The task's name: the same if a form is sent twice, and new if it was edited or loaded afresh."""
     nonce = values.get("nonce")
     digest = sha256(f"{nonce}{fingerprint(spec, files)}".encode()).hexdigest() if nonce else ""
     return name_for(subject_of(spec), digest[:8])

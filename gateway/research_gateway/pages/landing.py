@@ -19,7 +19,7 @@ _OWN_PAGE = re.compile(r"/namespaces(/[a-z0-9][-a-z0-9.]*)*(\?[!-~]*)?")
 
 
 def own_page(url: str) -> str:
-    """A link to the sign-in form must not be able to send people on to another site."""
+    """`url` if it is a page of this site, and else "/", so that sign-in is no open redirect."""
     return url if _OWN_PAGE.fullmatch(url) else "/"
 
 
@@ -28,21 +28,23 @@ async def after_sign_in(request: Request, visitor: Visitor, url: str) -> Respons
     parts, parameters = path.split("/")[2:], parse_qs(query)
     if not await _may_open(visitor.kube, parts, parameters):
         return notices.leave(request, see("/"), "not-your-page")
-    # Someone else's list is where they left off; a task's page may be a link that was passed on.
+    # A list is probably where the browser's last user left off. A task's page may be a link that was shared.
     is_anothers_list = (
-        parts[1:] in (["tasks"], ["watches"]) and parts[0] != visitor.home and is_newcomer(request, visitor)
+        parts[1:] in (["tasks"], ["watches"])
+        and parts[0] != visitor.home
+        and is_another_user(request, visitor)
     )
     return see("/" if is_anothers_list and await own_namespaces(request, visitor) else url)
 
 
-def is_newcomer(request: Request, visitor: Visitor) -> bool:
+def is_another_user(request: Request, visitor: Visitor) -> bool:
     """Whether someone else is known to have used this browser last."""
     return cookies.person(request) not in (None, visitor.id)
 
 
 async def own_namespaces(request: Request, visitor: Visitor) -> list[str]:
     """The one last used and a service account's own, as far as they still exist and may be read."""
-    last_used = None if is_newcomer(request, visitor) else cookies.namespace(request)
+    last_used = None if is_another_user(request, visitor) else cookies.namespace(request)
     return [
         name
         for name in dict.fromkeys(filter(None, (last_used, visitor.home)))
@@ -52,7 +54,7 @@ async def own_namespaces(request: Request, visitor: Visitor) -> list[str]:
 
 
 async def listed_namespaces(kube: Kube) -> list[str]:
-    """Those whose tasks may be read. Empty for someone who may not list namespaces."""
+    """The namespaces whose tasks may be read. Empty for someone who may not list namespaces."""
     listed, params = [], {"limit": str(_MOST_NAMESPACES)}
     with unless_forbidden():
         listed = (await kube.request("GET", access.NAMESPACES.path(None), params=params))["items"]

@@ -92,7 +92,7 @@ async def _submit(
     patch_of: Callable[[ResearchTask, Values], Object],
     is_done: Callable[[ResearchTask, Values], bool],
 ) -> Response:
-    """`is_done` knows the second request of a double click, which finds the plan changed by the first."""
+    """`is_done` recognises a double click, whose second request finds the plan changed by the first."""
     values = await forms.values_of(request)
     for _ in range(_TRIES):
         task = await tasks.get(name)

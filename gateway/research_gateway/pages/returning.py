@@ -43,7 +43,7 @@ for _action in WATCH_BUTTONS:
 
 
 async def to_form(request: Request, visitor: Visitor, unsent: Unsent) -> Response:
-    """After a sign-in. A button has no text to bring, so a redirect does for it."""
+    """Lead back to the form after a sign-in. A button has no text to restore, so a redirect is enough."""
     if not (unsent.is_button and unsent.is_from(visitor.id)):
         return await form_page(request, visitor, unsent)
     try:

@@ -32,7 +32,7 @@ async def sign_in_form(
 
 
 def form_page(request: Request, then: str, error: str, problem: Problem | None = None) -> Response:
-    """It carries on the form that the request sends or carries."""
+    """The sign-in page. A form that could not be acted on travels along in a hidden input."""
     unsent = Unsent.of(request, problem)
     context = {"next": landing.own_page(then), "error": error, "unsent": unsent, "visitor": None}
     response = page(request, "sign_in.html", status=problem.status if problem else 200, **context)
@@ -56,8 +56,10 @@ async def sign_in(
         problem = problems.of(error)
         return form_page(request, then, str(problem), problem)
     if cookies.person(request) != visitor.id:
-        is_newcomer = landing.is_newcomer(request, visitor)
-        cookies.remember(request, response, visitor.id, None if is_newcomer else cookies.namespace(request))
+        is_another_user = landing.is_another_user(request, visitor)
+        cookies.remember(
+            request, response, visitor.id, None if is_another_user else cookies.namespace(request)
+        )
     return response
 
 

@@ -23,7 +23,7 @@ async def values_like(tasks: Tasks, task: ResearchTask) -> tuple[dict[str, str],
     spec = spec.model_copy(update={"sources": sources.model_copy(update={"documents": kept})})
     values = forms.values_from(spec)
     values |= source_choice.values_from(sources)
-    if values.get("approval") == "Approved":  # that was another plan
+    if values.get("approval") == "Approved":  # the approval was for the earlier task's plan
         values["approval"] = "Required"
     if uploaded := list(filter(uploads.is_upload, sources.config_maps)):
         names = await asyncio.gather(*(_file_name(tasks, lineage, it) for it in uploaded))

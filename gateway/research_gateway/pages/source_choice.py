@@ -26,7 +26,7 @@ def use_of(values: Mapping[str, str]) -> list[str] | None:
 
 
 def values_from(sources: Sources) -> dict[str, str]:
-    """The web is chosen outright only beside a private source, or a file added later would go along."""
+    """“Always” is preset only beside a private source, or a file added later would reach the web unasked."""
     values = {USE: " ".join(sources.servers)}
     if sources.use is not None:
         is_private, uses_web = bool(sources.servers or sources.documents), task.WEB in sources.use

@@ -100,7 +100,7 @@ class Unsent(BaseModel):
 
     @property
     def address(self) -> str:
-        """That of the page with the form."""
+        """The address of the page that has the form."""
         if self.watch:
             return watches_url(self.namespace, self.watch)
         if not self.task:

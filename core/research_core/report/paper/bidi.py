@@ -38,7 +38,7 @@ def has_right_to_left(text: str) -> bool:
 
 
 def only_direction(text: str) -> Direction | None:
-    """That of its letters, if it has some and they agree."""
+    """The direction of the text's letters, if it has some and they all agree."""
     found = {class_of(char) for char in set(text)} & {"L", "R"}
     return None if len(found) != 1 else "ltr" if "L" in found else "rtl"
 

@@ -41,7 +41,7 @@ class Notes:
         self.claims = evidence.claims_by_id()
         self.sources = {source.id: source for source in evidence.sources}
         self.numbers: dict[int | None, list[int]] = defaultdict(list)
-        """Those of each claim's notes."""
+        """The numbers of each claim's notes."""
         self._count = 0
         # Worked out once, however often a source or a claim is cited.
         self._names = {id: (_name(source), _origin(source)) for id, source in self.sources.items()}
@@ -93,7 +93,7 @@ def _name(source: Source) -> Inline:
 
 
 def _origin(source: Source) -> str:
-    """Whose it is, since a printed title has no link: a page's host, or the whole of another address."""
+    """A web page's host, or the whole of any other address, since a printed title has no link."""
     if is_file(source.url) or not _has_title(source):
         return ""
     try:

@@ -23,7 +23,7 @@ _LINE_SEPARATOR = re.compile("[\u2028\u2029]")
 class Span:
     text: str
     inline: Inline
-    """The one that it is a part of."""
+    """The inline that this is a part of."""
     locale: Locale
 
 

@@ -1,6 +1,7 @@
 """How wide text will be, in ems, and where a word that is too wide may break.
 
-The estimates are for Noto Sans, and err on the wide side.
+The estimates are for Noto Sans, and err on the wide side. They cannot be measured, since Word picks the font
+on the reader's machine.
 """
 
 import re

@@ -29,7 +29,7 @@ class DraftClaim:
     is_prose: bool = True
     """Whether it is a whole sentence, and no heading, row, lead-in or scrap."""
     namesake: int = 0
-    """Above 0 where an earlier claim has the same words in another context, and may mean something else."""
+    """Tells apart claims that have the same words in different contexts. It is 0 for the first."""
 
     @property
     def is_cited(self) -> bool:
@@ -52,12 +52,12 @@ class ClaimFinder:
         """In the order of the text, whether they cite or not."""
         self._cited = 0
         self._heading = ""
-        """The last one, until a paragraph has followed it."""
+        """The last heading's text, until a paragraph has followed it."""
         self._contexts: defaultdict[str, dict[str, int]] = defaultdict(dict)
         """By a claim's text, a number for each context that it has had."""
 
     def visit(self, blocks: list[Node[Line]], *, in_item: bool = False) -> None:
-        placing.adopt_strays(blocks)
+        placing.attach_lone_citations(blocks)
         for block in blocks:
             if block.kind == "paragraph":
                 self._paragraph(block.lines[0], in_item)
@@ -81,7 +81,7 @@ class ClaimFinder:
         shared = placing.distinct([cite for cell in header.lines for cite in cell.cites])
         for cell in header.lines:
             cell.cites.clear()
-        # Every row's claim has a copy.
+        # Cut short, because every row's claim holds a copy.
         columns = " | ".join(cell.text for cell in header.lines)[:_LONGEST_HEADER]
         for row in rows:
             placing.cite_all(row, shared)

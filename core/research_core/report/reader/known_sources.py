@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 
 class KnownSources:
-    """By each address that led to them."""
+    """The sources' numbers, by each address that led to them."""
 
     def __init__(
         self,

@@ -1,4 +1,7 @@
-"""Find the TeX in a draft, which must be published as written and not as escaped text."""
+"""Find the TeX in a draft, which must be published as written and not as escaped text.
+
+mdit-py-plugins' rules take any text between the delimiters. These leave money and citations alone.
+"""
 
 import re
 

@@ -83,7 +83,7 @@ def before_stop(line: Line, span: Span) -> int:
     return end - 1 if end - start > 1 and line.text[end - 1] in STOPS and not is_its_own else end
 
 
-def adopt_strays(blocks: list[Node[Line]]) -> None:
+def attach_lone_citations(blocks: list[Node[Line]]) -> None:
     """Give a paragraph of nothing but citations to the block before or after it."""
     kept: list[Node[Line]] = []
     settled: set[Node[Line]] = set()  # nothing in these is left to cite, so none is searched twice
@@ -120,5 +120,5 @@ def cite_all(block: Node[Line], cites: Sequence[Cite]) -> None:
 
 
 def distinct(cites: Sequence[Cite]) -> list[Cite]:
-    """Citations fit to be copied to many claims: bounded, so that the report cannot blow up."""
+    """One citation for each source, and only so many, since they are copied to many claims."""
     return list({cite.source or cite.url: cite for cite in cites}.values())[:_MOST_SHARED]

@@ -67,7 +67,7 @@ def _in_sentences(inlines: Sequence[Inline], ids: Iterator[int]) -> Iterator[Inl
 
 
 def _share_out(text: str, owners: _Owners, start: int, end: int, ids: Iterator[int]) -> None:
-    """Of the text between two claims, whose own punctuation it has if release 0.1.0 wrote them."""
+    """Split the text between two claims into statements. In a 0.1.0 report it has their punctuation too."""
     if start > 0 and (closing := _CLOSING.match(text, start, end + 1)):
         after = min(closing.end(), end)
         owners[start:after], start = [owners[start - 1]] * (after - start), after

@@ -101,7 +101,7 @@ class Cards:
 
 
 def _brief(excerpt: Excerpt) -> Excerpt:
-    """As it is repeated below another source."""
+    """A shorter copy, for a card that opens on another source."""
     if len(excerpt.text) > _LONGEST_REPEATED:
         start = excerpt.highlight[0] if excerpt.highlight else 0
         excerpt = replace(excerpt, text=excerpt.text[start : start + _LONGEST_REPEATED], highlight=None)

@@ -32,9 +32,9 @@ class LooseMark:
 
 
 class Lines:
-    """Give it the lines in the order of the report.
+    """Writes a report's lines, which it must be given in order.
 
-    `claims` are by id. A link can lead to one that failed, and to those in `linked`.
+    `claims` are by id. Those that failed, and those in `linked`, get an anchor for links to lead to.
     """
 
     def __init__(

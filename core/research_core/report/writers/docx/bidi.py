@@ -2,6 +2,7 @@
 
 LibreOffice works that out from the text, by Unicode's bidirectional algorithm. Word goes by each run's
 `rtl` flag instead. So the flags are set to what the algorithm gives, and both show the same.
+python-bidi's public functions give only the reordered text, and not each character's direction.
 """
 
 import re
