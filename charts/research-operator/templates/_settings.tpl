@@ -1,4 +1,7 @@
-{{/* The built-in model is taken whole or not at all, so that no other model inherits its key. */}}
+{{/*
+The profiles as JSON, without those profiles and MCP servers that a values file has set to null.
+The built-in model is taken whole or not at all, so that no other model inherits its key.
+*/}}
 {{- define "research.profiles" -}}
 {{- $profiles := dict -}}
 {{- range $name, $profile := .Values.profiles -}}
@@ -13,37 +16,11 @@
 {{- end -}}
 {{- range $name, $profile := $profiles -}}
   {{- $servers := dict -}}
-  {{- $spellings := list -}}
   {{- range $server, $settings := $profile.mcp -}}
-    {{- if $settings -}}
-      {{- if eq $server "web" -}}
-        {{- fail (printf "profiles.%s.mcp: no server may be named web, which sources.use takes for the web" $name) -}}
-      {{- else if has (replace "-" "_" $server) $spellings -}}
-        {{- fail (printf "profiles.%s.mcp: %s and another name differ only in - and _" $name $server) -}}
-      {{- end -}}
-      {{- $spellings = append $spellings (replace "-" "_" $server) -}}
-      {{- $_ := set $servers $server $settings -}}
-    {{- end -}}
+    {{- if $settings }}{{ $_ := set $servers $server $settings }}{{ end -}}
   {{- end -}}
   {{- if $servers }}{{ $_ := set $profile "mcp" $servers }}{{ else }}{{ $_ := unset $profile "mcp" }}{{ end -}}
-  {{- if not (kindIs "invalid" $profile.notify) -}}
-    {{- $notify := $profile.notify -}}
-    {{- if eq (empty $notify.url) (empty $notify.urlSecret) -}}
-      {{- fail (printf "profiles.%s.notify: give either url or urlSecret" $name) -}}
-    {{- else if not (or $notify.signingSecret (eq ($notify.format | default "") "slack")) -}}
-      {{- fail (printf "profiles.%s.notify: signingSecret is required, unless the format is slack" $name) -}}
-    {{- end -}}
-  {{- end -}}
-  {{- $cost := or (dig "defaults" "budget" "cost" "" $profile) (dig "limits" "budget" "cost" "" $profile) -}}
-  {{- if and $cost (not $profile.model.price) -}}
-    {{- fail (printf "profiles.%s: a cost in defaults or limits needs model.price" $name) -}}
-  {{- end -}}
-  {{- range $stage, $model := $profile.models -}}
-    {{- $used := and $model (or (ne $stage "judge") (dig "citations" "judge" true $profile)) -}}
-    {{- if and $cost $used (not $model.price) -}}
-      {{- fail (printf "profiles.%s: a cost in defaults or limits needs models.%s.price" $name $stage) -}}
-    {{- end -}}
-  {{- end -}}
+  {{- include "research.checkProfile" (list $name $profile) -}}
 {{- end -}}
 {{ toJson $profiles }}
 {{- end }}
