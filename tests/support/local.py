@@ -17,7 +17,10 @@ import psycopg
 import yaml
 
 from research_runner.local import inputs, session
+from research_runner.tools import fetch
+from tests.support.fork_server import Hook
 from tests.support.forked_runner import ForkedRunner
+from tests.support.memory import StandInExtractor
 from tests.support.model import StandInModel
 from tests.support.processes import Process, run
 from tests.support.web import StandInWeb
@@ -77,20 +80,30 @@ class Local:
         return [RUNNER, "local", files[0], "--profile", files[1], "--out", self.folder / self.name, *attached]
 
     def run(self) -> Outcome:
+        """The installed command, with its extraction process. The other ways are far quicker."""
         done = run(*self.command(), env=self.env, check=False, timeout=240)
         return Outcome(done.returncode, done.stderr + done.stdout, self.folder / self.name)
 
+    def run_forked(self) -> Outcome:
+        with self.start() as runner:
+            return self.finish(runner)
+
     def run_here(self) -> Outcome:
-        """The same in this process, which spares the imports."""
+        """In this process, which also reads the pages."""
         _, _, task, _, profile, _, out, *_ = self.command()
-        with patch.dict(os.environ, self.env), redirect_stderr(StringIO()) as log, redirect_stdout(log):
+        with (
+            patch.dict(os.environ, self.env),
+            patch.object(fetch, "Extractor", StandInExtractor),
+            redirect_stderr(StringIO()) as log,
+            redirect_stdout(log),
+        ):
             code = asyncio.run(session.run(inputs.read(task, profile, out, self.attached)))
         logging.root.handlers.clear()
         return Outcome(code, log.getvalue(), self.folder / self.name)
 
-    def start(self) -> Process:
+    def start(self, before: Hook | None = None) -> Process:
         log = self.folder / f"runner-{next(self._numbers)}.log"
-        return ForkedRunner(self.command()[1:], log, env=self.env)
+        return ForkedRunner(self.command()[1:], log, env=self.env, before=before)
 
     def finish(self, process: Process, timeout: float = 240) -> Outcome:
         return Outcome(process.wait(timeout), process.output(), self.folder / self.name)

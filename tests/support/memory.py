@@ -119,7 +119,7 @@ class InMemory:
         with (
             patch.dict(os.environ, self.env),
             patch.object(client, "GuardedTransport", lambda **_: self._transport(httpx)),
-            patch.object(fetch, "Extractor", _StandInExtractor),
+            patch.object(fetch, "Extractor", StandInExtractor),
             _captured_log() as log,
         ):
             return self.clock.run(self._attempt(log))
@@ -231,7 +231,7 @@ async def _pieces(content: Any) -> AsyncIterator[bytes]:
             yield piece.encode() if isinstance(piece, str) else piece
 
 
-class _StandInExtractor:
+class StandInExtractor:
     """The real readers, without the child process that guards against hostile files."""
 
     def __init__(self, limits: Limits) -> None:

@@ -13,10 +13,10 @@ from research_core.api.task import ResearchTask
 from research_core.store import runs
 from research_core.store.database import Database
 from research_core.store.schema import migrate
+from tests.support.forked_runner import ForkedRunner
 from tests.support.gate import Gate
-from tests.support.local import RUNNER
 from tests.support.model import Reply
-from tests.support.processes import Process, eventually
+from tests.support.processes import eventually
 from tests.support.proxy import Proxy
 
 TABLES = ("checkpoints", "checkpoint_blobs", "checkpoint_writes", "transcript", "pages", "ledger", "reports")
@@ -43,7 +43,7 @@ def launch(local, epoch=None, **options):
         task="default/task", thread_id="thread", epoch=epoch or grant(local), profile=profile, **options
     )
     env = {LAUNCH_VARIABLE: given.model_dump_json(), "TERMINATION_LOG": str(local.folder / "termination")}
-    return Process([RUNNER, "run"], local.folder / f"attempt-{given.epoch}.log", env=local.env | env)
+    return ForkedRunner(["run"], local.folder / f"attempt-{given.epoch}.log", env=local.env | env)
 
 
 def everything(local):

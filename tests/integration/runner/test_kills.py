@@ -1,21 +1,14 @@
 """Whenever the runner dies, the report is the same and only calls in flight are repeated."""
 
 import signal
-import sys
 from collections import Counter
 
 import pytest
 
 from tests.support.gate import Gate
+from tests.support.killer import run_under_kills
 from tests.support.model import Reply
-from tests.support.processes import eventually, run
-
-
-def run_under_kills(local, when):
-    done = run(
-        sys.executable, "-m", "tests.support.killer", when, *local.command()[1:], env=local.env, timeout=280
-    )
-    return int(done.stdout.split()[-1]), (local.folder / local.name / "report.md").read_text()
+from tests.support.processes import eventually
 
 
 def assert_transcript_is_whole(local):

@@ -21,7 +21,7 @@ def test_a_run_prints_its_report_and_saves_its_evidence(local):
     assert f"read {local.web.url}/idle-session-timeout" in done.stderr
 
     local.forget_calls()
-    again = local.run()
+    again = local.run_forked()
     assert local.calls() == []
     assert again.report == done.stdout
     assert again.status["phase"] == "Succeeded"
@@ -105,7 +105,7 @@ def test_a_live_process_is_taken_over(local):
 def test_bad_input_is_refused_before_anything_starts(local, change, message):
     local.spec |= change
     local.profile["limits"] = {"budget": {"steps": 50}}
-    refused = local.run()
+    refused = local.run_forked()
     assert refused.code == 2
     assert message in refused.log
     assert len(refused.log.splitlines()) == 1
@@ -118,7 +118,7 @@ def test_bad_input_is_refused_before_anything_starts(local, change, message):
 )
 def test_a_malformed_database_url_is_refused_without_quoting_it(local, url):
     local.env["DATABASE_URL"] = url
-    refused = local.run()
+    refused = local.run_forked()
     assert refused.code == 2
     assert "DATABASE_URL" in refused.log
     assert "hunter2secret" not in refused.log
@@ -126,7 +126,7 @@ def test_a_malformed_database_url_is_refused_without_quoting_it(local, url):
 
 def test_a_wrong_password_fails_at_once_and_is_not_shown(local, postgres):
     local.env["DATABASE_URL"] = postgres.url("postgres", "hunter2secret", "postgres")
-    failed = local.run()
+    failed = local.run_forked()
     assert failed.code == 1
     assert "password authentication failed" in failed.status["message"]
     assert "trying again" not in failed.log
@@ -137,7 +137,7 @@ def test_a_key_that_a_server_echoes_is_kept_out_of_logs_status_and_postgres(loca
     key = "sk-not-a-real-key"
     local.env["OPENAI_API_KEY"] = key + "\n"
     local.model.before = lambda call: Reply.error(401, f"Wrong key: {call.headers['Authorization']}")
-    failed = local.run()
+    failed = local.run_forked()
     assert local.model.calls[0].headers["Authorization"] == f"Bearer {key}"
     assert "Wrong key: Bearer ***" in failed.status["message"]
     stored = local.rows("blob", "checkpoint_writes") + local.rows("failure_message", "holders")
