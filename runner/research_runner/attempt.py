@@ -1,13 +1,10 @@
 """One attempt at a run: take the thread, drive the agent until it ends or must stop, and let go."""
 
 import asyncio
-import contextlib
-import gc
 import logging
 import os
 import signal
-import sys
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Coroutine
 from datetime import UTC
 from decimal import ROUND_DOWN, Decimal
 from typing import Any
@@ -22,7 +19,7 @@ from research_core.store.thread import holder
 from research_core.store.thread.ledger import Spend
 from research_core.store.thread.report import Report
 from research_core.store.transactions import Commits, Fence
-from research_runner import takeover
+from research_runner import startup, takeover
 from research_runner.assignment import Assignment
 from research_runner.errors import Draining, RunFailed
 from research_runner.journal.postgres import PostgresStorage
@@ -63,8 +60,8 @@ async def attempt(
     brief, created = await holder.assignment(database, launch.thread_id)
     task = Assignment(launch.thread_id, brief, created.astimezone(UTC).date(), launch.attachments)
     async with Fetcher(allow_private=launch.profile.fetch.allow_private, domains=task.domains) as fetcher:
-        # These imports take a second or two, in which the extractor starts and an earlier attempt drains.
-        with _lasting_objects():
+        # These imports take about a second, in which the extractor starts and an earlier attempt drains.
+        with startup.importing():
             from research_runner.agent import driver
             from research_runner.agent.seams import Seams
 
@@ -103,19 +100,6 @@ def _tally(spend: Spend, seconds: float) -> Tally:
         cost=spend.cost.quantize(Decimal("1e-9"), ROUND_DOWN),  # the ledger rounds each row
         seconds=round(seconds, 3),
     )
-
-
-@contextlib.contextmanager
-def _lasting_objects() -> Iterator[None]:
-    """Modules are never garbage, so the collector is spared looking through them, now and later."""
-    first = "langgraph" not in sys.modules
-    gc.disable()
-    try:
-        yield
-    finally:
-        if first:
-            gc.freeze()
-        gc.enable()
 
 
 async def _supervise(

@@ -12,8 +12,12 @@ from typing import TYPE_CHECKING, Any, NoReturn, cast
 
 import click
 
+from research_runner import startup
+
 if TYPE_CHECKING:
     from research_core.api.launch import Launch
+
+startup.trim_libraries()
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -26,8 +30,6 @@ class _BadInput(click.ClickException):
 @click.version_option(package_name="research-operator")
 def main() -> None:
     """The research agent."""
-    # Where rich is installed, httpx loads its own command line, which costs 5 MiB and is optional.
-    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
 
 
 @main.command()
@@ -45,7 +47,8 @@ def local(task: Path, profile: Path, out: Path | None, attach: tuple[Path, ...])
 
     Exits with 0 for a report, 1 if the run failed or was taken over, and 2 on bad input.
     """
-    from research_runner.local import inputs, session
+    with startup.importing():
+        from research_runner.local import inputs, session
 
     try:
         job = inputs.read(task, profile, out, attach)
@@ -57,7 +60,8 @@ def local(task: Path, profile: Path, out: Path | None, attach: tuple[Path, ...])
 @main.command()
 def run() -> None:
     """Run one attempt in a pod. The operator calls this."""
-    from research_runner import pod
+    with startup.importing():
+        from research_runner import pod
 
     _exit_with(pod.run(*_launch("run")))
 
@@ -65,7 +69,8 @@ def run() -> None:
 @main.command()
 def probe() -> None:
     """Try the database, the models and the search from a pod, for `kubectl research doctor --probe`."""
-    from research_runner import probe
+    with startup.importing():
+        from research_runner import probe
 
     _exit_with(probe.run(*_launch("probe")))
 

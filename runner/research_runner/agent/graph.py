@@ -9,7 +9,7 @@ path with stages of its own, in `refreshing/stages.py`.
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import aclosing, asynccontextmanager
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
@@ -18,7 +18,6 @@ from langgraph.graph import END, START, StateGraph
 from research_core.api.status import Stage
 from research_runner.agent import begin, check, mend, plan, problems, publish, review, write
 from research_runner.agent.attaching import Attaching
-from research_runner.agent.refreshing.stages import Refresh
 from research_runner.agent.research import Research
 from research_runner.agent.researching.excerpts import Excerpts
 from research_runner.agent.researching.reads import Reads
@@ -66,14 +65,22 @@ async def build(task: Assignment, seams: Seams) -> AsyncIterator[StateGraph[Grap
         ),
     }
 
-    refresh = Refresh(task, seams, calls, writer, checks)
-    in_a_refresh: dict[str, Node] = {
-        "research": refresh.research,
-        "write": refresh.write,
-        "check": refresh.check,
-        "revise": refresh.revise,
-        "publish": refresh.publish,
-    }
+    @cache
+    def refresh_nodes() -> dict[str, Node]:
+        from research_runner.agent.refreshing.stages import Refresh  # other tasks start sooner without it
+
+        refresh = Refresh(task, seams, calls, writer, checks)
+        return {
+            "research": refresh.research,
+            "write": refresh.write,
+            "check": refresh.check,
+            "revise": refresh.revise,
+            "publish": refresh.publish,
+        }
+
+    async def run(name: str) -> Stage:
+        replaced = refresh_nodes() if journal.known.refreshing else {}
+        return await replaced.get(name, nodes[name][0])()
 
     async def route(state: GraphState) -> str:
         return END if state["stage"] == "done" else state["stage"]
@@ -84,21 +91,21 @@ async def build(task: Assignment, seams: Seams) -> AsyncIterator[StateGraph[Grap
 
     graph = StateGraph(GraphState)
     graph.add_edge(START, "begin")
-    for name, (node, successors) in nodes.items():
-        graph.add_node(name, _step(node, in_a_refresh.get(name, node), task, journal))
+    for name, (_, successors) in nodes.items():
+        graph.add_node(name, _step(partial(run, name), task, journal))
         graph.add_conditional_edges(name, route, successors)
     graph.add_node("tool", tool).add_edge("tool", "research")
     async with aclosing(tools), research:
         yield graph
 
 
-def _step(node: Node, in_a_refresh: Node, task: Assignment, journal: Journal) -> Any:
+def _step(node: Node, task: Assignment, journal: Journal) -> Any:
     async def take(state: GraphState, config: RunnableConfig) -> GraphState:
         number, known = config["metadata"]["langgraph_step"], journal.known
         await journal.advance(number)
         if config["metadata"]["langgraph_node"] != "begin":  # which has yet to read the task's files
             await problems.record(task, journal)
-        stage = await (in_a_refresh if known.refreshing else node)()
+        stage = await node()
         await journal.advance(number + 1)
         return {
             "stage": stage,
