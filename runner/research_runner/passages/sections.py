@@ -14,7 +14,7 @@ from research_runner.passages.index import select, terms
 from research_runner.passages.ranking import idf
 from research_runner.passages.words import word_terms
 
-_PARAGRAPH = re.compile(r"(?<=[^\n]{80}[^\n:])\n(?=\n)")
+_PARAGRAPH = re.compile(r"\n(?=\n)(?<=[^\n]{80}[^\n:]\n)")
 _TABLE_HEADER = re.compile(r"^\|.*\n\|[-:| ]+$", re.MULTILINE)
 _MOST_HEADINGS = 2000  # past these, a page is cut by length alone
 _LEAST_LIMIT = 2400  # characters; under this limit, single sentences are chosen instead

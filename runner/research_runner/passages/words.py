@@ -14,7 +14,8 @@ from research_runner.passages.english import BASE_FORMS
 
 _RUN = re.compile(f"([{PAIRED}]+)|([{TRIPLED}]+)|([{HIRAGANA}]+)|([^\\W\\d_{PAIRED}{TRIPLED}{HIRAGANA}]+)")
 _UNSPACED = re.compile(f"[{PAIRED}{TRIPLED}{HIRAGANA}]")
-_WORD, _ASCII_WORD = re.compile(r"[^\W\d_]+"), re.compile("[a-zA-Z][a-zA-Z]+")
+_WORD = re.compile(r"[^\W\d_]+")
+_ONLY_LETTERS = "".join(chr(code) if chr(code).isalpha() else " " for code in range(128))
 _ENDING = re.compile("(?<=...)(?:ies|ied|ings?|ed|es|ly|(?<!s)s|e|y)$")
 _STEM_LENGTH = 6
 _IGNORED = frozenset(fold(word) for word in FUNCTION_WORDS["en"])
@@ -47,7 +48,7 @@ def words(folded: str) -> Iterator[tuple[str, str]]:
 def word_terms(folded: str) -> Iterator[str]:
     """Only the terms of `words`, and several times faster in scripts with spaces."""
     if folded.isascii():
-        return filter(None, map(_term, _ASCII_WORD.findall(folded)))
+        return filter(None, map(_term, folded.translate(_ONLY_LETTERS).split()))
     if _UNSPACED.search(folded):
         return (term for term, _ in words(folded))
     return filter(None, map(_term, _WORD.findall(folded)))
