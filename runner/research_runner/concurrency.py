@@ -13,10 +13,3 @@ async def all_or_none(work: Iterable[Coroutine[Any, Any, None]]) -> None:
     finally:
         for job in running:
             job.cancel()
-
-
-async def each_to_its_end(work: Iterable[Coroutine[Any, Any, None]]) -> None:
-    """For calls that are paid for: one's failure cancels no other. The first error is raised afterwards."""
-    for outcome in await asyncio.gather(*work, return_exceptions=True):
-        if outcome is not None:
-            raise outcome

@@ -1,7 +1,7 @@
 """Check a draft: its cited claims by the chain of checkers, and then what cites nothing."""
 
 import logging
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from research_core.api.evidence import Claim
@@ -11,10 +11,10 @@ from research_core.report.mending import ClaimTexts, MendedDraft
 from research_core.report.reader.claims import DraftClaim
 from research_core.report.reader.draft import Draft, DraftLike
 from research_runner.agent.writing.drafts import Drafts, Manuscript, manuscript
-from research_runner.checks import chain, readings
-from research_runner.checks.checker import CheckContext
+from research_runner.checks import chain, readings, uncited
+from research_runner.checks.checker import CheckContext, Highlight, Place
+from research_runner.checks.finder import SourceFinder
 from research_runner.checks.judge import Judge
-from research_runner.checks.uncited import Uncited
 from research_runner.journal.entries import Writing
 from research_runner.journal.journal import Journal
 from research_runner.model.model import Model
@@ -52,9 +52,10 @@ class Checks:
     def __init__(self, journal: Journal, drafts: Drafts) -> None:
         self._journal = journal
         self._drafts = drafts
-        self._uncited = Uncited(self.document)
+        self.finder = SourceFinder(self.document)
         self._cases: dict[DraftClaim, readings.Case] = {}
         """By each claim without its id, since gathering is slow on large pages."""
+        self._highlights: dict[tuple[Place, ...], Highlight | None] = {}
         self._last: Document | None = None
 
     def first(self) -> Manuscript | None:
@@ -79,6 +80,17 @@ class Checks:
         second = await self._of(self._drafts.parse(revision.markdown), revision.last_part, judge)
         is_better = not first.draft.claims or len(second.failed) <= len(first.failed)
         return second if second.draft.claims and is_better else first
+
+    def context(self, judge: Model | None) -> CheckContext:
+        return CheckContext(
+            self._journal, judge, self._journal.known.prompt or "", highlights=self._highlights
+        )
+
+    async def cases(self, claims: Sequence[DraftClaim]) -> list[readings.Case]:
+        keys = [replace(claim, id=0) for claim in claims]
+        new = list(dict.fromkeys(key for key in keys if key not in self._cases))
+        self._cases |= zip(new, await readings.gather(new, self.document), strict=True)
+        return [replace(self._cases[key], claim=it) for key, it in zip(keys, claims, strict=True)]
 
     async def document(self, number: int) -> Document | None:
         if not (url := self._journal.known.url_of(number)):
@@ -106,22 +118,16 @@ class Checks:
     async def _of(
         self, draft: DraftLike, last_part: Writing, judge: Model | None, unmended: CheckedDraft | None = None
     ) -> CheckedDraft:
-        known, keys = self._journal.known, [replace(claim, id=0) for claim in draft.claims]
-        context = CheckContext(self._journal, judge, known.prompt or "")
-        new = list(dict.fromkeys(key for key in keys if key not in self._cases))
-        self._cases |= zip(new, await readings.gather(new, self.document), strict=True)
-        cases = [replace(self._cases[key], claim=it) for key, it in zip(keys, draft.claims, strict=True)]
+        context, cases = self.context(judge), await self.cases(draft.claims)
         found = {claim.id: claim for claim in await chain.check(cases, self.document, context)}
         # A draft that cites nothing is written again, or published under a warning.
         statements = draft.statements if draft.claims and last_part.by_model else []
         failed = {number for number, claim in found.items() if claim.verdict == "unsupported"}
         again = _worth_another_look(unmended, found.values()) if unmended else set()
-        uncited = await self._uncited.check(
-            statements, failed, [it.id for it in known.sources.values()], context, again=again
-        )
-        found |= {claim.id: claim for claim in uncited.failed}
+        findings = await uncited.check(statements, failed, self.finder, context, again=again)
+        found |= {claim.id: claim for claim in findings.failed}
         matched = [it for it in draft.claims if found[it.id].verdict == "matched"]
-        unjudged = [*matched, *(it for it in uncited.unjudged if it.id not in found)]
+        unjudged = [*matched, *(it for it in findings.unjudged if it.id not in found)]
         return CheckedDraft(
             last_part, draft, [found[it.id] for it in draft.statements if it.id in found], unjudged
         )

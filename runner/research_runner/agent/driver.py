@@ -37,12 +37,11 @@ class Checkpoints(AsyncResilientPostgresSaver):
     def __init__(self, storage: PostgresStorage) -> None:
         super().__init__(
             storage.database.pool,
-            deadline=storage.database.policy.deadline,
             schema=SCHEMA,
             fence=storage.fence,
             serde=JsonPlusSerializer(allowed_msgpack_modules=None),  # plain types only
         )
-        self._downtime = storage.database.downtime
+        self._database = storage.database
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         if saved := await super().aget_tuple(config):
@@ -51,8 +50,13 @@ class Checkpoints(AsyncResilientPostgresSaver):
         return saved
 
     async def _run(self, scope: Scope, operation: Callable[[AsyncPostgresSaver], Awaitable[T]]) -> T:
-        with self._downtime.operation():
-            return await super()._run(scope, operation)
+        """In turn with the runner's other transactions, since all share one connection."""
+        return await self._database.run(
+            lambda conn: operation(AsyncPostgresSaver(conn, serde=self.serde)),
+            fence=scope.fence,
+            schema=scope.schema,
+            repeatable_read=scope.repeatable_read,
+        )
 
 
 def _number_next_after(checkpoint_id: str) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from research_core.prose.sentences import Span
 from research_runner.checks import looks
+from research_runner.checks.dispatch import Batch
 from research_runner.checks.looks import Wanted
 from research_runner.checks.readings import PASSAGE_LIMIT, Case, Documents
 from research_runner.checks.rulings import Ruling
@@ -16,16 +17,13 @@ from research_runner.prompts import checking as prompts
 from research_runner.prompts.quoting import ROOMY
 
 _MOST_CLAIMS = 20
-_LARGEST = 24_000  # tokens
-_A_VERDICT = 60  # tokens
+_TOKENS_PER_VERDICT = 60
 _CHARACTERS_A_TOKEN = 2.5  # of passages with their labels; a first guess at what fits
 _NOT_CONFIRMED = "The judge pointed to text that is not in the cited sources."
 
 
 @dataclass
-class ClaimBatch:
-    request: Request
-    size: int
+class ClaimBatch(Batch):
     cases: Sequence[Case]
     shown: Sentences
     is_last_look: bool
@@ -52,7 +50,7 @@ async def fitting(
     is_last_look: bool,
 ) -> ClaimBatch:
     """Of the first claims. One that does not fit by itself has its passages cut."""
-    room, cases, wanted = min(room, _LARGEST), [it[0] for it in waiting], [it[1] for it in waiting]
+    cases, wanted = [case for case, _ in waiting], [spans for _, spans in waiting]
 
     async def batch(size: int, limit: int | None = None) -> ClaimBatch:
         shown = Sentences()
@@ -62,10 +60,10 @@ async def fitting(
         claims = [prompts.claim(n, it.claim, it.doubts) for n, it in enumerate(cases[:size], 1)]
         system = Message("system", prompts.judge(is_roomy=room >= ROOMY // 2))
         text = prompts.judge_now(question, shown.pages, claims, room=room)
-        request = Request([system, Message("user", text)], reply_tokens=_A_VERDICT * size)
+        request = Request([system, Message("user", text)], reply_tokens=_TOKENS_PER_VERDICT * size)
         return ClaimBatch(request, size, cases, shown, is_last_look)
 
-    most = min(_MOST_CLAIMS, model.longest_reply // _A_VERDICT, len(waiting))
+    most = min(_MOST_CLAIMS, model.longest_reply // _TOKENS_PER_VERDICT, len(waiting))
     size = next(
         (n for n in range(most, 1, -1) if looks.characters(wanted[:n]) <= _CHARACTERS_A_TOKEN * room), 1
     )

@@ -11,9 +11,14 @@ from research_runner.errors import BudgetSpent, RunFailed
 from research_runner.journal.journal import Journal
 from research_runner.model.model import Model
 
+Place = tuple[int, int, int]
+"""A source's number, and a span of its saved text."""
+
 
 @dataclass(frozen=True)
 class Highlight:
+    """The sentences that a verdict rests on: the main ones (`focus`) within their passage, and any others."""
+
     passage: evidence.Passage
     focus: str
     elsewhere: list[evidence.Passage]
@@ -25,7 +30,7 @@ class Verdict:
     verdict: evidence.Verdict
     reason: str
     checker: str
-    final: bool
+    final: bool = True
     """Otherwise it is a hint to the later checkers, and stands only if none of them settles the claim."""
     basis: evidence.Basis | None = None
     highlight: Highlight | None = None
@@ -43,6 +48,8 @@ class CheckContext:
     """What the user asked. A claim may repeat its facts."""
     stops: list[BudgetSpent | RunFailed] = field(default_factory=list)
     """Collects why claims were left unjudged."""
+    highlights: dict[tuple[Place, ...], Highlight | None] = field(default_factory=dict)
+    """A cache that outlives one check, because each highlight loads its documents."""
 
 
 class Checker(ABC):

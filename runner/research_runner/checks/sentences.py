@@ -7,15 +7,12 @@ from dataclasses import dataclass, field
 from research_core.api.evidence import Passage
 from research_core.document import Document
 from research_core.prose.sentences import Span, trim
-from research_runner.checks.checker import Highlight
+from research_runner.checks.checker import Highlight, Place
 from research_runner.checks.facts import letters
 from research_runner.checks.readings import PASSAGE_LIMIT, Documents, passage_at
 from research_runner.passages.sections import merged
 from research_runner.passages.units import Units
 from research_runner.prompts import quoting
-
-Place = tuple[int, int, int]
-"""A source's number, and a span of its saved text."""
 
 _LABELS = re.compile(r"(?:<?s?\d{1,5}>?(?:[-–,; ]{1,3}|$)){1,12}", re.IGNORECASE)
 _SHORTEST_QUOTE = 12  # letters

@@ -82,6 +82,11 @@ class Knowledge:
         return {url: SavedSource(n, url, self.titles[url]) for n, url in numbered if url not in self.excluded}
 
     @property
+    def citable(self) -> list[int]:
+        """The numbers of `sources`."""
+        return [source.id for source in self.sources.values()]
+
+    @property
     def refresh(self) -> Refreshing:
         """For the stages that run only in one."""
         assert self.refreshing

@@ -92,7 +92,8 @@ class Model:
         sent = sum(it.tokens + self._quirks.undercount for it in requests)
         replies = sum(max(self._expected_output(purpose), it.reply_tokens) for it in requests)
         for count in range(min(len(requests), _MOST_AT_ONCE), 1, -1):
-            reserved = replies + count * (self._cap or 0)  # a call in flight reserves the whole cap
+            # A call in flight reserves the whole cap. With no cap, nothing stops a reply that runs long.
+            reserved = replies + count * (self._cap or self.longest_reply)
             if sent <= self._meter.input_room(purpose, self.settings.price, output=reserved):
                 return count
         return 1

@@ -14,7 +14,7 @@ from tests.support.scripts import writes
 SECONDS = 10
 
 
-def slow_judge(agent, claims, *, answer=lambda number: None):
+def slow_judge(agent, claims, *, answer=lambda number: None, usage=None):
     """Returns when each request came. `answer` may replace the reply to the request with that number."""
     words = (f"{'very ' * (n % 20)}idle sessions{', idle' * (n // 20)}" for n in range(claims))
     writes(agent, "\n\n".join(f"The timeout is a setting for {it} [1]." for it in words))
@@ -28,7 +28,8 @@ def slow_judge(agent, claims, *, answer=lambda number: None):
 
         async def slowly():
             await asyncio.sleep(SECONDS)
-            yield json.dumps(Reply.message(json.dumps({"verdicts": verdicts})).body).encode()
+            body = Reply.message(json.dumps({"verdicts": verdicts})).body
+            yield json.dumps(body | {"usage": usage}).encode()
 
         return answer(len(began)) or Reply(slowly)
 
@@ -98,3 +99,22 @@ def test_an_eviction_that_ends_one_requests_wait_lets_the_others_finish(agent):
     agent.forget_calls()
     assert agent.succeeds().verdicts == ["supported"] * 60
     assert len(judged(agent)) == 20
+
+
+def test_an_eviction_is_not_lost_behind_another_requests_refusal(agent):
+    def answer(number):
+        if number == 2:
+            agent.stopping.set()
+            return Reply.error(429, "Slow down", headers={"Retry-After": "60"})
+        return number == 1 and Reply.error(401, "no")
+
+    slow_judge(agent, 40, answer=answer)
+    with pytest.raises(Draining):
+        agent.run()
+    assert agent.succeeds().verdicts == ["supported"] * 40
+
+
+def test_long_replies_with_no_output_cap_pass_the_budget_by_at_most_one(agent):
+    agent.spec["budget"] = {"tokens": 30_000}
+    slow_judge(agent, 100, usage={"prompt_tokens": 2000, "completion_tokens": 8000})
+    assert agent.succeeds().spent.tokens <= 30_000 + 8000

@@ -105,7 +105,7 @@ def with_additions(
     for addition in additions:
         new = {source.id for url, source in known.sources.items() if url in addition.urls}
         draft, said = drafts.parse(addition.text), {terms(it.text) for it in report.statements}
-        allowed, unwanted = {it.id for it in known.sources.values()}, []
+        allowed, unwanted = set(known.citable), []
         for it in draft.statements:
             is_a_heading = not it.is_prose and not it.columns and not it.is_cited
             is_new = (

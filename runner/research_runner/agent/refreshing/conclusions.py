@@ -6,11 +6,10 @@ from functools import partial
 
 from research_core.api.evidence import Claim
 from research_core.report.reader.claims import DraftClaim
-from research_runner.checks import facts, numbers, rulings
+from research_runner.checks import dispatch, facts, numbers
 from research_runner.checks.checker import CheckContext, listed
+from research_runner.checks.dispatch import TOKENS_PER_PLAIN_VERDICT, Batch, fingerprint
 from research_runner.checks.judge import Judge
-from research_runner.checks.rulings import fingerprint
-from research_runner.checks.uncited import A_VERDICT, PlainBatch
 from research_runner.model.messages import Message, Request
 from research_runner.model.size import tokens
 from research_runner.passages import terms
@@ -18,7 +17,6 @@ from research_runner.prompts import checking
 from research_runner.prompts import refreshing as prompts
 
 _KEY = "~"  # ends the stored key of such a verdict
-_LARGEST = 24_000  # tokens
 _LEAST_FACTS = 300  # tokens of the cited claims that go with the conclusions
 
 
@@ -44,8 +42,8 @@ async def doubted(
     """By id. `report` has the statements that now hold, and `changes` each claim's words before and after."""
     keyed = {fingerprint(it) + _KEY: it for it in conclusions}
     batch_of = partial(_batch, keyed, report, changes, context)
-    await rulings.ask_about(context, list(keyed), batch_of, what="conclusion")
-    said, found = rulings.judgements(context.journal), {}
+    await dispatch.ask_about(context, list(keyed), batch_of, what="conclusion")
+    said, found = dispatch.judgements(context.journal), {}
     current = terms(" ".join([context.question, *(it.text for it in report if it.is_cited)]))
     outdated = terms(" ".join(before for before, _ in changes)) - current
     for key, statement in keyed.items():
@@ -71,15 +69,15 @@ async def _batch(
     context: CheckContext,
     keys: Sequence[str],
     room: int,
-) -> PlainBatch:
+) -> Batch:
     """The first conclusions that fit, amid the cited claims that share most words with them."""
     assert context.model
-    room, preface = min(room, _LARGEST), prompts.changes(changes)
-    system, most = Message("system", prompts.CONCLUSIONS), max(context.model.longest_reply // A_VERDICT, 1)
+    system, preface = Message("system", prompts.CONCLUSIONS), prompts.changes(changes)
+    most = max(context.model.longest_reply // TOKENS_PER_PLAIN_VERDICT, 1)
 
     def request(lines: Sequence[str]) -> Request:
         text = checking.judge_uncited_now(context.question, lines, room=room, preface=preface)
-        return Request([system, Message("user", text)], reply_tokens=A_VERDICT * len(asked))
+        return Request([system, Message("user", text)], reply_tokens=TOKENS_PER_PLAIN_VERDICT * len(asked))
 
     asked: dict[str, str] = {}
     spare = room - request([]).tokens
@@ -97,4 +95,4 @@ async def _batch(
             shown[fingerprint(it) + _KEY] = line
     lines = shown | asked
     in_order = dict.fromkeys([*(fingerprint(it) + _KEY for it in report), *asked])
-    return PlainBatch(request([lines[key] for key in in_order if key in lines]), len(asked))
+    return Batch(request([lines[key] for key in in_order if key in lines]), len(asked))

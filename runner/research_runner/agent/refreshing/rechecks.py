@@ -13,11 +13,10 @@ from research_runner.agent.refreshing import additions, conclusions, news, stand
 from research_runner.agent.refreshing.earlier import Earlier
 from research_runner.agent.refreshing.revision import Revision, checked, has_failed, ids_of
 from research_runner.agent.writing.drafts import Drafts
-from research_runner.checks import chain, readings
+from research_runner.checks import chain, uncited
 from research_runner.checks.checker import CheckContext
 from research_runner.checks.judge import Judge
 from research_runner.checks.numbers import NumbersAreThere
-from research_runner.checks.uncited import Uncited
 from research_runner.checks.words import WordsAreThere
 from research_runner.journal.refreshing import Refreshing
 
@@ -29,16 +28,14 @@ class Rechecks:
 
     def __init__(self, earlier: Earlier, checks: Checks, drafts: Drafts, *, has_judge: bool) -> None:
         self._earlier, self._checks, self._drafts, self._has_judge = earlier, checks, drafts, has_judge
-        self._uncited = Uncited(checks.document)
-        self._cases: dict[DraftClaim, readings.Case] = {}
         self._standing: dict[int, Claim] = {}
         self._recited: tuple[PublishedDraft, withdrawals.Closest] | None = None
 
     async def revise(self, context: CheckContext) -> Revision:
         """As far as the journal's replacements go. The conclusions wait until the facts are settled."""
         known, refreshing = context.journal.known, context.journal.known.refresh
-        allowed = [it.id for it in known.sources.values()]
-        self._recited = self._recited or await withdrawals.recite(self._earlier, allowed, self._uncited)
+        if not self._recited:
+            self._recited = await withdrawals.recite(self._earlier, known.citable, self._checks.finder)
         draft, recited = self._recited
         draft = additions.with_additions(draft, refreshing.additions, self._drafts, known)
         first, failed = await self._first(draft, recited, refreshing, context)
@@ -125,21 +122,17 @@ class Rechecks:
                 verdicts[it.id] = claim.model_copy(update={"id": it.id})
         if any(not it.is_cited for it in new):
             around = [it for it in mended.statements if it.is_cited or it in new]
-            sources = [it.id for it in context.journal.known.sources.values()]
             failed = [id for id, claim in verdicts.items() if has_failed(claim)]
-            found = await self._uncited.check(around, failed, sources, context)
+            found = await uncited.check(around, failed, self._checks.finder, context)
             verdicts |= {claim.id or 0: claim for claim in found.failed}
             unjudged += found.unjudged
         return checked(mended, [verdicts[it.id] for it in mended.statements if it.id in verdicts], unjudged)
 
     async def _judged(self, claims: Mapping[DraftClaim, int], context: CheckContext) -> dict[int, Claim]:
         """Each comes with the id of the claim that it is or replaces."""
-        keys, documents = [replace(claim, id=0) for claim in claims], self._checks.document
-        new = list(dict.fromkeys(key for key in keys if key not in self._cases))
-        self._cases |= zip(new, await readings.gather(new, documents), strict=True)
-        rereads, cases = context.journal.known.refresh.rereads, []
-        for key, (claim, origin) in zip(keys, claims.items(), strict=True):
-            case, old = replace(self._cases[key], claim=claim), self._earlier.claims.get(origin)
+        rereads, documents, cases = context.journal.known.refresh.rereads, self._checks.document, []
+        for case in await self._checks.cases(list(claims)):
+            old = self._earlier.claims.get(claims[case.claim])
             cases.append(await news.shown_in(case, old, rereads, documents) if old else case)
         return {
             claim.id or 0: claim.model_copy(

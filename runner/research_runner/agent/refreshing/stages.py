@@ -26,7 +26,6 @@ from research_runner.agent.researching.tool_calls import ToolCalls
 from research_runner.agent.seams import Seams
 from research_runner.agent.writing.writer import Writer
 from research_runner.assignment import Assignment
-from research_runner.checks.checker import CheckContext
 from research_runner.concurrency import all_or_none
 from research_runner.errors import BudgetSpent, Draining, RunFailed
 from research_runner.journal.entries import BudgetStop, Mended
@@ -72,7 +71,7 @@ class Refresh:
         return "check"
 
     async def check(self) -> Stage:
-        context = CheckContext(self.seams.journal, self.seams.models.judge, self.task.prompt)
+        context = self.checks.context(self.seams.models.judge)
         revision = await self._rechecks.revise(context)
         for stop in context.stops:
             await self._stop(stop)
@@ -132,7 +131,7 @@ class Refresh:
         )
 
     async def _revision(self) -> Revision:
-        return await self._rechecks.revise(CheckContext(self.seams.journal, None, self.task.prompt))
+        return await self._rechecks.revise(self.checks.context(None))
 
     def _to_mend(self, revision: Revision) -> list[Claim]:
         return [claim for claim in revision.failed if claim.id not in (self.seams.journal.known.mended or {})]

@@ -1,7 +1,6 @@
 """A claim that stands keeps its verdict, and its passages must be in the text that is saved now."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from research_core.api.evidence import Claim, Passage
 from research_core.report.reader.claims import DraftClaim
@@ -25,8 +24,8 @@ async def carried_over(claims: Mapping[DraftClaim, Claim], documents: Documents)
             to_cut.append(statement)
     for case in await readings.gather(to_cut, documents):
         claim = kept[case.claim.id]
-        verdict = Verdict(case.claim.id, claim.verdict, "", "", True)
-        cut = chain.evidence_of(case, replace(verdict, highlight=await _highlight(claim, documents)))
+        highlight = await _highlight(claim, documents)
+        cut = chain.evidence_of(case, Verdict(case.claim.id, claim.verdict, "", "", highlight=highlight))
         more = claim.more_passages or cut.more_passages
         kept[case.claim.id] = with_passages(claim, cut).model_copy(update={"more_passages": more})
     return kept

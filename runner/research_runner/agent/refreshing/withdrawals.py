@@ -7,8 +7,8 @@ from research_core.report.reader.claims import DraftClaim
 from research_core.report.revising.draft import PublishedDraft
 from research_runner.agent.refreshing.earlier import Earlier, passages_of
 from research_runner.checks import readings
+from research_runner.checks.finder import SourceFinder
 from research_runner.checks.readings import Documents
-from research_runner.checks.uncited import Uncited
 from research_runner.passages import terms
 
 Closest = dict[int, tuple[int, ...]]
@@ -16,13 +16,14 @@ Closest = dict[int, tuple[int, ...]]
 
 
 async def recite(
-    earlier: Earlier, allowed: Collection[int], finder: Uncited
+    earlier: Earlier, allowed: Collection[int], finder: SourceFinder
 ) -> tuple[PublishedDraft, Closest]:
     """Each such claim cites the sources that it has left, or else the closest, if any is close at all."""
     excluded = earlier.sources.keys() - set(allowed)
     citing = [it for it in earlier.draft.claims if excluded.intersection(it.sources)]
     left = {it.id: tuple(n for n in it.sources if n in allowed) for it in citing}
-    closest = dict(zip(left, await finder.closest(citing, allowed), strict=True))
+    await finder.look_up(citing, allowed)
+    closest = {it.id: finder.closest(it) for it in citing}
     return earlier.draft.citing({id: own or closest[id][:1] for id, own in left.items()}), closest
 
 
