@@ -1,5 +1,6 @@
 """Fixtures for every suite. Servers start on first use, once in each pytest process."""
 
+import gc
 import os
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack
@@ -23,6 +24,18 @@ def pytest_configure(config: pytest.Config) -> None:
         seal.forget_proxies()
     else:
         seal.seal()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection() -> Generator[None, object, object]:
+    """Modules and test items last the whole run, so the garbage collector is spared looking through them."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.set_threshold(20_000)
+        gc.enable()
 
 
 def pytest_report_header() -> str:

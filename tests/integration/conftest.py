@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pytest
 
+from research_core.kube.client import SCHEDULES, TASKS
 from tests.support.control_plane import ControlPlane
 from tests.support.installation import Installation, install_crds
 from tests.support.kubelet import real_runner
@@ -33,7 +34,7 @@ def shared_installation(postgres: Postgres) -> Iterator[Installation]:
     with ControlPlane() as plane:
         install_crds(plane)
         plane.start_controllers()
-        with Installation(plane, postgres.create_database(), profiles=PROFILES) as installation:
+        with Installation(plane, postgres.create_database(), profiles=PROFILES, forked=True) as installation:
             yield installation
 
 
@@ -45,7 +46,8 @@ def installation(shared_installation: Installation) -> Iterator[Installation]:
     it.model.calls.clear()
     it.web.calls.clear()
     yield it
-    it.plane.kubectl("delete", "researchschedules,researchtasks", "--all", "--wait=false", "-n", it.namespace)
+    for kind in (SCHEDULES, TASKS):
+        it.request("DELETE", kind.path(it.namespace))
     for sandbox in list(it.kubelet.sandboxes.values()):
         if sandbox.container and sandbox.pod["metadata"]["namespace"] == it.namespace:
             sandbox.container.kill()  # its calls would be counted in the next test

@@ -5,9 +5,11 @@ import secrets
 import shutil
 import ssl
 import tempfile
-import urllib.request
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
+
+import httpx
 
 from tests.support import certificates
 from tests.support.kubectl import Kubernetes
@@ -20,7 +22,10 @@ CONTROLLERS = "garbagecollector,namespace,resourcequota,clusterrole-aggregation,
 
 
 class ControlPlane(Kubernetes):
-    """Use as a context manager, or call `start` and `close`. `kubeconfig` is the admin's."""
+    """Use as a context manager, or call `start` and `close`. `kubeconfig` is the admin's.
+
+    Setting things up goes over HTTP, since one call of kubectl costs as much CPU as many a whole test.
+    """
 
     def __init__(self, *, controllers: bool = False) -> None:
         require("etcd")  # fail before anything is left on disk
@@ -35,6 +40,7 @@ class ControlPlane(Kubernetes):
         self._tls = certificates.issue(self.folder, HOST)
         self.ca_file = self._tls.ca
         self._processes: dict[str, Process] = {}
+        self._api = self.client()
         super().__init__(self.write_kubeconfig(self.token))
 
     def __enter__(self) -> Self:
@@ -69,6 +75,7 @@ class ControlPlane(Kubernetes):
     def close(self) -> None:
         for process in reversed(self._processes.values()):
             process.kill()
+        self._api.close()
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def start_api_server(self) -> None:
@@ -111,13 +118,44 @@ class ControlPlane(Kubernetes):
                 f"--controllers={CONTROLLERS}",
                 "--leader-elect=false",
                 "--secure-port=0",
-            ).wait_until(lambda: self.get("serviceaccount", "default", "-n", "default"), timeout=120)
+            ).wait_until(lambda: self._has("/api/v1/namespaces/default/serviceaccounts/default"), timeout=120)
+
+    def client(self) -> httpx.Client:
+        """A new client with the admin's token."""
+        return httpx.Client(
+            base_url=self.url,
+            headers={"Authorization": f"Bearer {self.token}"},
+            verify=ssl.create_default_context(cafile=self.ca_file),
+            trust_env=False,
+            timeout=60,
+            limits=httpx.Limits(max_connections=None),
+        )
+
+    def resources(self, api_version: str) -> dict[str, dict[str, Any]]:
+        """What discovery says of each kind that is served."""
+        response = self._api.get(_root(api_version))
+        found = [] if response.status_code == 404 else _answer(response)["resources"]
+        return {it["kind"]: it for it in found if "/" not in it["name"]}
+
+    def apply(self, *objects: Mapping[str, Any], namespace: str = "") -> None:
+        """As `kubectl apply --server-side --force-conflicts`."""
+        for body in objects:
+            path, metadata = _root(body["apiVersion"]), body["metadata"]
+            resource = self.resources(body["apiVersion"])[body["kind"]]
+            if resource["namespaced"]:
+                path += f"/namespaces/{metadata.get('namespace') or namespace or 'default'}"
+            response = self._api.patch(
+                f"{path}/{resource['name']}/{metadata['name']}",
+                params={"fieldManager": "tests", "force": "true"},
+                headers={"Content-Type": "application/apply-patch+yaml"},
+                content=json.dumps(body, ensure_ascii=False),
+            )
+            _answer(response)
 
     def token_for(self, service_account: str, namespace: str = "default") -> str:
         """A token of an existing service account."""
-        return self.kubectl(
-            "create", "token", service_account, "-n", namespace, "--duration=24h"
-        ).stdout.strip()
+        path = f"/api/v1/namespaces/{namespace}/serviceaccounts/{service_account}/token"
+        return _answer(self._api.post(path, json={"spec": {"expirationSeconds": 86400}}))["status"]["token"]
 
     def kubeconfig_for(self, service_account: str, namespace: str = "default") -> Path:
         return self.write_kubeconfig(self.token_for(service_account, namespace), namespace=namespace)
@@ -149,14 +187,19 @@ class ControlPlane(Kubernetes):
         return process
 
     def _ready(self) -> bool:
-        opener = urllib.request.build_opener(
-            urllib.request.ProxyHandler({}),
-            urllib.request.HTTPSHandler(context=ssl.create_default_context(cafile=self.ca_file)),
-        )
-        opener.addheaders = [("Authorization", f"Bearer {self.token}")]
+        return self._has("/readyz") and self._has("/api/v1/namespaces/default")
+
+    def _has(self, path: str) -> bool:
         try:
-            for path in ("/readyz", "/api/v1/namespaces/default"):
-                opener.open(self.url + path, timeout=5).close()
-        except OSError:
+            return self._api.get(path, timeout=5).is_success
+        except httpx.TransportError:
             return False
-        return True
+
+
+def _root(api_version: str) -> str:
+    return f"/apis/{api_version}" if "/" in api_version else f"/api/{api_version}"
+
+
+def _answer(response: httpx.Response) -> dict[str, Any]:
+    assert response.is_success, response.text
+    return response.json()

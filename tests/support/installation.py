@@ -5,6 +5,7 @@ import json
 import re
 import secrets
 import shutil
+import subprocess
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -18,11 +19,10 @@ from research_core.api.names import DOCUMENT_LABEL, TASK_LABEL, UPLOAD_LABEL, la
 from research_core.kube import artifacts
 from research_core.kube.client import CONFIG_MAPS, EVENTS, PODS, TASKS, Kind
 from tests.support.control_plane import ControlPlane
-from tests.support.kubelet import Container, Object, Sandbox, StandInKubelet, api_client, real_runner
+from tests.support.kubelet import Container, Object, Sandbox, StandInKubelet, real_runner
 from tests.support.model import StandInModel
-from tests.support.operator_process import Operator, grant
-from tests.support.processes import eventually, run
-from tests.support.tools import require
+from tests.support.operator_process import OPERATOR, ForkedOperator, Operator, grant
+from tests.support.processes import eventually
 from tests.support.web import StandInWeb
 
 PROMPT = "How does PostgreSQL end idle sessions?"
@@ -31,11 +31,14 @@ PATIENCE = 120
 
 
 def install_crds(plane: ControlPlane) -> None:
-    manifests = crd.manifests()
-    plane.apply(*manifests)
-    for manifest in manifests:
-        wait = ("wait", "--for=condition=Established", f"crd/{manifest['metadata']['name']}")
-        eventually(lambda wait=wait: plane.kubectl(*wait, check=False).returncode == 0, PATIENCE)
+    """Install them unless they are there, and wait until discovery lists them."""
+
+    def served() -> bool:
+        return {"ResearchTask", "ResearchSchedule"} <= plane.resources(API_VERSION).keys()
+
+    if not served():
+        plane.apply(*crd.manifests())
+        eventually(served, PATIENCE)
 
 
 def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> Object:
@@ -56,6 +59,7 @@ class Installation:
 
     It serves `namespaces`, or all if there are none. `settings` changes the configuration file, and each of
     `profiles` is a change to one that uses the stand-in model and web. Helpers work in `namespace`.
+    With `forked` the operator starts sooner, but its memory is not what it would be in a pod.
     """
 
     def __init__(
@@ -67,13 +71,15 @@ class Installation:
         settings: Mapping[str, Any] | None = None,
         profiles: Mapping[str, Mapping[str, Any]] | None = None,
         runtime: Callable[[Sandbox], Container] = real_runner,
+        forked: bool = False,
     ) -> None:
+        self._operator_class = ForkedOperator if forked else Operator
         self.plane, self.database_url, self.namespaces = plane, database_url, namespaces
         self.home = plane.create_namespace()
         self.namespace = namespaces[0] if namespaces else plane.create_namespace()
         self.folder = Path(tempfile.mkdtemp(prefix="installation-"))
         self.config = self.folder / "config.yaml"
-        self.api = api_client(plane)
+        self.api = plane.client()
         self.web, self.model = StandInWeb(), StandInModel()
         self.kubelet = StandInKubelet(plane, self.folder / "pods", namespaces=namespaces, runtime=runtime)
         self.token = grant(plane, self.home, namespaces)
@@ -95,7 +101,8 @@ class Installation:
             self._stack.callback(shutil.rmtree, self.folder, ignore_errors=True)
             for part in (self.api, self.web, self.model, self.kubelet):
                 self._stack.enter_context(part)
-            run(require("research-operator"), "migrate", "--config", self.config, env=self.operator_env)
+            migrated = self.migrate("--config", self.config)
+            assert migrated.returncode == 0, migrated.stderr
             self.operator = self.start_replica("operator")
             self._stack = self._stack.pop_all()
         return self
@@ -117,8 +124,11 @@ class Installation:
         self.settings["profiles"] = self.settings.get("profiles", {}) | named
         self.config.write_text(json.dumps(self.settings))
 
+    def migrate(self, *flags: str | Path) -> subprocess.CompletedProcess[str]:
+        return OPERATOR.run("migrate", *flags, env=self.operator_env)
+
     def start_replica(self, identity: str) -> Operator:
-        operator = Operator(self.config, identity=identity, env=self.operator_env)
+        operator = self._operator_class(self.config, identity=identity, env=self.operator_env)
         self._stack.callback(operator.kill)
         operator.wait_until(lambda: operator.probe("/readyz") == 200, PATIENCE)
         return operator

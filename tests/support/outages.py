@@ -3,12 +3,11 @@
 import contextlib
 import secrets
 import threading
-import time
 from collections.abc import Iterator
 
 import psycopg
 
-from tests.support.kubectl import Kubernetes
+from tests.support.control_plane import ControlPlane
 from tests.support.postgres import Postgres
 from tests.support.processes import eventually, free_port
 
@@ -64,7 +63,7 @@ def lost_commits(postgres: Postgres) -> Iterator[None]:
 
 @contextlib.contextmanager
 def admission_webhook_down(
-    cluster: Kubernetes, namespace: str, *, resource: str = "pods", operation: str = "CREATE", port: int = 0
+    plane: ControlPlane, namespace: str, *, resource: str = "pods", operation: str = "CREATE", port: int = 0
 ) -> Iterator[None]:
     """A webhook that fails closed. Nothing listens for it, unless `port` is given."""
     name = f"policy-{secrets.token_hex(4)}"
@@ -80,17 +79,19 @@ def admission_webhook_down(
             {"apiGroups": ["*"], "apiVersions": ["*"], "operations": [operation], "resources": [resource]}
         ],
     }
-    kind = "ValidatingWebhookConfiguration"
-    cluster.apply(
-        {
-            "apiVersion": "admissionregistration.k8s.io/v1",
-            "kind": kind,
-            "metadata": {"name": name},
-            "webhooks": [webhook],
-        }
-    )
-    try:
-        time.sleep(1)  # the API server takes it up from a watch
-        yield
-    finally:
-        cluster.kubectl("delete", kind, name)
+    # The API server takes a configuration up a moment later. This second webhook in it shows when.
+    canary = webhook | {
+        "name": f"{name}.example.com",
+        "clientConfig": {"url": f"https://127.0.0.1:{free_port()}/"},
+        "rules": [webhook["rules"][0] | {"operations": ["CREATE"], "resources": ["serviceaccounts"]}],
+    }
+    configurations = "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations"
+    dry_run = f"/api/v1/namespaces/{namespace}/serviceaccounts?dryRun=All"
+    with plane.client() as api:
+        body = {"metadata": {"name": name}, "webhooks": [webhook, canary]}
+        api.post(configurations, json=body).raise_for_status()
+        try:
+            eventually(lambda: name in api.post(dry_run, json={"metadata": {"name": "canary"}}).text)
+            yield
+        finally:
+            api.delete(f"{configurations}/{name}").raise_for_status()

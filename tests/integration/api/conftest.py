@@ -1,13 +1,12 @@
 import pytest
 
-from research_core.api.crd import manifests
+from tests.support.installation import install_crds
 
 
 @pytest.fixture(scope="session")
 def api(control_plane):
     """The shared API server, with the CRDs."""
-    control_plane.apply(*manifests())
-    control_plane.kubectl("wait", "crd", "--all", "--for=condition=Established", "--timeout=2m")
+    install_crds(control_plane)
     return control_plane
 
 

@@ -28,9 +28,11 @@ def install(plane: ControlPlane, postgres: Postgres) -> Iterator[Callable[..., I
     """Make an installation with settings of its own, for fresh namespaces and with Roles only."""
     with contextlib.ExitStack() as stack:
 
-        def make(database_url: str = "", *, namespaces: int = 1, **options: Any) -> Installation:
+        def make(
+            database_url: str = "", *, namespaces: int = 1, forked: bool = True, **options: Any
+        ) -> Installation:
             served = [plane.create_namespace() for _ in range(namespaces)]
             url = database_url or postgres.create_database()
-            return stack.enter_context(Installation(plane, url, namespaces=served, **options))
+            return stack.enter_context(Installation(plane, url, namespaces=served, forked=forked, **options))
 
         yield make

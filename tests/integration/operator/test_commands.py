@@ -6,11 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import yaml
 
-from tests.support.processes import free_port, run
+from tests.support.operator_process import OPERATOR
+from tests.support.processes import free_port
 
 
 def operator(*arguments, **env):
-    return run("research-operator", *arguments, env=env, check=False)
+    return OPERATOR.run(*arguments, env=env)
 
 
 def test_crds_prints_both_definitions():

@@ -11,7 +11,7 @@ from tests.support.gate import Gate
 from tests.support.installation import Installation
 from tests.support.kubelet import real_runner
 from tests.support.postgres import Postgres
-from tests.support.processes import eventually, run
+from tests.support.processes import eventually
 from tests.support.stand_in_runner import Gate as StandInGate
 from tests.support.stand_in_runner import StandInRunners
 
@@ -26,7 +26,11 @@ def postgres():
 def shared(plane, postgres):
     settings = {"timing": {"hang": "6s", "drain": "1s"}}
     with Installation(
-        plane, postgres.create_database(), namespaces=[plane.create_namespace()], settings=settings
+        plane,
+        postgres.create_database(),
+        namespaces=[plane.create_namespace()],
+        settings=settings,
+        forked=True,
     ) as it:
         it.undisturbed = it.wait(it.create("undisturbed"), "Succeeded")
         yield it
@@ -126,7 +130,7 @@ def test_an_operator_starts_while_postgres_is_down_and_migrates_when_it_is_back(
     it.sql("DROP SCHEMA research CASCADE")
     postgres.stop()
     try:
-        run("research-operator", "migrate", "--defer", "--config", it.config, env=it.operator_env)
+        assert it.migrate("--defer", "--config", it.config).returncode == 0
         it.restart_operator()
         it.wait(it.create("early"), "Pending", reason="DatabaseUnavailable")
     finally:

@@ -8,8 +8,7 @@ import time
 import pytest
 
 from research_core.kube.client import LEASES, PODS
-from tests.support.control_plane import ControlPlane
-from tests.support.installation import Installation, conditions, install_crds
+from tests.support.installation import conditions
 from tests.support.processes import eventually
 from tests.support.proxy import Proxy
 from tests.support.stand_in_runner import Gate, StandInRunners
@@ -48,22 +47,22 @@ def test_the_operator_can_be_killed_at_any_point(install, kills):
     eventually(lambda: not installation.sql("SELECT 1 FROM research.logins"), 60)
 
 
-def test_a_real_run_goes_on_through_a_restart_of_the_api_server(postgres):
+def test_a_real_run_goes_on_through_a_restart_of_the_api_server(install, plane):
     reached, release = threading.Event(), threading.Event()
-    with ControlPlane() as plane:
-        install_crds(plane)
-        with Installation(plane, postgres.create_database()) as installation:
-            installation.model.before = lambda call: (reached.set(), release.wait(240))
-            name = installation.create()
-            assert reached.wait(120)
-            plane.stop_api_server()
-            release.set()
-            eventually(lambda: installation.sql("SELECT 1 FROM research.reports"), 120)
-            plane.start_api_server()
-            installation.wait(name, "Succeeded", attempts=1)
-            installation.kubelet.runtime = StandInRunners()
-            installation.wait(installation.create(), "Succeeded")
-            assert len(installation.kubelet.sandboxes) == 2
+    installation = install(forked=False)  # one test starts the command as a pod does
+    installation.model.before = lambda call: (reached.set(), release.wait(240))
+    name = installation.create()
+    assert reached.wait(120)
+    plane.stop_api_server()
+    try:
+        release.set()
+        eventually(lambda: installation.sql("SELECT 1 FROM research.reports"), 120)
+    finally:
+        plane.start_api_server()
+    installation.wait(name, "Succeeded", attempts=1)
+    installation.kubelet.runtime = StandInRunners()
+    installation.wait(installation.create(), "Succeeded")
+    assert len(installation.kubelet.sandboxes) == 2
 
 
 def test_deletions_during_a_gap_in_the_watches_are_noticed(install, plane):

@@ -9,7 +9,7 @@ import pytest
 from tests.support.installation import Installation
 from tests.support.pgbouncer import PgBouncer
 from tests.support.postgres import Postgres
-from tests.support.processes import eventually, run
+from tests.support.processes import eventually
 from tests.support.stand_in_runner import EVIDENCE, Gate, StandInRunners
 
 TABLES = (
@@ -50,8 +50,12 @@ FORBIDDEN = [
 def isolated(request, plane):
     """An installation on each version, over verified TLS, whose runners stay until they are stopped."""
     with Postgres(version=request.param, tls=True) as server:
-        url, namespaces = server.create_database(), [plane.create_namespace()]
-        with Installation(plane, url, namespaces=namespaces, runtime=StandInRunners(Gate())) as installation:
+        url, namespaces, runners = (
+            server.create_database(),
+            [plane.create_namespace()],
+            StandInRunners(Gate()),
+        )
+        with Installation(plane, url, namespaces=namespaces, runtime=runners, forked=True) as installation:
             yield installation
 
 
@@ -106,9 +110,9 @@ def test_without_createrole_shared_works_and_role_says_what_to_do(install, postg
 
     installation.operator.stop()
     installation.configure({"isolation": "role"})
-    remedy, migrate = "choose database.isolation: shared", ("migrate", "--config", installation.config)
+    remedy = "choose database.isolation: shared"
     for flags, code in (((), 1), (("--defer",), 0)):
-        done = run("research-operator", *migrate, *flags, env=installation.operator_env, check=False)
+        done = installation.migrate("--config", installation.config, *flags)
         assert (done.returncode, remedy in done.stderr.splitlines()[-1]) == (code, True)
 
     installation.restart_operator()

@@ -149,7 +149,7 @@ def test_json_logs_name_the_task_and_nothing_is_written_without_a_change(install
 
 @pytest.mark.chaos
 def test_5000_finished_tasks_cost_little_memory_and_no_writes(install, record_property):
-    installation = install(runtime=StandInRunners())
+    installation = install(runtime=StandInRunners(), forked=False)
     status = installation.wait(installation.create(), "Succeeded")
     installation.operator.kill()
     for _ in range(5000):

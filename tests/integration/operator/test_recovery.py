@@ -16,7 +16,9 @@ def it(plane, postgres):
     namespaces = [plane.create_namespace() for _ in range(2)]
     settings = {"timing": {"sweep": "200ms", "orphanGrace": "2s"}}
     url = postgres.create_database()
-    with Installation(plane, url, namespaces=namespaces, settings=settings, runtime=StandInRunners()) as it:
+    with Installation(
+        plane, url, namespaces=namespaces, settings=settings, runtime=StandInRunners(), forked=True
+    ) as it:
         yield it
 
 

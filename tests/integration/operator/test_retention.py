@@ -60,7 +60,7 @@ def test_a_run_goes_on_from_a_backup_restored_elsewhere_under_a_new_password(ins
     postgres.sql(f"ALTER ROLE {owner} PASSWORD 'rotated'")
     new = installation.operator_env["DATABASE_URL"] = postgres.url(owner, "rotated", f"{owner}_restored")
     run(postgres_program("pg_restore", postgres.version), "--no-owner", "--no-privileges", "-d", new, dump)
-    run("research-operator", "migrate", env=installation.operator_env)
+    assert installation.migrate().returncode == 0
     installation.delete(pod, PODS)
     installation.restart_operator()
 
