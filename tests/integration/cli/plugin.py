@@ -1,4 +1,7 @@
-"""`kubectl research` as a user runs it: through kubectl, in a pipe or on a terminal."""
+"""`kubectl research` as a user runs it, with its output redirected or on a terminal.
+
+Each command is a fork of a process that has done the imports. `command` is the way through kubectl.
+"""
 
 import contextlib
 import json
@@ -13,7 +16,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from tests.support.processes import eventually, run
+from tests.support import warm
+from tests.support.fork_server import Fork
+from tests.support.processes import eventually
 from tests.support.tools import require
 
 PATIENCE = 240
@@ -21,7 +26,7 @@ PATIENCE = 240
 
 @dataclass(frozen=True)
 class Running:
-    process: subprocess.Popen[bytes]
+    process: Fork
     folder: Path
 
     @property
@@ -47,7 +52,7 @@ class Plugin:
     variables: dict[str, str] = field(default_factory=dict)
 
     def __call__(self, *args: str, status: int = 0, input: str = "") -> subprocess.CompletedProcess[str]:
-        done = run(*self.command(*args), env=self.env, input=input, check=False, timeout=PATIENCE)
+        done = warm.PLUGIN.run("-n", self.namespace, *args, env=self.env, input=input, timeout=PATIENCE)
         assert done.returncode == status, done.stdout + done.stderr
         return done
 
@@ -79,10 +84,12 @@ class Plugin:
     def start(self, *args: str) -> Iterator[Running]:
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
-            with (folder / "out").open("wb") as out, (folder / "err").open("wb") as err:
-                process = subprocess.Popen(
-                    self.command(*args), stdin=subprocess.DEVNULL, stdout=out, stderr=err, env=self.env
-                )
+            with (
+                Path(os.devnull).open("rb") as nothing,
+                (folder / "out").open("wb") as out,
+                (folder / "err").open("wb") as err,
+            ):
+                process = self._fork(args, [nothing.fileno(), out.fileno(), err.fileno()], self.env)
             try:
                 yield Running(process, folder)
             finally:
@@ -94,15 +101,16 @@ class Plugin:
         ours, theirs = pty.openpty()
         env = self.env | {"TERM": "xterm-256color", "COLUMNS": "100", "LINES": "40", "NO_COLOR": ""}
         sent, status = b"", 0
-        with subprocess.Popen(
-            self.command(*args), stdin=theirs, stdout=theirs, stderr=theirs, env=env
-        ) as child:
-            os.close(theirs)
-            with contextlib.suppress(OSError), os.fdopen(ours, "rb", buffering=0) as screen:  # EIO at the end
-                while piece := screen.read(65536):
-                    sent += piece
-                    if until and not status and until.encode() in sent:
-                        status = 130
-                        child.send_signal(signal.SIGINT)
-        assert child.returncode == status, sent
+        child = self._fork(args, [theirs] * 3, env)
+        os.close(theirs)
+        with contextlib.suppress(OSError), os.fdopen(ours, "rb", buffering=0) as screen:  # EIO at the end
+            while piece := screen.read(65536):
+                sent += piece
+                if until and not status and until.encode() in sent:
+                    status = 130
+                    child.send_signal(signal.SIGINT)
+        assert child.wait(PATIENCE) == status, sent
         return sent.decode().replace("\r\n", "\n")
+
+    def _fork(self, args: tuple[str, ...], streams: list[int], env: dict[str, str]) -> Fork:
+        return warm.PLUGIN.start(["-n", self.namespace, *args], streams, env)

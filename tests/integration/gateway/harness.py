@@ -3,7 +3,7 @@
 import json
 import secrets
 import ssl
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 from hashlib import sha256
 from pathlib import Path
@@ -16,7 +16,9 @@ from research_core.api.evidence import Claim, Evidence, Source
 from research_core.api.published import Step
 from research_core.kube import artifacts
 from research_core.report import changes
+from tests.support import warm
 from tests.support.control_plane import ControlPlane
+from tests.support.fork_server import Fork, Hook
 from tests.support.processes import Process, eventually, free_port
 
 PATIENCE = 90
@@ -47,15 +49,19 @@ EVIDENCE = Evidence(
 
 
 class Gateway(Process):
-    def __init__(self, kubeconfig: Path, folder: Path, *args: str, port: int = 0) -> None:
+    def __init__(
+        self, kubeconfig: Path, folder: Path, *args: str, port: int = 0, before: Hook | None = None
+    ) -> None:
+        self._before = before
         self.port = port or free_port()
         self.url = f"http://127.0.0.1:{self.port}"
-        command = ["research-gateway", "--port", str(self.port), *args]
-        super().__init__(
-            command, folder / f"gateway-{secrets.token_hex(2)}.log", env={"KUBECONFIG": str(kubeconfig)}
-        )
+        log = folder / f"gateway-{secrets.token_hex(2)}.log"
+        super().__init__(["--port", str(self.port), *args], log, env={"KUBECONFIG": str(kubeconfig)})
         self._clients: list[httpx.Client] = []
         self.wait_until(lambda: "listening" in self.output(), PATIENCE)
+
+    def _spawn(self, command: Sequence[str | Path], env: Mapping[str, str], cwd: Path | None) -> Fork:
+        return warm.GATEWAY.start_logging_to(self.log, command, env, before=self._before)
 
     def __exit__(self, *_: object) -> None:
         for client in self._clients:
@@ -66,7 +72,10 @@ class Gateway(Process):
     def client(self, token: str | None = None, **headers: str) -> httpx.Client:
         if token is not None:
             headers["Authorization"] = f"Bearer {token}"
-        client = httpx.Client(base_url=self.url, headers=headers, timeout=PATIENCE, trust_env=False)
+        # The URL is plain HTTP, and loading the trusted certificates takes longer than most requests.
+        client = httpx.Client(
+            base_url=self.url, headers=headers, timeout=PATIENCE, trust_env=False, verify=False
+        )
         self._clients.append(client)
         return client
 

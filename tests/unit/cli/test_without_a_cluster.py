@@ -7,17 +7,18 @@ import sys
 import pytest
 
 from research_cli.commands import VERBS
+from tests.support import warm
 from tests.support.processes import run
 from tests.support.tools import ROOT, require
 
 
 @pytest.fixture
 def research(tmp_path):
-    def research(*args, kubeconfig=None, **env):
+    def research(*args, kubeconfig=None):
         path = tmp_path / "config"
         if kubeconfig is not None:
             path.write_text(kubeconfig)
-        return run(require("kubectl-research"), *args, env={"KUBECONFIG": str(path), **env}, check=False)
+        return warm.PLUGIN.run(*args, env={"KUBECONFIG": str(path)})
 
     return research
 
@@ -33,8 +34,8 @@ def kubeconfig_with(user):
     )
 
 
-def test_help_loads_none_of_the_slow_libraries(research):
-    done = research("run", "--help", PYTHONPROFILEIMPORTTIME="1")
+def test_help_loads_none_of_the_slow_libraries():
+    done = run(require("kubectl-research"), "run", "--help", env={"PYTHONPROFILEIMPORTTIME": "1"})
     loaded = set(re.findall(r"\| +(\w+)", done.stderr))
     assert "click" in loaded
     assert not loaded & {"pydantic", "kubernetes", "aiohttp", "rich", "yaml", "asyncio", "jinja2"}

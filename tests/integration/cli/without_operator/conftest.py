@@ -6,24 +6,26 @@ import pytest
 
 from research_core.api.base import API_VERSION
 from research_core.api.changes import Changes
+from research_core.kube.client import CONFIG_MAPS, TASKS
 from research_core.report.changes import write as write_changes
 from tests.integration.cli.plugin import Plugin
 from tests.support.installation import install_crds
+from tests.support.kubelet import api_client
 
 
 class StandInOperator:
-    def __init__(self, plane, namespace):
-        self.plane, self.namespace = plane, namespace
+    def __init__(self, plane, api, namespace):
+        self.plane, self.api, self.namespace = plane, api, namespace
 
     def task(self, name, status=None, **spec):
         body = {"apiVersion": API_VERSION, "kind": "ResearchTask", "metadata": {"name": name}}
-        self.plane.apply(body | {"spec": {"prompt": "Why?", **spec}}, namespace=self.namespace)
+        spec = {field: it for field, it in {"prompt": "Why?", **spec}.items() if it is not None}
+        self._send("POST", TASKS.path(self.namespace), body | {"spec": spec})
         if status:
             self.status(name, **status)
 
     def status(self, name, **status):
-        patch = json.dumps({"status": status})
-        self.kubectl("patch", "rt", name, "--subresource=status", "--type=merge", "-p", patch)
+        self._send("PATCH", TASKS.path(self.namespace, name, "status"), {"status": status})
 
     def finish(self, name, report, *, evidence=None, history=(), changes=None, **status):
         files = {"report.md": report, "evidence.json": json.dumps(evidence or {})}
@@ -32,8 +34,7 @@ class StandInOperator:
             files["changes.md"] = write_changes(Changes.model_validate(changes))
             files["evidence.json"] = json.dumps((evidence or {}) | {"changes": changes})
             status["changes"] = changes["counts"]
-        body = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name}, "data": files}
-        self.kubectl("create", "-f", "-", input=json.dumps(body))
+        self._send("POST", CONFIG_MAPS.path(self.namespace), {"metadata": {"name": name}, "data": files})
         published = {"configMap": name, "bytes": len(report.encode()), "sha256": "0"}
         self.status(
             name, **{"phase": "Succeeded", "report": published, "history": {"configMap": name}} | status
@@ -42,11 +43,24 @@ class StandInOperator:
     def kubectl(self, *args, **options):
         return self.plane.kubectl("-n", self.namespace, *args, **options)
 
+    def _send(self, method, path, body):
+        headers = {"Content-Type": "application/merge-patch+json"} if method == "PATCH" else {}
+        response = self.api.request(
+            method, path, json=body, headers=headers, params={"fieldValidation": "Strict"}
+        )
+        assert response.is_success, response.text
+
 
 @pytest.fixture(scope="session")
 def plane(control_plane):
     install_crds(control_plane)
     return control_plane
+
+
+@pytest.fixture(scope="session")
+def api(plane):
+    with api_client(plane) as client:
+        yield client
 
 
 @pytest.fixture
@@ -55,5 +69,5 @@ def research(plane):
 
 
 @pytest.fixture
-def operator(plane, research):
-    return StandInOperator(plane, research.namespace)
+def operator(plane, api, research):
+    return StandInOperator(plane, api, research.namespace)

@@ -86,7 +86,9 @@ def test_new_guidance_in_the_editor_shows_a_new_plan_and_does_not_approve_it(
 
 
 def test_replan_clears_earlier_questions_and_prints_the_new_plan_once_it_is_there(research, operator, spec):
-    operator.task("why", approval="Required", plan={"questions": ["Mine?"]})
+    operator.kubectl(
+        "patch", "rt", "why", "--type=merge", "-p", '{"spec": {"plan": {"questions": ["Mine?"]}}}'
+    )
     with research.start("replan", "why", "Costs.") as running:
         running.says("Waiting for the new plan")
         operator.status("why", phase="Queued", reason="Queued", message="No slot.", observedGeneration=3)

@@ -8,6 +8,7 @@ import pytest
 
 from research_core.api.base import API_VERSION
 from research_core.api.names import SCHEDULE_LABEL
+from research_core.kube.client import TASKS
 from research_core.kube.schedules import SCHEDULED_AT_ANNOTATION
 from tests.support.retractions import evidence_of
 from tests.support.tools import ROOT
@@ -26,8 +27,10 @@ def publish(operator):
 
 
 @pytest.fixture
-def stored(plane, research):
-    return lambda: {it["metadata"]["name"]: it for it in plane.get("rt", "-n", research.namespace)["items"]}
+def stored(api, research):
+    return lambda: {
+        it["metadata"]["name"]: it for it in api.get(TASKS.path(research.namespace)).json()["items"]
+    }
 
 
 def reissues(tasks):

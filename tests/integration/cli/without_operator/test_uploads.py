@@ -20,9 +20,8 @@ LARGE = random.Random(1).randbytes(2 * uploads.PART_BYTES + 1)
 
 
 @pytest.fixture
-def listed(plane, research):
-    with api_client(plane) as api:
-        yield lambda kind: api.get(kind.path(research.namespace)).json()["items"]
+def listed(api, research):
+    return lambda kind: api.get(kind.path(research.namespace)).json()["items"]
 
 
 @pytest.fixture
