@@ -12,11 +12,9 @@ from dataclasses import dataclass, field
 from datetime import date
 from email.message import Message
 from io import StringIO
-from types import ModuleType
 from typing import Any
 from unittest.mock import patch
 
-import httpx
 import httpx2
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
@@ -118,7 +116,7 @@ class InMemory:
     def run(self) -> Outcome:
         with (
             patch.dict(os.environ, self.env),
-            patch.object(client, "GuardedTransport", lambda **_: self._transport(httpx)),
+            patch.object(client, "GuardedTransport", lambda **_: self._transport()),
             patch.object(fetch, "Extractor", StandInExtractor),
             _captured_log() as log,
         ):
@@ -193,7 +191,7 @@ class InMemory:
         await ownership.confirm()
         try:
             async with fetch.Fetcher(allow_private=[], domains=task.domains) as fetcher:
-                seams = await Seams.open(task, profile, storage, ownership, fetcher, self._transport(httpx2))
+                seams = await Seams.open(task, profile, storage, ownership, fetcher, self._transport())
                 report = await driver.drive(task, seams, self._checkpoints, name="task", reopen=True)
         except RunFailed as failure:
             return Outcome(failure.reason, failure.message, log.getvalue(), await storage.spent(), None)
@@ -203,10 +201,10 @@ class InMemory:
             return Outcome(Reason.AWAITING_APPROVAL, "", log.getvalue(), await storage.spent(), None)
         return Outcome(report.reason, report.message, log.getvalue(), await storage.spent(), report)
 
-    def _transport(self, library: ModuleType) -> Any:
+    def _transport(self) -> httpx2.MockTransport:
         async def handle(request: Any) -> Any:
             if not (server := self._servers.get(request.url.port)):
-                raise library.ConnectError("Connection refused")
+                raise httpx2.ConnectError("Connection refused")
             headers = Message()
             for name, value in request.headers.items():
                 headers[name] = value
@@ -216,9 +214,9 @@ class InMemory:
             except _Kill:
                 self._running.cancel()
                 await asyncio.Future()
-            return library.Response(status, headers=answered, content=_pieces(content))
+            return httpx2.Response(status, headers=answered, content=_pieces(content))
 
-        return library.MockTransport(handle)
+        return httpx2.MockTransport(handle)
 
 
 async def _pieces(content: Any) -> AsyncIterator[bytes]:

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from email.message import Message
 from urllib.parse import quote_from_bytes, unquote, urlsplit
 
-import httpx
+import httpx2
 
 from research_runner.tools.errors import FetchError, Gone, NotModified, TooManyRequests
 from research_runner.tools.limits import MIB, Limits
 from research_runner.tools.media import INDEXED, SNIFF_BYTES, Kind, kind_of
 from research_runner.tools.net.body import Body, read_at_most
-from research_runner.tools.net.client import Client, describe
+from research_runner.tools.net.client import Client, describe, retry_after
 from research_runner.tools.net.guard import AddressRefused
 from research_runner.tools.robots import MAX_ROBOTS_BYTES, Robots
 from research_runner.tools.urls import DomainRules, canonical
@@ -59,7 +59,7 @@ class Downloader:
                 raise FetchError(f"The page timed out after {seconds:g} seconds") from None
             except AddressRefused:
                 raise FetchError("The URL leads to a non-public address, which is refused") from None
-            except (httpx.HTTPError, OSError) as error:
+            except (httpx2.HTTPError, OSError) as error:
                 raise FetchError(f"The site could not be read: {describe(error)}") from error
             try:
                 yield download
@@ -69,9 +69,9 @@ class Downloader:
     @asynccontextmanager
     async def _follow(
         self, url: str, robots: Robots | None, saved: Validators | None = None
-    ) -> AsyncIterator[tuple[str, httpx.Response]]:
+    ) -> AsyncIterator[tuple[str, httpx2.Response]]:
         # Some sites redirect until a cookie comes back. Cookies last only for this chain of redirects.
-        cookies, first = httpx.Cookies(), url
+        cookies, first = httpx2.Cookies(), url
         for hop in range(self._limits.redirects + 1):
             if not self._domains.allows(url):
                 what = "address" if self._domains.excludes_url(url) else "domain"
@@ -80,9 +80,9 @@ class Downloader:
             if robots:
                 await robots.check(url)
             conditions = saved.headers() if saved and url == first else {}
-            request = httpx.Request("GET", url, headers={"Accept": _ACCEPT, **conditions}, cookies=cookies)
+            request = httpx2.Request("GET", url, headers={"Accept": _ACCEPT, **conditions}, cookies=cookies)
             async with self._client.send(request) as response:
-                if conditions and response.status_code == httpx.codes.NOT_MODIFIED:
+                if conditions and response.status_code == httpx2.codes.NOT_MODIFIED:
                     raise NotModified("The page has not changed")
                 if not response.has_redirect_location:
                     yield url, response
@@ -94,19 +94,19 @@ class Downloader:
     async def _robots_file(self, address: str) -> bytes:
         try:
             async with self._follow(address, None) as (_, response):
-                if response.is_server_error or response.status_code == httpx.codes.TOO_MANY_REQUESTS:
+                if response.is_server_error or response.status_code == httpx2.codes.TOO_MANY_REQUESTS:
                     raise FetchError(f"The site is failing: its robots.txt answered {_status(response)}")
                 return await read_at_most(response, MAX_ROBOTS_BYTES) if response.is_success else b""
         except _DeadEnd:
             return b""
 
     async def _read(
-        self, url: str, response: httpx.Response, *, held: AsyncExitStack, deadline: asyncio.Timeout
+        self, url: str, response: httpx2.Response, *, held: AsyncExitStack, deadline: asyncio.Timeout
     ) -> Download:
         answered = f"The site answered {_status(response)}"
-        if response.status_code == httpx.codes.TOO_MANY_REQUESTS:
-            raise TooManyRequests(answered, response.headers.get("Retry-After", ""))
-        if response.status_code in (httpx.codes.NOT_FOUND, httpx.codes.GONE):
+        if response.status_code == httpx2.codes.TOO_MANY_REQUESTS:
+            raise TooManyRequests(answered, max(retry_after(response), 1))
+        if response.status_code in (httpx2.codes.NOT_FOUND, httpx2.codes.GONE):
             raise Gone(answered)
         if not response.is_success:
             raise FetchError(answered)
@@ -134,13 +134,13 @@ class Downloader:
         deadline.reschedule(clock() + left)
 
 
-def _file_name(url: str, response: httpx.Response) -> str:
+def _file_name(url: str, response: httpx2.Response) -> str:
     header = Message()
     header["Content-Disposition"] = response.headers.get("Content-Disposition", "")
     return header.get_filename() or unquote(urlsplit(url).path)
 
 
-def _redirect_target(url: str, response: httpx.Response) -> str:
+def _redirect_target(url: str, response: httpx2.Response) -> str:
     # The header's bytes go back as they came, whatever their charset.
     location = next(value for name, value in response.headers.raw if name.lower() == b"location")
     target = canonical(quote_from_bytes(location, safe=_ASCII), url)
@@ -149,5 +149,5 @@ def _redirect_target(url: str, response: httpx.Response) -> str:
     return target
 
 
-def _status(response: httpx.Response) -> str:
-    return f"HTTP {response.status_code} {httpx.codes.get_reason_phrase(response.status_code)}".strip()
+def _status(response: httpx2.Response) -> str:
+    return f"HTTP {response.status_code} {httpx2.codes.get_reason_phrase(response.status_code)}".strip()

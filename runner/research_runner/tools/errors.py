@@ -24,6 +24,6 @@ class NotModified(FetchError):
 
 
 class TooManyRequests(FetchError):
-    def __init__(self, reason: str, retry_after: str) -> None:
+    def __init__(self, reason: str, retry_after: float) -> None:
         super().__init__(reason)
-        self.retry_after = max(float(retry_after), 1) if retry_after.isdecimal() else 1
+        self.retry_after = retry_after

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from typing import Self
 
-import httpx
+import httpx2
 
 from research_core.logs import redact_content
 
@@ -21,7 +21,7 @@ class Validators:
     last_modified: str = ""
 
     @classmethod
-    def of(cls, response: httpx.Response) -> Self:
+    def of(cls, response: httpx2.Response) -> Self:
         etag, modified = (_sendable(response.headers.get(name, "")) for name in ("ETag", "Last-Modified"))
         return cls(etag, modified if _has_settled(modified) else "")
 

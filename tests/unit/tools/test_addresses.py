@@ -1,6 +1,6 @@
 from ipaddress import IPv6Address, ip_network
 
-import httpx
+import httpx2
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -62,4 +62,4 @@ def test_the_environment_chooses_the_proxy(monkeypatch, url, expected):
     monkeypatch.setenv("http_proxy", "plain.test:3128")
     monkeypatch.setenv("https_proxy", "http://secure.test:3128")
     monkeypatch.setenv("no_proxy", ".svc, 10.0.0.0/8")
-    assert proxy_for(httpx.URL(url)) == expected
+    assert proxy_for(httpx2.URL(url)) == expected

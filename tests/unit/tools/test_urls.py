@@ -1,4 +1,4 @@
-import httpx
+import httpx2
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -48,7 +48,7 @@ PIECES = [*"/\\?#%.:@[]'|^ aZ0é\t", "%2e", "%2E%2e", "%41", "%2f", "..", "。",
 def test_a_key_is_its_own_key_and_is_requested_as_it_is(start, rest):
     if key := canonical(start + rest):
         assert canonical(key) == key
-        assert str(httpx.URL(key)) == key
+        assert str(httpx2.URL(key)) == key
 
 
 @pytest.mark.parametrize(

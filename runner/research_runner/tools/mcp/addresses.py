@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from hashlib import sha256
 from urllib.parse import quote
 
-from research_runner.tools.mcp.untrusted import masked
+from research_runner.tools.untrusted import masked
 from research_runner.tools.urls import MAX_URL_LENGTH, canonical
 
 _LONGEST = 200

@@ -17,7 +17,7 @@ from research_runner.tools.mcp import http, schemas
 from research_runner.tools.mcp.diagnosis import diagnose
 from research_runner.tools.mcp.errors import ServerFault, SessionLost, ToolError
 from research_runner.tools.mcp.session import Session
-from research_runner.tools.mcp.untrusted import line
+from research_runner.tools.untrusted import line
 
 T = TypeVar("T")
 

@@ -12,7 +12,7 @@ from mcp.types import CallToolResult
 from research_runner.journal.entries import Hit
 from research_runner.tools.mcp import addresses
 from research_runner.tools.mcp.content import data_in, readable
-from research_runner.tools.mcp.untrusted import line, masked
+from research_runner.tools.untrusted import line, masked
 
 ARGUMENTS = {"search": "query", "fetch": "id"}
 

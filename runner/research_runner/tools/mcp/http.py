@@ -17,12 +17,11 @@ from typing import Any
 
 import httpx2
 
-from research_core.proxies import choose_proxy
 from research_runner import keys
 from research_runner.tools.limits import MIB
 from research_runner.tools.mcp.errors import ServerFault
 from research_runner.tools.net.body import ACCEPT_ENCODING
-from research_runner.tools.net.client import user_agent
+from research_runner.tools.net.client import proxy_for, user_agent
 
 MOST_BYTES = 4 * MIB
 MOST_VALUES = 120_000
@@ -123,7 +122,7 @@ def _trust(_file: str | None) -> ssl.SSLContext:
 
 
 def _transport(url: httpx2.URL) -> httpx2.AsyncHTTPTransport:
-    proxy = choose_proxy(url.scheme, url.raw_host.decode(), url.port, all_proxy=True)
+    proxy = proxy_for(url)
     keys.hide_login(proxy)
     # A server may close a kept connection just as it is reused, and a call must not be sent again.
     limits = httpx2.Limits(max_connections=None, max_keepalive_connections=0)

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote
 
-from research_runner.tools.mcp.untrusted import line, masked
+from research_runner.tools.untrusted import line, masked
 
 Schema = dict[str, Any]
 

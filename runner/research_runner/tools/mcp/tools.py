@@ -16,7 +16,6 @@ from research_runner.tools.limits import Limits
 from research_runner.tools.mcp import addresses, content, convention, schemas, specs
 from research_runner.tools.mcp.connection import Connection
 from research_runner.tools.mcp.errors import ServerFault, ToolError
-from research_runner.tools.mcp.untrusted import masked
 from research_runner.tools.tool import (
     Arguments,
     Documents,
@@ -27,6 +26,7 @@ from research_runner.tools.tool import (
     Tool,
     ToolContext,
 )
+from research_runner.tools.untrusted import masked
 
 _ANY_ARGUMENTS = TypedParameter(
     "",

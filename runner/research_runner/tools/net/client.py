@@ -7,7 +7,7 @@ from functools import cache
 from importlib.metadata import PackageNotFoundError, version
 from ipaddress import ip_network
 
-import httpx
+import httpx2
 
 from research_core.proxies import choose_proxy
 from research_runner.tools.net.addresses import Network
@@ -26,26 +26,26 @@ def user_agent() -> str:
         return f"{PRODUCT}/unknown"
 
 
-def proxy_for(url: httpx.URL) -> str | None:
+def proxy_for(url: httpx2.URL) -> str | None:
     """The proxy that HTTP_PROXY, HTTPS_PROXY, ALL_PROXY and NO_PROXY choose for a URL."""
     return choose_proxy(url.scheme, url.raw_host.decode(), url.port, all_proxy=True)
 
 
 class Client:
-    """Unlike httpx's client, this neither follows redirects nor decompresses, and keeps no cookies."""
+    """Unlike httpx2's client, this guards addresses, follows no redirects and keeps no cookies."""
 
     def __init__(self, *, allow_private: Sequence[Network]) -> None:
         self._allow_private = allow_private
-        self._transports: dict[tuple[str | None, bool], httpx.AsyncHTTPTransport] = {}
+        self._transports: dict[tuple[str | None, bool], httpx2.AsyncHTTPTransport] = {}
 
     @asynccontextmanager
-    async def send(self, request: httpx.Request) -> AsyncIterator[httpx.Response]:
+    async def send(self, request: httpx2.Request) -> AsyncIterator[httpx2.Response]:
         request.headers["User-Agent"] = user_agent()
         request.headers["Accept-Encoding"] = ACCEPT_ENCODING
         transport = self._transport(request.url)
         try:
             response = await transport.handle_async_request(request)
-        except (httpx.RemoteProtocolError, httpx.ReadError):
+        except (httpx2.RemoteProtocolError, httpx2.ReadError):
             # A server may close a kept connection just as it is reused.
             if request.method != "GET":
                 raise
@@ -60,7 +60,7 @@ class Client:
         while self._transports:
             await self._transports.popitem()[1].aclose()
 
-    def _transport(self, url: httpx.URL) -> httpx.AsyncHTTPTransport:
+    def _transport(self, url: httpx2.URL) -> httpx2.AsyncHTTPTransport:
         # Made on first use, as loading the trusted certificates takes longer than a local request.
         proxy, tls = key = proxy_for(url), url.scheme == "https"
         if key not in self._transports:
@@ -70,16 +70,22 @@ class Client:
         return self._transports[key]
 
 
-def _through(proxy: str) -> httpx.AsyncHTTPTransport:
-    context = httpx.create_ssl_context()
+def _through(proxy: str) -> httpx2.AsyncHTTPTransport:
+    context = httpx2.create_ssl_context()
     try:
         secure = proxy.startswith("https:")
-        return httpx.AsyncHTTPTransport(
-            verify=context, proxy=httpx.Proxy(proxy, ssl_context=context if secure else None)
+        return httpx2.AsyncHTTPTransport(
+            verify=context, proxy=httpx2.Proxy(proxy, ssl_context=context if secure else None)
         )
-    except (ValueError, ImportError, httpx.InvalidURL):
+    except (ValueError, ImportError, httpx2.InvalidURL):
         # The original message could hold the proxy's password.
-        raise httpx.ProxyError("the proxy setting is not an http or https URL") from None
+        raise httpx2.ProxyError("the proxy setting is not an http or https URL") from None
+
+
+def retry_after(response: httpx2.Response) -> float:
+    """The seconds that the server asks to wait, or 0."""
+    wait = response.headers.get("Retry-After", "")
+    return float(wait) if wait.isdecimal() else 0
 
 
 def describe(error: Exception) -> str:
@@ -89,8 +95,10 @@ def describe(error: Exception) -> str:
         if isinstance(cause, ssl.SSLCertVerificationError):
             return "its TLS certificate is not trusted"
         cause = cause.__cause__ or cause.__context__
-    if isinstance(error, httpx.ProxyError):
+    if isinstance(error, httpx2.ProxyError):
         return "the proxy refused the request, or its setting is not an http or https URL"
-    if isinstance(error, httpx.ConnectError | httpx.DecodingError):
+    if isinstance(error, httpx2.DecodingError):
+        return "its compressed data is damaged, or of a kind that was not asked for"
+    if isinstance(error, httpx2.ConnectError):
         return str(error) or "the connection failed"
     return "the connection broke off"

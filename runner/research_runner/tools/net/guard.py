@@ -4,8 +4,8 @@ import asyncio
 import socket
 from collections.abc import Iterable, Sequence
 
-import httpcore
-import httpx
+import httpcore2
+import httpx2
 
 from research_runner.tools.net.addresses import Network, is_allowed
 
@@ -22,12 +22,12 @@ async def resolve(host: str, port: int) -> list[str]:
     return list(dict.fromkeys(str(entry[4][0]) for entry in found))
 
 
-class _GuardedBackend(httpcore.AsyncNetworkBackend):
+class _GuardedBackend(httpcore2.AsyncNetworkBackend):
     """Sits below TLS and the pool, so SNI, verification and reuse still go by the host's name."""
 
     def __init__(self, allow_private: Sequence[Network]) -> None:
         self._allow_private = allow_private
-        self._sockets = httpcore.AnyIOBackend()
+        self._sockets = httpcore2.AnyIOBackend()
 
     async def connect_tcp(
         self,
@@ -35,29 +35,29 @@ class _GuardedBackend(httpcore.AsyncNetworkBackend):
         port: int,
         timeout: float | None = None,
         local_address: str | None = None,
-        socket_options: Iterable[httpcore.SOCKET_OPTION] | None = None,
-    ) -> httpcore.AsyncNetworkStream:
+        socket_options: Iterable[httpcore2.SOCKET_OPTION] | None = None,
+    ) -> httpcore2.AsyncNetworkStream:
         try:
             resolved = await resolve(host, port)
         except OSError as error:
-            raise httpcore.ConnectError("its name does not resolve") from error
+            raise httpcore2.ConnectError("its name does not resolve") from error
         allowed = [address for address in resolved if is_allowed(address, self._allow_private)]
         if not allowed:
             raise AddressRefused(host)
         for address in allowed[:-1]:
             try:
                 return await self._sockets.connect_tcp(address, port, SECONDS_PER_ADDRESS)
-            except (httpcore.ConnectError, httpcore.ConnectTimeout):
+            except (httpcore2.ConnectError, httpcore2.ConnectTimeout):
                 continue
         return await self._sockets.connect_tcp(allowed[-1], port, timeout)
 
 
-class GuardedTransport(httpx.AsyncHTTPTransport):
+class GuardedTransport(httpx2.AsyncHTTPTransport):
     def __init__(self, *, allow_private: Sequence[Network], tls: bool) -> None:
-        # httpx has no argument for the backend. Its own pool is never built, so if this attribute is
+        # httpx2 has no argument for the backend. Its own pool is never built, so if this attribute is
         # renamed, requests fail instead of going out unguarded.
-        self._pool = httpcore.AsyncConnectionPool(
-            ssl_context=httpx.create_ssl_context() if tls else None,
+        self._pool = httpcore2.AsyncConnectionPool(
+            ssl_context=httpx2.create_ssl_context() if tls else None,
             network_backend=_GuardedBackend(allow_private),
             max_connections=20,
             keepalive_expiry=5,

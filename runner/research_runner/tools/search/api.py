@@ -5,11 +5,11 @@ from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 from typing import Any
 
-import httpx
+import httpx2
 
 from research_runner.tools.limits import MIB
 from research_runner.tools.net.body import read_at_most
-from research_runner.tools.net.client import ANYWHERE, Client, describe
+from research_runner.tools.net.client import ANYWHERE, Client, describe, retry_after
 from research_runner.tools.search.base import RateLimited, SearchOutage, SearchRefused
 
 SLOW_DOWN = "lower the profile's search.requestsPerSecond"
@@ -18,12 +18,12 @@ _MAX_BYTES = 2 * MIB
 _CHECK_URL = "check the profile's search.url"
 
 
-def endpoint(url: str) -> httpx.URL:
+def endpoint(url: str) -> httpx2.URL:
     """The `/search` address of a service, given either that or its base URL."""
     try:
-        base = httpx.URL(url.strip())
-    except httpx.InvalidURL:
-        base = httpx.URL()
+        base = httpx2.URL(url.strip())
+    except httpx2.InvalidURL:
+        base = httpx2.URL()
     if base.scheme not in ("http", "https") or not base.raw_host:
         raise SearchRefused("Set the profile's search.url to the http(s) URL of the search service")
     return base.copy_with(path=base.path.rstrip("/").removesuffix("/search") + "/search")
@@ -31,10 +31,10 @@ def endpoint(url: str) -> httpx.URL:
 
 async def call(
     service: str,
-    request: httpx.Request,
+    request: httpx2.Request,
     *,
     refusals: dict[int, str],
-    explain_429: Callable[[httpx.Response], Awaitable[str]] | None = None,
+    explain_429: Callable[[httpx2.Response], Awaitable[str]] | None = None,
 ) -> dict[str, Any]:
     """The reply, which has a list of `results`. Errors never quote a body: it could echo the key.
 
@@ -44,14 +44,12 @@ async def call(
     try:
         # The admin chose this address, and it is usually inside the cluster.
         async with aclosing(Client(allow_private=ANYWHERE)) as client, client.send(request) as response:
-            if response.status_code == httpx.codes.TOO_MANY_REQUESTS:
+            if response.status_code == httpx2.codes.TOO_MANY_REQUESTS:
                 advice = await explain_429(response) if explain_429 else SLOW_DOWN
-                raise RateLimited(
-                    f"{service} answered HTTP 429; {advice}", retry_after=_retry_after(response)
-                )
+                raise RateLimited(f"{service} answered HTTP 429; {advice}", retry_after=retry_after(response))
             _check_status(service, response, refusals)
             body = await read_at_most(response, _MAX_BYTES)
-    except (httpx.HTTPError, OSError) as error:
+    except (httpx2.HTTPError, OSError) as error:
         raise SearchOutage(
             f"{service} could not be reached: {describe(error)}; {_CHECK_URL}, "
             "and the proxy and certificates in its pod.env"
@@ -65,7 +63,7 @@ async def call(
     return reply
 
 
-def _check_status(service: str, response: httpx.Response, refusals: dict[int, str]) -> None:
+def _check_status(service: str, response: httpx2.Response, refusals: dict[int, str]) -> None:
     status = response.status_code
     answered = f"{service} answered HTTP {status}"
     if status in refusals:
@@ -74,10 +72,5 @@ def _check_status(service: str, response: httpx.Response, refusals: dict[int, st
         raise SearchRefused(f"{answered}: set the profile's search.url to the service's own base URL")
     if not response.is_success:
         raise SearchOutage(
-            f"{answered}; if that lasts, {_CHECK_URL} and search.provider", retry_after=_retry_after(response)
+            f"{answered}; if that lasts, {_CHECK_URL} and search.provider", retry_after=retry_after(response)
         )
-
-
-def _retry_after(response: httpx.Response) -> float:
-    wait = response.headers.get("Retry-After", "")
-    return float(wait) if wait.isdecimal() else 0

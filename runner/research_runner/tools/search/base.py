@@ -13,8 +13,9 @@ from typing import Literal, Protocol
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 
 from research_core.logs import redact_content
-from research_core.text import clean, one_line
+from research_core.text import one_line
 from research_runner.tools.search.pacing import Pacer
+from research_runner.tools.untrusted import line
 from research_runner.tools.urls import DomainRules, canonical
 
 MaxAge = Literal["day", "week", "month", "year"]
@@ -126,15 +127,11 @@ class ProviderSearch:
         for result in found:
             url = canonical(redact_content(result.url))
             if url and url not in results and self._domains.allows(url):
-                title = _line(result.title, MAX_TITLE) or one_line(url, MAX_TITLE)
-                results[url] = SearchResult(url, title, _line(result.snippet, MAX_SNIPPET), result.published)
+                title = line(result.title, MAX_TITLE) or one_line(url, MAX_TITLE)
+                results[url] = SearchResult(url, title, line(result.snippet, MAX_SNIPPET), result.published)
             if len(results) == MAX_RESULTS:
                 break
         return list(results.values())
-
-
-def _line(text: str, limit: int) -> str:
-    return one_line(redact_content(clean(text)), limit)
 
 
 def _wait(state: RetryCallState) -> float:

@@ -4,7 +4,7 @@ import re
 from functools import partial
 from typing import Any
 
-import httpx
+import httpx2
 
 from research_core.logs import redact
 from research_core.text import one_line
@@ -63,13 +63,13 @@ class SearXNG:
         if self._max_age:
             parameters["time_range"] = self._max_age
         url = self._endpoint.copy_merge_params(parameters)
-        request = httpx.Request("GET", url)
+        request = httpx2.Request("GET", url)
         if url.userinfo:
-            request = next(httpx.BasicAuth(url.username, url.password).auth_flow(request))
+            request = next(httpx2.BasicAuth(url.username, url.password).auth_flow(request))
         return await api.call("SearXNG", request, refusals=_REFUSALS, explain_429=_explain_429)
 
 
-async def _explain_429(response: httpx.Response) -> str:
+async def _explain_429(response: httpx2.Response) -> str:
     """The advice for a 429. Raises SearchRefused for SearXNG's limiter, which blocks programs at any pace."""
     is_html = response.headers.get("Content-Type", "").startswith("text/html")
     may_be_limiter = is_html and "Retry-After" not in response.headers

@@ -2,7 +2,7 @@
 
 import re
 
-import httpx
+import httpx2
 
 from research_runner.tools.search import api
 from research_runner.tools.search.base import MAX_RESULTS, MaxAge, SearchRefused, SearchResult, results_from
@@ -37,7 +37,7 @@ class Tavily:
         self._options = {name: value for name, value in options.items() if value}
 
     async def ask(self, query: str) -> list[SearchResult]:
-        request = httpx.Request(
+        request = httpx2.Request(
             "POST",
             self._endpoint,
             headers={"Authorization": f"Bearer {self._key}"},

@@ -1,4 +1,4 @@
-"""A server's text, made fit to be stored. Secrets are masked before it is cut, or half of one would stay."""
+"""Make a server's text fit to store. Secrets are masked before it is cut, or half of one would stay."""
 
 from research_core.logs import redact_content
 from research_core.text import clean, one_line
