@@ -94,11 +94,11 @@ class Attaching:
             document = await self.fetcher.read_file(self._address(file.name), file.name, file.data)
         except FetchError as error:
             return _unread(entry, error.reason)
-        mark, others = await asyncio.to_thread(fingerprint, document.text), self._current().values()
-        facts = {"fingerprint": mark, "why": IN_PART if document.truncated else ""}
-        if twin := next((it for it in others if it.fingerprint == mark), None):
-            entry = entry.model_copy(update=facts | {"url": twin.url, "title": twin.title})
-            return Record(entry, f"found the file {entry.name} to be a copy of {twin.title}")
+        digest, others = await asyncio.to_thread(fingerprint, document.text), self._current().values()
+        facts = {"fingerprint": digest, "why": IN_PART if document.truncated else ""}
+        if original := next((it for it in others if it.fingerprint == digest), None):
+            entry = entry.model_copy(update=facts | {"url": original.url, "title": original.title})
+            return Record(entry, f"found the file {entry.name} to be a copy of {original.title}")
         document = _named_apart(document, {it.title for it in others})
         entry = entry.model_copy(update=facts | {"url": document.url, "title": document.title})
         return Record(entry, f"read the file {entry.name}", documents=[document])

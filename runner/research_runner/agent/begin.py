@@ -71,13 +71,12 @@ async def begin(
             if excluded
             else None,
         )
-        did = "went back into research" if known.has_begun else "read the task again"
+        did = "went back into research" if known.has_begun else "started again, before any research"
         await journal.add("begin", reopening, did)
     if not (saved or uses_web or task.sources.servers):
         return "write"  # which says why there is nothing to write from
-    return (
-        "plan" if plan.is_needed(task, None if is_new else known.plan, ownership) else plan.after(ownership)
-    )
+    needs_plan = plan.is_needed(task, None if is_new else known.plan, ownership)
+    return "plan" if needs_plan else plan.after(ownership)
 
 
 async def _list_tools(server: str, journal: Journal, tools: Toolbox) -> None:

@@ -100,19 +100,19 @@ class Checks:
             self._last = await self._journal.document(url)
         return self._last
 
-    def replacements(self, first: DraftLike, but_for: Collection[int]) -> dict[int, Draft | None]:
+    def replacements(self, first: DraftLike, excluding: Collection[int]) -> dict[int, Draft | None]:
         """Those of the writer's that fit their places. None removes a claim."""
         texts, sources = ClaimTexts(first), self._drafts.sources()
         replacements: dict[int, Draft | None] = {}
         for claim, text in (self._journal.known.mended or {}).items():
             replacement = texts.replacement(claim, text, sources) if text else None
             is_usable = replacement and (replacement.claims or claim < 0)  # dropping a citation mends nothing
-            if claim not in but_for and (is_usable or text == ""):
+            if claim not in excluding and (is_usable or text == ""):
                 replacements[claim] = replacement
         return replacements
 
-    def _mended(self, first: DraftLike, but_for: Collection[int]) -> MendedDraft:
-        mended = MendedDraft(first, self.replacements(first, but_for))
+    def _mended(self, first: DraftLike, excluding: Collection[int]) -> MendedDraft:
+        mended = MendedDraft(first, self.replacements(first, excluding))
         return mended if mended.claims else MendedDraft(first, {})
 
     async def _of(
@@ -123,7 +123,7 @@ class Checks:
         # A draft that cites nothing is written again, or published under a warning.
         statements = draft.statements if draft.claims and last_part.by_model else []
         failed = {number for number, claim in found.items() if claim.verdict == "unsupported"}
-        again = _worth_another_look(unmended, found.values()) if unmended else set()
+        again = _to_judge_again(unmended, found.values()) if unmended else set()
         findings = await uncited.check(statements, failed, self.finder, context, again=again)
         found |= {claim.id: claim for claim in findings.failed}
         matched = [it for it in draft.claims if found[it.id].verdict == "matched"]
@@ -133,7 +133,7 @@ class Checks:
         )
 
 
-def _worth_another_look(unmended: CheckedDraft, cited: Iterable[Claim]) -> set[str]:
+def _to_judge_again(unmended: CheckedDraft, cited: Iterable[Claim]) -> set[str]:
     """A conclusion may have failed only for want of a premise, which mending has now supplied."""
     stood = {claim.text for claim in unmended.claims if claim.verdict != "unsupported"}
     if all(claim.verdict == "unsupported" or claim.text in stood for claim in cited):

@@ -67,9 +67,10 @@ async def build(task: Assignment, seams: Seams) -> AsyncIterator[StateGraph[Grap
 
     @cache
     def refresh_nodes() -> dict[str, Node]:
-        from research_runner.agent.refreshing.stages import Refresh  # other tasks start sooner without it
+        # Imported here, because other tasks start sooner without it.
+        from research_runner.agent.refreshing.stages import RefreshStages
 
-        refresh = Refresh(task, seams, calls, writer, checks)
+        refresh = RefreshStages(task, seams, calls, writer, checks)
         return {
             "research": refresh.research,
             "write": refresh.write,

@@ -18,7 +18,7 @@ from research_runner.agent.writing import corrections
 from research_runner.agent.writing.writer import Writer
 from research_runner.errors import BudgetSpent, RunFailed
 from research_runner.journal.entries import Mended, Writing
-from research_runner.journal.journal import Record
+from research_runner.journal.journal import Journal, Record
 from research_runner.model.messages import Message
 from research_runner.model.size import characters, tokens
 from research_runner.passages import sections
@@ -37,13 +37,15 @@ async def mend(checks: Checks, writer: Writer) -> Stage:
     try:
         # Release 0.1.0 rewrote any report with a failed claim, and may have left that half done.
         if not first.draft.claims or journal.in_step(Writing):
-            reminder, whole = "" if first.draft.claims else f"{writing.NO_CITATIONS} ", whole_report(writer)
+            whole = whole_report(writer)
+            reminder = "" if first.draft.claims else f"{writing.NO_CITATIONS} "
             await writer.compose(replace(whole, instruction=reminder + whole.instruction, is_revision=True))
             return "check"
         await replace_claims(checks, writer, first, first.to_mend)
     except (BudgetSpent, RunFailed) as stop:
         log.warning("The first draft stands: %s", stop)
-    await journal.add("mended/0", Mended(), "mended nothing")  # unless it has
+    # The entry tells `check` that mending is over. This adds nothing if a batch was committed.
+    await journal.add("mended/0", Mended(), "mended nothing")
     return "check"
 
 
@@ -52,11 +54,13 @@ async def replace_claims(
 ) -> None:
     """Ask about each claim once. Raises BudgetSpent or RunFailed."""
     journal, mender = writer.journal, _Mender(writer, checks, first, ClaimTexts(first.draft), preface)
-    while True:
-        asked = {claim for entry in journal.in_step(Mended) for claim in entry.claims}
-        if not (waiting := [claim for claim in claims if claim.id not in asked]):
-            return
+    while waiting := not_yet_asked(journal, claims):
         await journal.once(f"mended/{len(journal.in_step(Mended))}", partial(mender.mend, waiting))
+
+
+def not_yet_asked(journal: Journal, claims: Sequence[Claim]) -> list[Claim]:
+    asked = {claim for entry in journal.in_step(Mended) for claim in entry.claims}
+    return [claim for claim in claims if claim.id not in asked]
 
 
 @dataclass(frozen=True)

@@ -19,12 +19,15 @@ _LOGIN = re.compile(r"(?<=://)[^/?#]*@")
 
 async def record(task: Assignment, journal: Journal) -> None:
     """Commit them for the operator to read, if they have changed."""
-    if (
-        journal.known.thread == task.thread_id
-        and (found := of(task, journal.known)) != journal.known.problems
-    ):
-        told = f"{counted(len(found.unread), 'unread source')} and {counted(len(found.warnings), 'warning')}"
-        await journal.add("problems", found, f"has {told}")
+    known = journal.known
+    if known.thread == task.thread_id and (found := of(task, known)) != known.problems:
+        await journal.add("problems", found, _summary(found))
+
+
+def _summary(found: Problems) -> str:
+    unread = [f"could not read {len(found.unread)} of the task's own sources in full"] if found.unread else []
+    failed = [f"found that {counted(len(found.warnings), 'MCP server')} failed"] if found.warnings else []
+    return ", and ".join([*unread, *failed]) or "no longer has a problem with the task's own sources"
 
 
 def of(task: Assignment, known: Knowledge) -> Problems:

@@ -2,7 +2,7 @@
 
 import logging
 
-from research_core.api.evidence import Source
+from research_core.api.evidence import Evidence, Source
 from research_core.api.reasons import Reason
 from research_core.api.status import Stage
 from research_core.document import Document
@@ -38,16 +38,18 @@ async def publish(
     sources = await sources_of(journal)
     gaps = list(notices(task, known, final, has_judge=has_judge))
     markdown, evidence = publishing.publish(final.draft, final.claims, sources, notices=gaps)
-    report = Report(
-        markdown=markdown,
-        evidence=trimming.stored_form(evidence),
-        reason=reason,
-        message=message,
-        budget=ownership.spec.budget,
-    )
-    await journal.save_report(report)
+    await save(journal, ownership, markdown, evidence, reason, message)
     log.info("step %d: %s", journal.step, message)
     return "done"
+
+
+async def save(
+    journal: Journal, ownership: Ownership, markdown: str, evidence: Evidence, reason: Reason, message: str
+) -> None:
+    stored, budget = trimming.stored_form(evidence), ownership.spec.budget
+    await journal.save_report(
+        Report(markdown=markdown, evidence=stored, reason=reason, message=message, budget=budget)
+    )
 
 
 async def sources_of(journal: Journal) -> list[Source]:

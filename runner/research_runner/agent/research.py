@@ -6,7 +6,6 @@ stands for every researcher's position: all the entries up to its step.
 """
 
 import asyncio
-from types import TracebackType
 from typing import Self
 
 from research_core.api.status import Stage
@@ -32,9 +31,7 @@ class Research:
     async def __aenter__(self) -> Self:
         return self
 
-    async def __aexit__(
-        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
+    async def __aexit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
         if not isinstance(error, Draining):  # a drain lets calls finish, since they are paid for
             for work in self._running.values():
                 work.cancel()
@@ -88,8 +85,5 @@ class Research:
             return "review" if known.plan and known.plan.parallel else "write"
         # A round on the gaps is a bonus, so a report that lacks its end is not partial.
         if any(researcher.round == 0 for researcher in known.active()):
-            spent = stopped[min(stopped)]
-            await self._journal.add(
-                "budget", BudgetStop(resource=spent.resource, cause=spent.cause), str(spent)
-            )
+            await self._journal.add_budget_stop(stopped[min(stopped)])
         return "write"

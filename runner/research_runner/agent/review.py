@@ -23,17 +23,17 @@ from research_runner.wording import counted
 _MOST_ROUNDS = 2  # after the first
 _MOST_GAPS = 4
 # What a researcher needs to search, read a few pages and hand in notes.
-_TOKENS_A_GAP, _TURNS_A_GAP = 20_000, 3
+_TOKENS_PER_GAP, _TURNS_PER_GAP = 20_000, 3
 
 
 async def review(task: Assignment, journal: Journal, model: Model, meter: Meter) -> Stage:
     known = journal.known
 
     def gaps_paid_for(cost: int) -> int:
-        by_tokens = (model.affordable("review") - cost) // _TOKENS_A_GAP
-        return (
-            0 if is_late(meter, times=2) else min(_MOST_GAPS, by_tokens, meter.steps_left() // _TURNS_A_GAP)
-        )
+        if is_late(meter, times=2):
+            return 0
+        by_tokens = (model.affordable("review") - cost) // _TOKENS_PER_GAP
+        return min(_MOST_GAPS, by_tokens, meter.steps_left() // _TURNS_PER_GAP)
 
     async def work() -> Record[Review]:
         written = notes.text_of(notes.gather(known, journal.unquotable()))

@@ -32,7 +32,7 @@ async def write(writer: Writer, tools: Toolbox) -> Stage:
         if not journal.in_step(BudgetStop) and not any(it.is_assembled for it in journal.in_step(Writing)):
             await _draft(writer)
     except BudgetSpent as spent:
-        await journal.add("budget", BudgetStop(resource=spent.resource, cause=spent.cause), str(spent))
+        await journal.add_budget_stop(spent)
     except (failures.NoReport, Filtered):
         if not _written(journal):  # otherwise what there is gets published, as cut off
             raise
@@ -44,7 +44,7 @@ async def write(writer: Writer, tools: Toolbox) -> Stage:
 def whole_report(writer: Writer) -> Piece:
     task, plan = writer.task, writer.journal.known.plan
     wanted = asked_length.of(task)
-    words = min(wanted.aim, writer.words_a_reply) if wanted else 0
+    words = min(wanted.aim, writer.words_per_reply) if wanted else 0
     return Piece(
         instruction=prompts.whole_report(words, is_roomy=writer.model.room >= quoting.ROOMY),
         headings=task.brief.outline or (plan.outline if plan else ()),

@@ -18,7 +18,7 @@ from research_runner.prompts.quoting import ROOMY
 
 _MOST_CLAIMS = 20
 _TOKENS_PER_VERDICT = 60
-_CHARACTERS_A_TOKEN = 2.5  # of passages with their labels; a first guess at what fits
+_CHARACTERS_PER_TOKEN = 2.5  # of passages with their labels; a first guess at what fits
 _NOT_CONFIRMED = "The judge pointed to text that is not in the cited sources."
 
 
@@ -65,7 +65,7 @@ async def fitting(
 
     most = min(_MOST_CLAIMS, model.longest_reply // _TOKENS_PER_VERDICT, len(waiting))
     size = next(
-        (n for n in range(most, 1, -1) if looks.characters(wanted[:n]) <= _CHARACTERS_A_TOKEN * room), 1
+        (n for n in range(most, 1, -1) if looks.characters(wanted[:n]) <= _CHARACTERS_PER_TOKEN * room), 1
     )
     while (made := await batch(size)).request.tokens > room and size > 1:
         size = size * 3 // 4

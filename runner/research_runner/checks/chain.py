@@ -48,10 +48,7 @@ def evidence_of(case: Case, verdict: Verdict) -> Claim:
         passage, focus = highlight.passage, highlight.focus
         pointed_to = {passage.source, *(it.source for it in highlight.elsewhere)}
         others = (it for it in case.readings if it.source not in pointed_to)
-        more = [
-            *highlight.elsewhere,
-            *(piece for it in others for piece in it.best),
-        ]
+        more = [*highlight.elsewhere, *(piece for it in others for piece in it.best)]
     return Claim(
         id=case.claim.id,
         text=case.claim.text,

@@ -19,7 +19,7 @@ _ALWAYS_SHOWN = 4000
 _SECOND_LOOK = 7000
 # What a look may cost when it shows more than it must.
 _ALWAYS_WORTH = 12_000  # tokens
-_CHARACTERS_A_TOKEN = 4  # as servers count English
+_CHARACTERS_PER_TOKEN = 4  # as servers count English
 _OF_THE_RESEARCH = 0.25
 _OF_WHAT_IS_LEFT = 0.5
 
@@ -88,4 +88,4 @@ def _is_worth_it(wanted: Sequence[Wanted], known: Knowledge, model: Model) -> bo
     turns = (exchange.turn for researcher in known.researchers for exchange in researcher.exchanges)
     research = sum(turn.input_tokens + turn.output_tokens for turn in turns)
     most = min(max(research * _OF_THE_RESEARCH, _ALWAYS_WORTH), model.affordable("judge") * _OF_WHAT_IS_LEFT)
-    return model.room >= ROOMY and characters(wanted) / _CHARACTERS_A_TOKEN <= most
+    return model.room >= ROOMY and characters(wanted) / _CHARACTERS_PER_TOKEN <= most

@@ -27,8 +27,9 @@ class NumbersAreThere(Checker):
             before = claim.text
             if lacking:
                 reason = f"Numbers missing from {case.where}: {listed(it.written for it in lacking)}."
-                verdicts.append(self.verdict(case, "unsupported", reason, final=False))
-            elif reason := _disagreement(case):
+            else:
+                reason = _disagreement(case)
+            if reason:
                 verdicts.append(self.verdict(case, "unsupported", reason, final=False))
         return verdicts
 

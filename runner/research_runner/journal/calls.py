@@ -1,5 +1,6 @@
 """A tool call as the journal's entries hold it."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -17,6 +18,11 @@ class Call(Model):
     server_id: str | None = None
     """The id that the model's server gave it, if that is fit to be sent back."""
     provider_fields: ProviderFields = {}
+
+
+def numbered(calls: Iterable[Call], prefix: str) -> list[Call]:
+    """The calls with ids that end in their positions."""
+    return [call.model_copy(update={"id": f"{prefix}-{n}"}) for n, call in enumerate(calls)]
 
 
 def in_order(calls: dict[str, Call]) -> dict[str, Call]:

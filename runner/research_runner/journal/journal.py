@@ -18,9 +18,9 @@ from research_core.logs import redact
 from research_core.store.thread.records import TranscriptRow
 from research_core.store.thread.report import Report
 from research_core.text import clean_json, one_line
-from research_runner.errors import too_new
+from research_runner.errors import BudgetSpent, too_new
 from research_runner.journal import upgrades
-from research_runner.journal.entries import ENTRY, Entry, Withheld
+from research_runner.journal.entries import ENTRY, BudgetStop, Entry, Withheld
 from research_runner.journal.fold import Knowledge
 from research_runner.journal.storage import Storage
 
@@ -78,6 +78,9 @@ class Journal:
             return Record(entry, summary)
 
         return await self.once(key, work)
+
+    async def add_budget_stop(self, spent: BudgetSpent) -> None:
+        await self.add("budget", BudgetStop(resource=spent.resource, cause=spent.cause), str(spent))
 
     def in_step(self, kind: type[T]) -> list[T]:
         """What this step has committed so far, in the order of the keys."""

@@ -40,7 +40,7 @@ class Library:
 
     def add_reread(self, reread: refresh_entries.Reread) -> None:
         if reread.fingerprint:
-            others = {mark: url for mark, url in self.by_fingerprint.items() if url != reread.url}
+            others = {digest: url for digest, url in self.by_fingerprint.items() if url != reread.url}
             self.by_fingerprint = {reread.fingerprint: reread.url} | others
 
     def add_file(self, file: entries.File) -> None:

@@ -1,6 +1,8 @@
 """The journal's entries of a refresh or a reissue. Like those in `entries`, they are a stored format."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from research_core.api.base import Model
 from research_runner.journal.calls import Call
@@ -65,7 +67,7 @@ class Refresh(Model):
 class Touch(Model):
     """How a source's new text bears on one claim."""
 
-    news: list[tuple[int, int]] = []
+    new_spans: Annotated[list[tuple[int, int]], Field(alias="news")] = []
     """The spans of it that are new, and that the judge must see."""
     lost_numbers: list[str] = []
     """The claim's numbers that have left its passage, as terms."""

@@ -47,6 +47,10 @@ class Researcher:
     def paid_turns(self) -> list[entries.Turn]:
         return [exchange.turn for exchange in self.exchanges[self.paid_from :]]
 
+    @property
+    def paid_tokens(self) -> int:
+        return sum(turn.input_tokens + turn.output_tokens for turn in self.paid_turns)
+
     def label(self, url: str) -> None:
         self.labels.setdefault(url, len(self.labels) + 1)
 

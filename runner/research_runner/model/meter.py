@@ -138,16 +138,16 @@ class Meter:
 
     def _room(self, used: Spend, unit: Spend, *, keeps_reserve: bool) -> tuple[int, Resource]:
         """How many of `unit` fit beside `used`, and the resource that says so."""
-        budget, writer, enough = self.budget, self._writer, Spend()
+        budget, writer, for_writing = self.budget, self._writer, Spend()
         if keeps_reserve:
-            enough = _at_most(writer.price, 2 * writer.context_tokens, writer.context_tokens)
+            for_writing = _at_most(writer.price, 2 * writer.context_tokens, writer.context_tokens)
 
         def left(limit: Decimal, spent: Decimal | int, most_reserved: Decimal | int) -> Decimal:
             return limit - min(limit * _TOKEN_RESERVE, most_reserved) - spent
 
-        room = math.floor(left(Decimal(budget.tokens or 0), used.tokens, enough.tokens))
+        room = math.floor(left(Decimal(budget.tokens or 0), used.tokens, for_writing.tokens))
         if (limit := budget.amount("cost")) is not None:
-            money = left(limit, used.cost, enough.cost)
+            money = left(limit, used.cost, for_writing.cost)
             if money < max(room, 0) * unit.cost:
                 return (math.floor(money / unit.cost) if unit.cost else -1), "cost"
         return room, "tokens"

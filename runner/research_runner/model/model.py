@@ -187,11 +187,10 @@ class Model:
             await self._forfeit(purpose, reservation, received)
             return Busy(f"The model server gave no whole reply in {patience:.0f}s (see {path}.timeout)")
         except Unreachable as error:
-            await (
-                self._forfeit(purpose, reservation, received)
-                if error.was_sent
-                else self._meter.settle(reservation, Usage())
-            )
+            if error.was_sent:
+                await self._forfeit(purpose, reservation, received)
+            else:
+                await self._meter.settle(reservation, Usage())
             return Busy(f"The model server cannot be reached (see {path}.baseURL): {error}")
         if response.reply:
             return await self._accept(purpose, request, reservation, response.reply, response.body)

@@ -84,7 +84,7 @@ def claim(number: int, claim: DraftClaim, doubts: Sequence[str]) -> str:
 
 
 def judge_now(question: str, pages: Sequence[str], claims: Sequence[str], *, room: int) -> str:
-    return "\n\n".join([*_asked(question, room), "\n".join(pages), *claims])
+    return "\n\n".join([*_opening(question, room), "\n".join(pages), *claims])
 
 
 def uncited_claim(number: int, claim: DraftClaim) -> str:
@@ -94,19 +94,13 @@ def uncited_claim(number: int, claim: DraftClaim) -> str:
 
 
 def surrounding_line(statement: DraftClaim, *, has_failed: bool) -> str:
-    label = (
-        "failed its check, so it backs nothing"
-        if has_failed
-        else "cited"
-        if statement.is_cited
-        else "not to be judged"
-    )
-    return f"({label}) {statement.text}"
+    if has_failed:
+        return f"(failed its check, so it backs nothing) {statement.text}"
+    return f"({'cited' if statement.is_cited else 'not to be judged'}) {statement.text}"
 
 
 def judge_uncited_now(question: str, lines: Sequence[str], *, room: int, preface: str = "") -> str:
-    lead = [shorten(preface, room // 4)] if preface else []
-    return "\n\n".join([*_asked(question, room), *lead, notes("\n".join(lines))])
+    return "\n\n".join([*_opening(question, room, preface), notes("\n".join(lines))])
 
 
 def failed_claim(number: int, text: str, reason: str, surroundings: str, pages: Sequence[str]) -> str:
@@ -115,13 +109,13 @@ def failed_claim(number: int, text: str, reason: str, surroundings: str, pages: 
 
 
 def mend_now(question: str, claims: Sequence[str], *, room: int, preface: str = "") -> str:
-    lead = [shorten(preface, room // 4)] if preface else []
-    return "\n\n".join([*_asked(question, room), *lead, "These claims failed their checks:", *claims])
+    return "\n\n".join([*_opening(question, room, preface), "These claims failed their checks:", *claims])
 
 
-def _asked(question: str, room: int) -> list[str]:
+def _opening(question: str, room: int, preface: str = "") -> list[str]:
     """A long question must not crowd out the passages."""
-    return [f"Question: {shorten(question, room // 3)}"] if question else []
+    asked = [f"Question: {shorten(question, room // 3)}"] if question else []
+    return [*asked, shorten(preface, room // 4)] if preface else asked
 
 
 def _columns(claim: DraftClaim) -> str:

@@ -25,15 +25,13 @@ UPDATING = (
 
 def changes(pairs: Sequence[tuple[str, str]]) -> str:
     """Each is a claim's words before and after, of which one may be empty."""
-    lines = [
-        f"- Was: {before}\n  Now: {after}"
-        if before and after
-        else f"- New: {after}"
-        if after
-        else f"- No longer backed by any source: {before}"
-        for before, after in pairs
-    ]
-    return "What has changed:\n" + notes("\n".join(lines))
+    return "What has changed:\n" + notes("\n".join(_change(*pair) for pair in pairs))
+
+
+def _change(before: str, after: str) -> str:
+    if before and after:
+        return f"- Was: {before}\n  Now: {after}"
+    return f"- New: {after}" if after else f"- No longer backed by any source: {before}"
 
 
 def adder(today: date) -> str:

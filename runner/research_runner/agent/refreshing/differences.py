@@ -50,19 +50,19 @@ class Differences:
             claim=now and now.id,
             before=statement.text,
             passage_before=old and _quoted(old, self.earlier.sources, causes, now or first),
-            why=_WITHDRAWN if id in revision.recited else failure or (now.reason if now else ""),
+            why=_WITHDRAWN if id in revision.withdrawn else failure or (now.reason if now else ""),
         )
         if not successors:
             if not (old or failure):  # a heading that went with its section
                 return None
             closest = (
-                _quoted(first, self.sources, causes, old) if first and id not in revision.recited else None
+                _quoted(first, self.sources, causes, old) if first and id not in revision.withdrawn else None
             )
             return change.model_copy(update={"kind": "removed", "passage_after": closest})
         is_unsupported = has_failed(now)
         has_turned = has_failed(old) != is_unsupported
         is_rewritten = [(it.text, it.sources) for it in successors] != [(statement.text, statement.sources)]
-        if is_rewritten or has_turned or id in revision.recited:
+        if is_rewritten or has_turned or id in revision.withdrawn:
             after = " ".join(it.text for it in successors)
             passage = now and _quoted(now, self.sources, causes, old)
             return change.model_copy(

@@ -3,8 +3,7 @@
 from itertools import zip_longest
 
 from research_core.urls import page_key
-from research_runner.agent.refreshing.start import numbered
-from research_runner.journal.calls import Call
+from research_runner.journal.calls import Call, numbered
 from research_runner.journal.entries import Hit, Searched
 from research_runner.journal.journal import Journal
 from research_runner.journal.refresh_entries import Leads
@@ -12,8 +11,7 @@ from research_runner.journal.refreshing import Refreshing
 from research_runner.tools.fetch_url import FetchUrl
 from research_runner.tools.registry import Toolbox
 
-MOST = 15
-"""In one refresh. The others stay new for the next."""
+_MOST_READ = 15  # in one refresh; the others stay new for the next
 
 
 def of_this_step(journal: Journal, refreshing: Refreshing, tools: Toolbox) -> Leads | None:
@@ -23,7 +21,7 @@ def of_this_step(journal: Journal, refreshing: Refreshing, tools: Toolbox) -> Le
     calls: dict[str, Call] = {}
     for hit, server in (pair for rank in zip_longest(*found) for pair in rank if pair):
         key = hit.key(server)
-        if len(calls) < MOST and page_key(key) not in old and (call := _read(hit, server, tools)):
+        if len(calls) < _MOST_READ and page_key(key) not in old and (call := _read(hit, server, tools)):
             calls[key] = call
             old.add(page_key(key))
     ids = numbered(calls.values(), f"new-{journal.step}")

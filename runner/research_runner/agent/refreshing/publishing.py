@@ -8,13 +8,12 @@ from research_core.api.evidence import Claim, Source
 from research_core.api.reasons import Reason
 from research_core.api.status import ChangeCounts
 from research_core.report import changes as listing
-from research_core.report import publishing, tree, trimming
+from research_core.report import publishing, tree
 from research_core.report.mending import MendedDraft
 from research_core.report.revising import spelling
 from research_core.report.writers import markdown
-from research_core.store.thread.report import Report
 from research_core.text import one_line
-from research_runner.agent.publish import sources_of
+from research_runner.agent.publish import save, sources_of
 from research_runner.agent.refreshing.differences import Differences
 from research_runner.agent.refreshing.earlier import Earlier
 from research_runner.agent.refreshing.revision import Revision, has_failed, ids_of
@@ -39,9 +38,9 @@ async def publish(
 ) -> None:
     """`reworded` has the words before and after of each claim that has changed."""
     known, refreshing, mended = journal.known, journal.known.refresh, revision.mended
-    sources = {it.id: _with_fate(it, earlier, refreshing, task.today) for it in await sources_of(journal)}
+    sources = {it.id: _with_loss(it, earlier, refreshing, task.today) for it in await sources_of(journal)}
     differences = Differences(earlier, revision, refreshing.rereads, sources)
-    claims = [_with_check(claim, differences, refreshing) for claim in revision.final.values()]
+    claims = [_with_unchecked(claim, differences, refreshing) for claim in revision.final.values()]
     is_emptied = earlier.draft.claims and not mended.claims
     notices = [tree.paragraph(tree.plain(_NOTHING_LEFT, "strong"))] if is_emptied else []
     text, evidence = publishing.publish(mended, claims, list(sources.values()), notices=notices)
@@ -60,15 +59,7 @@ async def publish(
         _leftovers(revision, earlier, sources, reworded, known) if refreshing.was_cut_short else Leftovers()
     )
     await journal.add("refreshed", Refreshed(text=sound, leftovers=left), message)
-    await journal.save_report(
-        Report(
-            markdown=text,
-            evidence=trimming.stored_form(evidence),
-            reason=reason,
-            message=message,
-            budget=ownership.spec.budget,
-        )
-    )
+    await save(journal, ownership, text, evidence, reason, message)
 
 
 def _leftovers(
@@ -91,7 +82,7 @@ def _leftovers(
     return Leftovers(unmended=unmended, changes=reworded, documents=documents)
 
 
-def _with_fate(source: Source, earlier: Earlier, refreshing: Refreshing, today: date) -> Source:
+def _with_loss(source: Source, earlier: Earlier, refreshing: Refreshing, today: date) -> Source:
     """A reissue reads nothing, and so keeps what the last refresh found."""
     old, reread = earlier.sources.get(source.id), refreshing.rereads.get(source.id)
     lost = reread.lost if reread else old and old.lost
@@ -99,7 +90,7 @@ def _with_fate(source: Source, earlier: Earlier, refreshing: Refreshing, today: 
     return source.model_copy(update={"lost": lost, "lost_since": since}) if lost else source
 
 
-def _with_check(claim: Claim, differences: Differences, refreshing: Refreshing) -> Claim:
+def _with_unchecked(claim: Claim, differences: Differences, refreshing: Refreshing) -> Claim:
     if not refreshing.baseline.is_refresh:
         return claim
     return claim.model_copy(update={"unchecked": differences.unchecked(claim) or None})

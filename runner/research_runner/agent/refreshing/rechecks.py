@@ -9,7 +9,7 @@ from research_core.report.reader.claims import DraftClaim
 from research_core.report.reader.draft import Draft
 from research_core.report.revising.draft import PublishedDraft
 from research_runner.agent.check import CheckedDraft, Checks, rejected
-from research_runner.agent.refreshing import additions, conclusions, news, standing, withdrawals
+from research_runner.agent.refreshing import carry_over, conclusions, merging, new_text, withdrawals
 from research_runner.agent.refreshing.earlier import Earlier
 from research_runner.agent.refreshing.revision import Revision, checked, has_failed, ids_of
 from research_runner.agent.writing.drafts import Drafts
@@ -28,41 +28,43 @@ class Rechecks:
 
     def __init__(self, earlier: Earlier, checks: Checks, drafts: Drafts, *, has_judge: bool) -> None:
         self._earlier, self._checks, self._drafts, self._has_judge = earlier, checks, drafts, has_judge
-        self._standing: dict[int, Claim] = {}
-        self._recited: tuple[PublishedDraft, withdrawals.Closest] | None = None
+        self._untouched: dict[int, Claim] = {}
+        self._withdrawn: tuple[PublishedDraft, withdrawals.Closest] | None = None
 
     async def revise(self, context: CheckContext) -> Revision:
         """As far as the journal's replacements go. The conclusions wait until the facts are settled."""
         known, refreshing = context.journal.known, context.journal.known.refresh
-        if not self._recited:
-            self._recited = await withdrawals.recite(self._earlier, known.citable, self._checks.finder)
-        draft, recited = self._recited
-        draft = additions.with_additions(draft, refreshing.additions, self._drafts, known)
-        first, failed = await self._first(draft, recited, refreshing, context)
-        revision = await self._mended(draft, first, failed, recited, context)
+        if not self._withdrawn:
+            self._withdrawn = await withdrawals.replace_sources(
+                self._earlier, known.citable, self._checks.finder
+            )
+        draft, withdrawn = self._withdrawn
+        draft = merging.with_additions(draft, refreshing.additions, self._drafts, known)
+        first, failed = await self._first(draft, withdrawn, refreshing, context)
+        revision = await self._mended(draft, first, failed, withdrawn, context)
         if any(claim.id not in (known.mended or {}) for claim in failed):
             return revision
         if not (doubted := await self._doubted_conclusions(revision, context)):
             return revision
-        return await self._mended(draft, first | doubted, [*failed, *doubted.values()], recited, context)
+        return await self._mended(draft, first | doubted, [*failed, *doubted.values()], withdrawn, context)
 
-    def differences(
-        self, revision: Revision, refreshing: Refreshing, *, but_for: Iterable[Claim] = ()
+    def rewordings(
+        self, revision: Revision, refreshing: Refreshing, *, excluding: Iterable[Claim] = ()
     ) -> list[tuple[str, str]]:
         """What the conclusions must be checked against, with what the last refresh did not get to."""
-        own = revision.differences(self._earlier.draft, but_for=but_for)
+        own = revision.rewordings(self._earlier.draft, excluding=excluding)
         return list(dict.fromkeys([*refreshing.start.leftovers.changes, *own]))
 
     async def _first(
         self,
         draft: PublishedDraft,
-        recited: withdrawals.Closest,
+        withdrawn: withdrawals.Closest,
         refreshing: Refreshing,
         context: CheckContext,
     ) -> tuple[dict[int, Claim], list[Claim]]:
         """The verdicts before any mending, and those of them that must be mended."""
         earlier, documents = self._earlier.claims, self._checks.document
-        to_judge = {*recited, *(id for reread in refreshing.rereads.values() for id in reread.touched)}
+        to_judge = {*withdrawn, *(id for reread in refreshing.rereads.values() for id in reread.touched)}
         if refreshing.baseline.is_refresh:
             to_judge |= {id for id, claim in earlier.items() if claim.awaits_judge}
         to_judge |= {it.id for it in draft.claims if it.id not in earlier}  # the additions
@@ -70,20 +72,20 @@ class Rechecks:
         failing = set(refreshing.start.leftovers.unmended)
         for id, claim in verdicts.items():
             old = earlier.get(id)
-            if id in recited:
-                verdicts[id] = withdrawals.strictly(claim, earlier[id])
+            if id in withdrawn:
+                verdicts[id] = withdrawals.strict_verdict(claim, earlier[id])
             elif old and self._has_judge and claim.checked_by != Judge.name and not _is_certain(claim, old):
                 # Code's word is not enough to change a verdict, so the next refresh asks the judge again.
-                kept = standing.with_passages(old, claim) if has_failed(claim) or has_failed(old) else claim
-                kept = await news.kept_with(kept, old, refreshing.rereads, documents)
+                kept = carry_over.with_passages(old, claim) if has_failed(claim) or has_failed(old) else claim
+                kept = await new_text.added_to_passages(kept, old, refreshing.rereads, documents)
                 verdicts[id] = kept.model_copy(update={"unchecked": UNJUDGED, "awaits_judge": True})
                 continue
-            if id in recited or not has_failed(old):  # what was marked before has had its mending
+            if id in withdrawn or not has_failed(old):  # what was marked before has had its mending
                 failing.add(id)
-        stand = [it for it in draft.statements if it.id in earlier and it.id not in to_judge]
-        new = {it: earlier[it.id] for it in stand if it.id not in self._standing}
-        self._standing |= await standing.carried_over(new, documents)
-        verdicts |= {it.id: self._standing[it.id] for it in stand}
+        untouched = [it for it in draft.statements if it.id in earlier and it.id not in to_judge]
+        new = {it: earlier[it.id] for it in untouched if it.id not in self._untouched}
+        self._untouched |= await carry_over.carried_over(new, documents)
+        verdicts |= {it.id: self._untouched[it.id] for it in untouched}
         return verdicts, [
             verdicts[id] for id in draft.placed if id in failing and has_failed(verdicts.get(id))
         ]
@@ -93,14 +95,14 @@ class Rechecks:
         draft: PublishedDraft,
         first: dict[int, Claim],
         failed: list[Claim],
-        recited: withdrawals.Closest,
+        withdrawn: withdrawals.Closest,
         context: CheckContext,
     ) -> Revision:
         """A claim whose mending fails is marked. One that is new, or lost its source, is dropped."""
         failing, earlier = ids_of(failed), self._earlier.claims
-        unkept = [id for id in failing if id in recited or (id > 0 and id not in earlier)]
-        without_a_source = [id for id in recited if id not in first]
-        dropped: dict[int, Draft | None] = dict.fromkeys([*unkept, *without_a_source])
+        to_drop = [id for id in failing if id in withdrawn or (id > 0 and id not in earlier)]
+        without_a_source = [id for id in withdrawn if id not in first]
+        dropped: dict[int, Draft | None] = dict.fromkeys([*to_drop, *without_a_source])
         # The writer's replacements are tried in their places, and those that fail too are taken out again.
         offered = self._checks.replacements(draft, (context.journal.known.mended or {}).keys() - failing)
         tried = MendedDraft(draft, dropped | offered)
@@ -108,7 +110,7 @@ class Rechecks:
         accepted = {id: text for id, text in offered.items() if id not in refused}
         mended = MendedDraft(draft, dropped | accepted)
         final = await self._checked(mended, first, accepted, replace(context, model=None))
-        return Revision(draft, first, failed, recited, mended, {it.id or 0: it for it in final.claims})
+        return Revision(draft, first, failed, withdrawn, mended, {it.id or 0: it for it in final.claims})
 
     async def _checked(
         self, mended: MendedDraft, first: dict[int, Claim], replaced: Collection[int], context: CheckContext
@@ -133,7 +135,7 @@ class Rechecks:
         rereads, documents, cases = context.journal.known.refresh.rereads, self._checks.document, []
         for case in await self._checks.cases(list(claims)):
             old = self._earlier.claims.get(claims[case.claim])
-            cases.append(await news.shown_in(case, old, rereads, documents) if old else case)
+            cases.append(await new_text.added_to_case(case, old, rereads, documents) if old else case)
         return {
             claim.id or 0: claim.model_copy(
                 update={"awaits_judge": (self._has_judge and claim.verdict == "matched") or None}
@@ -143,16 +145,16 @@ class Rechecks:
 
     async def _doubted_conclusions(self, revision: Revision, context: CheckContext) -> dict[int, Claim]:
         """What cites nothing, or was inferred, may rest on a fact from any source."""
-        if not (differences := self.differences(revision, context.journal.known.refresh)):
+        if not (rewordings := self.rewordings(revision, context.journal.known.refresh)):
             return {}
         first, successors, earlier = revision.first, revision.successors(), self._earlier.claims
         candidates = [
             it
             for it in revision.draft.statements
             if successors[it.id] and it.id in revision.draft.placed and not has_failed(first.get(it.id))
-            if not it.is_cited or (it.id in self._standing and earlier[it.id].basis == "inferred")
+            if not it.is_cited or (it.id in self._untouched and earlier[it.id].basis == "inferred")
         ]
-        doubts = await conclusions.doubted(candidates, revision.holding(), differences, context)
+        doubts = await conclusions.doubted(candidates, revision.holding(), rewordings, context)
         return {it.id: doubts[it.id].on(it, first.get(it.id)) for it in candidates if it.id in doubts}
 
 

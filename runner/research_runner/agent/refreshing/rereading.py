@@ -49,9 +49,9 @@ class Rereading:
         if is_file(url) or _version(new) == _version(old):  # there is nothing new to save
             return Record(entry, did)
         is_web = url not in self.journal.known.library.private
-        mark = await asyncio.to_thread(fingerprint, new.text, ignore_credits=is_web)
+        digest = await asyncio.to_thread(fingerprint, new.text, ignore_credits=is_web)
         return Record(
-            entry.model_copy(update={"fingerprint": mark}),
+            entry.model_copy(update={"fingerprint": digest}),
             did,
             documents=[_in_place_of(old, new, is_touched=bool(entry.touched))],
         )

@@ -21,7 +21,7 @@ class Revision:
     """The verdicts on that draft, by id."""
     failed: list[Claim]
     """Those of them that must be mended."""
-    recited: Closest
+    withdrawn: Closest
     """Its claims that cited an excluded source."""
     mended: MendedDraft
     final: dict[int, Claim]
@@ -37,10 +37,10 @@ class Revision:
     def holding(self) -> list[DraftClaim]:
         return [it for it in self.mended.statements if not has_failed(self.final.get(it.id))]
 
-    def differences(self, earlier: DraftLike, *, but_for: Iterable[Claim] = ()) -> list[tuple[str, str]]:
+    def rewordings(self, earlier: DraftLike, *, excluding: Iterable[Claim] = ()) -> list[tuple[str, str]]:
         """The words before and after of each statement that says something else now."""
         old, holding = {it.id: it.text for it in earlier.statements}, set(self.holding())
-        skipped, failed = ids_of(but_for), ids_of(self.failed)
+        skipped, failed = ids_of(excluding), ids_of(self.failed)
         pairs = (
             (old.get(id, ""), " ".join(it.text for it in successors if it in holding))
             for id, successors in self.successors().items()

@@ -17,7 +17,7 @@ from research_core.api.evidence import Claim
 from research_core.api.status import Stage
 from research_runner.agent import mend
 from research_runner.agent.check import Checks
-from research_runner.agent.refreshing import additions, leads, notices, publishing, withdrawals
+from research_runner.agent.refreshing import additions, leads, merging, notices, publishing, withdrawals
 from research_runner.agent.refreshing.earlier import Earlier
 from research_runner.agent.refreshing.rechecks import Rechecks
 from research_runner.agent.refreshing.rereading import Rereading
@@ -28,7 +28,7 @@ from research_runner.agent.writing.writer import Writer
 from research_runner.assignment import Assignment
 from research_runner.concurrency import all_or_none
 from research_runner.errors import BudgetSpent, Draining, RunFailed
-from research_runner.journal.entries import BudgetStop, Mended
+from research_runner.journal.entries import Mended
 from research_runner.journal.refresh_entries import Outage
 from research_runner.journal.refreshing import Refreshing
 from research_runner.prompts import refreshing as prompts
@@ -38,7 +38,7 @@ _MOST_AT_ONCE = 6
 
 
 @dataclass
-class Refresh:
+class RefreshStages:
     task: Assignment
     seams: Seams
     calls: ToolCalls
@@ -60,7 +60,7 @@ class Refresh:
     async def write(self) -> Stage:
         await self.seams.tools.aclose()
         known = self.seams.journal.known
-        report = additions.with_additions(
+        report = merging.with_additions(
             self._earlier.draft, self._so_far.additions, self.writer.drafts, known
         )
         try:
@@ -79,26 +79,20 @@ class Refresh:
 
     async def revise(self) -> Stage:
         journal, revision = self.seams.journal, await self._revision()
-        claims = await withdrawals.for_the_writer(
-            self._to_mend(revision), revision.recited, self.checks.document
+        claims = await withdrawals.with_closest_passages(
+            self._to_mend(revision), revision.withdrawn, self.checks.document
         )
         preface = prompts.UPDATING
         # Once the facts have been mended, it is the conclusions that fail, and their writer must know why.
         if journal.known.mended is not None or self._so_far.start.leftovers.changes:
-            changes = self._rechecks.differences(revision, self._so_far, but_for=claims)
+            changes = self._rechecks.rewordings(revision, self._so_far, excluding=claims)
             preface += f"\n\n{prompts.changes(changes)}"
+        first = checked(revision.draft, revision.first.values())
         try:
-            await mend.replace_claims(
-                self.checks,
-                self.writer,
-                checked(revision.draft, revision.first.values()),
-                claims,
-                preface=preface,
-            )
+            await mend.replace_claims(self.checks, self.writer, first, claims, preface=preface)
         except (BudgetSpent, RunFailed) as stop:
             await self._stop(stop)
-            asked = {claim for entry in journal.in_step(Mended) for claim in entry.claims}
-            left = {claim.id or 0: None for claim in claims if claim.id not in asked}
+            left = {claim.id or 0: None for claim in mend.not_yet_asked(journal, claims)}
             await journal.add(
                 "unmended", Mended(claims=left), f"left {counted(len(left), 'claim')} unmended: {stop}"
             )
@@ -106,7 +100,7 @@ class Refresh:
 
     async def publish(self) -> Stage:
         seams, revision = self.seams, await self._revision()
-        changes = self._rechecks.differences(revision, self._so_far)
+        changes = self._rechecks.rewordings(revision, self._so_far)
         await publishing.publish(self.task, seams.journal, seams.ownership, self._earlier, revision, changes)
         return "done"
 
@@ -138,8 +132,7 @@ class Refresh:
 
     async def _stop(self, stop: BudgetSpent | RunFailed) -> None:
         if isinstance(stop, BudgetSpent):
-            entry = BudgetStop(resource=stop.resource, cause=stop.cause)
-            await self.seams.journal.add("budget", entry, str(stop))
+            await self.seams.journal.add_budget_stop(stop)
         else:
             await self.seams.journal.add("outage", Outage(), f"went on without the model: {stop}")
 

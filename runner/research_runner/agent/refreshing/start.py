@@ -7,7 +7,7 @@ from research_core.document import is_file
 from research_runner.agent.refreshing.earlier import Earlier
 from research_runner.assignment import Assignment
 from research_runner.fingerprints import fingerprint
-from research_runner.journal.calls import Call
+from research_runner.journal.calls import Call, numbered
 from research_runner.journal.entries import File, Reopening
 from research_runner.journal.fold import Knowledge
 from research_runner.journal.journal import Journal, Record
@@ -98,10 +98,6 @@ def _calls(task: Assignment, known: Knowledge, step: int) -> list[Call]:
     return numbered([*searches[-_MOST_SEARCHES:], *fetches], f"again-{step}")
 
 
-def numbered(calls: Iterable[Call], prefix: str) -> list[Call]:
-    return [call.model_copy(update={"id": f"{prefix}-{n}"}) for n, call in enumerate(calls)]
-
-
 def _with_new_versions(known: Knowledge, files: Sequence[File], forbidden: Collection[str]) -> list[str]:
     """Every document's address, in the order of the source numbers.
 
@@ -124,17 +120,17 @@ def _with_new_versions(known: Knowledge, files: Sequence[File], forbidden: Colle
 
 async def _documents(journal: Journal, titles: dict[str, str], files: Sequence[File]) -> list[SavedDocument]:
     library, documents = journal.known.library, []
-    marks = {url: mark for mark, url in library.by_fingerprint.items()}
-    marks |= {file.url: file.fingerprint for file in files}
+    digests = {url: digest for digest, url in library.by_fingerprint.items()}
+    digests |= {file.url: file.fingerprint for file in files}
     for url, title in titles.items():
-        if url not in marks:  # release 0.1.0 saved none
+        if url not in digests:  # release 0.1.0 saved none
             text = (await journal.document(url)).text
-            marks[url] = await asyncio.to_thread(fingerprint, text, ignore_credits=True)
+            digests[url] = await asyncio.to_thread(fingerprint, text, ignore_credits=True)
         documents.append(
             SavedDocument(
                 url=url,
                 title=title,
-                fingerprint=marks[url],
+                fingerprint=digests[url],
                 is_private=url in library.private,
                 truncated=url in library.truncated,
                 call=library.server_calls.get(url),

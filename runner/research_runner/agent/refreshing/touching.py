@@ -15,25 +15,26 @@ from research_runner.journal.refresh_entries import Touch
 from research_runner.passages import Index, select, terms
 
 _PLACEHOLDER = 600  # characters, which a notice of maintenance or of a missing page stays under
-_MOST_NEWS = 2500  # characters, for each claim
+_MOST_NEW_TEXT = 2500  # characters, for each claim
 _ON_TOPIC = 0.4  # of a claim's words
 
 
 def touched_claims(old: Document, new: Document, source: int, claims: dict[int, Claim]) -> dict[int, Touch]:
     """Raises Lost if the new text is not the page's."""
-    comparison, news = Comparison(old.text, new.text), {}
+    comparison, spans = Comparison(old.text, new.text), {}
     for id, claim in claims.items():
         own = [it.text for it in passages_of(claim) if it.source == source]
         own = own or [old.text[slice(*span)] for span in select(old.text, claim.text, limit=500)]
         focus = claim.focus if claim.focus and claim.passage_source == source else ""
         if not comparison.stands(claim.text, own, focus):
-            news[id] = comparison.news(claim.text, own, limit=_MOST_NEWS)
-    if not news:
+            spans[id] = comparison.news(claim.text, own, limit=_MOST_NEW_TEXT)
+    if not spans:
         return {}
-    _refuse_a_placeholder(old, new, [claims[id] for id in news], is_all=len(news) == len(claims))
-    wanted = {id: facts.of(claims[id].text).terms for id in news}
+    _refuse_a_placeholder(old, new, [claims[id] for id in spans], is_all=len(spans) == len(claims))
+    wanted = {id: facts.of(claims[id].text).terms for id in spans}
     before, now = (Index(it.text, frozenset().union(*wanted.values())) for it in (old, new))
-    return {id: Touch(news=news[id], lost_numbers=_lost_numbers(wanted[id], before, now)) for id in news}
+    lost = {id: _lost_numbers(wanted[id], before, now) for id in spans}
+    return {id: Touch(new_spans=spans[id], lost_numbers=lost[id]) for id in spans}
 
 
 def _lost_numbers(wanted: Set[str], old: Index, new: Index) -> list[str]:

@@ -15,7 +15,7 @@ Closest = dict[int, tuple[int, ...]]
 """By each claim that lost a source, the others that it may rest on, the best first."""
 
 
-async def recite(
+async def replace_sources(
     earlier: Earlier, allowed: Collection[int], finder: SourceFinder
 ) -> tuple[PublishedDraft, Closest]:
     """Each such claim cites the sources that it has left, or else the closest, if any is close at all."""
@@ -27,7 +27,7 @@ async def recite(
     return earlier.draft.citing({id: own or closest[id][:1] for id, own in left.items()}), closest
 
 
-def strictly(claim: Claim, old: Claim) -> Claim:
+def strict_verdict(claim: Claim, old: Claim) -> Claim:
     """No model chose its new source, so without a judge it is not enough that some of the words match."""
     is_there = terms(claim.text) <= terms(" ".join(it.text for it in passages_of(claim)))
     if claim.verdict != "matched" or is_there or set(claim.sources) <= set(old.sources):
@@ -35,7 +35,9 @@ def strictly(claim: Claim, old: Claim) -> Claim:
     return claim.model_copy(update={"verdict": "unsupported", "reason": "No other source has all its words."})
 
 
-async def for_the_writer(failed: Sequence[Claim], closest: Closest, documents: Documents) -> list[Claim]:
+async def with_closest_passages(
+    failed: Sequence[Claim], closest: Closest, documents: Documents
+) -> list[Claim]:
     """It is shown the sources of a failed claim's passages, so each of the closest gives one."""
     claims = {claim.id or 0: claim for claim in failed}
     elsewhere = [

@@ -15,7 +15,7 @@ from research_runner.prompts.quoting import ROOMY
 WHOLE_PAGE = 5300
 _LEAST_READ, _PARAGRAPHS = 400, 1300
 _NOTES = 3000
-_PAGES_A_SHARE = 8  # no page takes more than this part of a share
+_PAGES_PER_SHARE = 8  # no page takes more than this part of a share
 _FIRST_ROUND = 0.8  # of a deep task's research; the rest is kept for the gaps
 _LATE = 0.15  # of the time budget
 
@@ -50,23 +50,20 @@ class Allowance:
     @property
     def first_reads(self) -> int:
         """For all the pages that are read first, which every turn resends."""
-        return min(self.room * 2 // 5, max(self.tokens // _PAGES_A_SHARE, 2 * _LEAST_READ))
+        return min(self.room * 2 // 5, max(self.tokens // _PAGES_PER_SHARE, 2 * _LEAST_READ))
 
     def _each(self, reads: int, together: int) -> int:
         text = together * 4 // 5 // max(reads, 1)  # the rest is for titles, links and other headings
-        return min(text, WHOLE_PAGE, self.room // 4, self.tokens // _PAGES_A_SHARE)
+        return min(text, WHOLE_PAGE, self.room // 4, self.tokens // _PAGES_PER_SHARE)
 
 
 def allowance_of(researcher: Researcher, known: Knowledge, meter: Meter, model: Model) -> Allowance:
-    def spent(it: Researcher) -> int:
-        return sum(turn.input_tokens + turn.output_tokens for turn in it.paid_turns)
-
     earlier = [it for it in known.researchers if it.round < researcher.round]
     part = 1 / sum(it.round == researcher.round for it in known.researchers)
     part *= _FIRST_ROUND if researcher.question and not researcher.round else 1
-    tokens = int(part * (meter.research_tokens(model.settings.price) - sum(map(spent, earlier))))
+    tokens = int(part * (meter.research_tokens(model.settings.price) - sum(it.paid_tokens for it in earlier)))
     turns = int(part * ((meter.budget.steps or 0) - sum(len(it.paid_turns) for it in earlier)))
-    left = min(tokens - spent(researcher), model.affordable("research"))
+    left = min(tokens - researcher.paid_tokens, model.affordable("research"))
     # The budget is spent as the server counts, and requests are sized as we estimate.
     last = researcher.exchanges[-1].turn if researcher.exchanges else None
     scale = min(max(last.request_size / last.input_tokens, 0.5), 1.5) if last and last.input_tokens else 1

@@ -13,7 +13,7 @@ from research_runner.journal.journal import Journal
 from research_runner.model.size import characters
 from research_runner.passages import sections, terms
 
-_TOKENS_A_REFERENCE = 150  # of the limit, for each link or other section that is listed
+_TOKENS_PER_REFERENCE = 150  # of the limit, for each link or other section that is listed
 _MOST_LINKS = 10
 
 
@@ -50,7 +50,7 @@ def choose(
     document: Document, query: str, focus: str, *, limit: int, skip: Collection[Span], opened: Collection[str]
 ) -> Excerpt:
     """About `limit` tokens of it outside `skip`, with its most promising links that are not `opened`."""
-    text, listed = document.text, limit // _TOKENS_A_REFERENCE
+    text, listed = document.text, limit // _TOKENS_PER_REFERENCE
     room = characters(text, limit)
     if named := _places_named(document, focus, room):
         chosen = sections.Selection(named, [])

@@ -110,21 +110,19 @@ class History:
             opening.append(compaction.summary(self.answers, start, spare // 4))
         spare -= sum(tokens(part) + 2 for part in opening[1:])
         if start and (last := self._exchanges[start - 1]).turn.has_reasoning and last.turn.calls:
-            opening.append(self._retold(last, spare))
+            opening.append(self._as_text(last, spare))
         messages = [self._system, Message("user", "\n\n".join(filter(None, opening)))]
         for at, exchange in enumerate(self._exchanges[start:]):
             if exchange.turn.history_from == start:
                 _remind(messages, exchange.turn.reminder)
-            is_squeezed = at == 0 and not exchange.turn.has_reasoning
-            messages += self._squeezed(exchange, spare) if is_squeezed else self._exchange(exchange, None)
+            may_be_cut = at == 0 and not exchange.turn.has_reasoning
+            messages += self._cut_to_fit(exchange, spare) if may_be_cut else self._exchange(exchange, None)
         return messages
 
     def _saved_pages(self, room: int) -> str | None:
         excerpts = [it for it in self.known.first_reads if it.url not in self.answers.withheld]
-        if (
-            excerpts
-            and tokens(whole := prompts.saved_pages([self.answers.page(it, None) for it in excerpts])) < room
-        ):
+        whole = prompts.saved_pages([self.answers.page(it, None) for it in excerpts])
+        if excerpts and tokens(whole) < room:
             return whole
         excerpts = excerpts[: room // _LEAST_SAVED_PAGE]
         while excerpts:
@@ -135,7 +133,7 @@ class History:
             excerpts = excerpts[: len(excerpts) // 2]
         return None
 
-    def _retold(self, exchange: Exchange, room: int) -> str:
+    def _as_text(self, exchange: Exchange, room: int) -> str:
         """An exchange as text, with its results cut to fit."""
         calls = [
             one_line(" ".join([it.name, *sorted(map(self.answers.own_words, it.arguments.values()))]), 100)
@@ -147,7 +145,7 @@ class History:
                 break
         return shorten(text, room - 2)
 
-    def _squeezed(self, exchange: Exchange, room: int) -> list[Message]:
+    def _cut_to_fit(self, exchange: Exchange, room: int) -> list[Message]:
         """An exchange with its results cut to fit, and at last with only what pairs them."""
         for share in _shares(room, exchange):
             if size_of(messages := self._exchange(exchange, share)) <= room:

@@ -38,10 +38,8 @@ class Reads:
         if researcher is known.shared:
             allowance = allowance_of(known.researchers[0], known, self.meter, self.reader)
             return allowance.first_read_limit(known.batch_size(researcher))
-        allowance, turn = (
-            allowance_of(researcher, known, self.meter, self.reader),
-            researcher.exchanges[-1].turn,
-        )
+        allowance = allowance_of(researcher, known, self.meter, self.reader)
+        turn = researcher.exchanges[-1].turn
         reads = sum(tool.role == "read" for call in turn.calls if (tool := self.tools.get(call.name)))
         # A history that is compacted first takes at most half of the room.
         will_compact = turn.reminder == "notes" or not allowance.is_roomy
@@ -57,11 +55,8 @@ class Reads:
         seen = [*known.shared.shown.get(url, []), *researcher.shown.get(url, [])]
         # With a focus, it may ask again for what has left its history.
         in_view = exchanges[exchanges[-1].turn.history_from :] if exchanges else []
-        skip = (
-            [span for e in in_view for it in e.excerpts if it.url == url for span in it.spans]
-            if focus
-            else seen
-        )
+        still_shown = [span for e in in_view for it in e.excerpts if it.url == url for span in it.spans]
+        skip = still_shown if focus else seen
         query = researcher.question or question.topic(self.task, known)
         excerpt = await asyncio.to_thread(
             excerpts.choose, document, query, focus, limit=limit, skip=skip, opened=set(researcher.labels)

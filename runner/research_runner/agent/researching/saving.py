@@ -51,23 +51,23 @@ class Saving:
                 return Identified(await self.journal.document(document.url))
         is_short = from_server and len(document.text) < _SHORT_ANSWER
         text = f"{document.title}\n{document.text}" if is_short else document.text
-        mark = await asyncio.to_thread(fingerprint, text, ignore_credits=not from_server)
-        if twin := self._twin(mark):
-            return Identified(await self.journal.document(twin), is_copy=True)
+        digest = await asyncio.to_thread(fingerprint, text, ignore_credits=not from_server)
+        if original := self._original(digest):
+            return Identified(await self.journal.document(original), is_copy=True)
         dates = self.journal.known.library.dates
         published = document.published_at or dates.get(document.url) or dates.get(subject)
-        return Identified(replace(document, published_at=published), mark)
+        return Identified(replace(document, published_at=published), digest)
 
     def _is_saved(self, url: str) -> bool:
         return self.leads_to(url) == [url]
 
-    def _twin(self, mark: str) -> str | None:
+    def _original(self, digest: str) -> str | None:
         known = self.journal.known
         fresh = (
-            it.url for read in self.journal.in_step(Read) for it in read.excerpts if it.fingerprint == mark
+            it.url for read in self.journal.in_step(Read) for it in read.excerpts if it.fingerprint == digest
         )
-        twin = next(fresh, known.library.by_fingerprint.get(mark))
+        original = next(fresh, known.library.by_fingerprint.get(digest))
         # A page that excludeUrls names stays out under any address. A domain rule is about the site alone.
-        if twin in known.excluded and not self.task.excludes_saved(twin, known):
+        if original in known.excluded and not self.task.excludes_saved(original, known):
             return None
-        return twin
+        return original

@@ -28,7 +28,7 @@ _MOST_AT_ONCE = 10
 _SNIPPET = 200
 
 
-class _Whose(TypedDict):
+class _ResultFields(TypedDict):
     researcher: int
     call: str
     server: str
@@ -45,12 +45,12 @@ class _Job:
     server: str = ""
 
     @property
-    def whose(self) -> _Whose:
+    def fields(self) -> _ResultFields:
         return {"researcher": self.researcher.id, "call": self.call.id, "server": self.server}
 
     def refused(self, why: str) -> Record[ToolResult]:
         asked = " ".join([self.call.name, *self.call.arguments.values()])
-        return Record(Refused(**self.whose, why=why), f"refused {one_line(asked, 150)}: {why}")
+        return Record(Refused(**self.fields, why=why), f"refused {one_line(asked, 150)}: {why}")
 
 
 @dataclass
@@ -112,14 +112,14 @@ class ToolCalls:
             case Failure(why, is_fault):
                 is_new, error = subject not in job.researcher.tried, one_line(redact(why), 1000)
                 failed = Unreadable(
-                    **job.whose, is_new=is_new, is_server_fault=is_fault, requested=subject, error=error
+                    **job.fields, is_new=is_new, is_server_fault=is_fault, requested=subject, error=error
                 )
                 return Record(failed, f"could not read {one_line(subject, 150)}: {error}")
             case Refusal(why):
                 return job.refused(why)
             case Finish(notes) if known.has_read(job.researcher):
                 done = f"finished the research, with {counted(length_in_words(notes), 'word')} of notes"
-                return Record(Finished(**job.whose, notes=notes), done if notes else "finished the research")
+                return Record(Finished(**job.fields, notes=notes), done if notes else "finished the research")
         return job.refused(prompts.NOTHING_READ)
 
     async def _recall(self, tool: Tool, subject: str) -> Outcome | None:
@@ -175,7 +175,7 @@ class ToolCalls:
             lines.append(f"{verb} {one_line(document.url, 180)} ({document.title})")
         if documents and not shown:
             return job.refused(prompts.EXCLUDED)
-        read = Read(**job.whose, is_new=is_new, requested=subject, excerpts=shown)
+        read = Read(**job.fields, is_new=is_new, requested=subject, excerpts=shown)
         return Record(read, "; ".join(lines) or f"found nothing for {subject}", documents=new)
 
 
@@ -189,6 +189,6 @@ def _searched(job: _Job, query: str, hits: list[Hit], failure: Failure | None = 
     outage = one_line(redact(failure.why), 1000 if job.server else 300) if failure else None
     is_fault = failure is not None and failure.is_server_fault
     result = Searched(
-        **job.whose, is_new=not outage, is_server_fault=is_fault, query=query, hits=hits, outage=outage
+        **job.fields, is_new=not outage, is_server_fault=is_fault, query=query, hits=hits, outage=outage
     )
     return Record(result, f'searched "{one_line(query, 150)}": {outage or counted(len(hits), "result")}')

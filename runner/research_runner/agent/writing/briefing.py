@@ -20,8 +20,8 @@ _SHARE, _SHARE_IN_PIECES = 0.42, 0.65
 # In tokens.
 _ALWAYS_WORTH = 12_000
 _MOST_WORTH = 80_000
-_A_SECTIONS_SOURCE = 700  # a section needs much of a few sources, not a little of all
-_TOKENS_A_WORD = 2
+_LEAST_PER_SOURCE = 700  # a section needs much of a few sources, not a little of all
+_TOKENS_PER_WORD = 2
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,7 +68,7 @@ async def request_for(
     def request(*pages: str) -> QuotingRequest:
         text = "\n\n".join([*opening, *([prompts.sources(pages)] if pages else []), *closing])
         messages = [Message("system", system), Message("user", text), *going_on]
-        return QuotingRequest(messages, reply_tokens=piece.words * _TOKENS_A_WORD, quotes=quotes)
+        return QuotingRequest(messages, reply_tokens=piece.words * _TOKENS_PER_WORD, quotes=quotes)
 
     def spare() -> int:
         return room - Request(request("").messages).tokens
@@ -83,11 +83,10 @@ async def request_for(
         closing.insert(0, prompts.so_far(_abridged(piece.so_far, spare() // (4 if piece.subject else 3))))
     if known.earlier_report:
         opening.append(quoting.earlier_report(_abridged(known.earlier_report, spare() // 4)))
-    if noted := notes.fitting(
-        notes.gather(known, withheld), query, spare() * (1 if piece.subject else 2) // 5
-    ):
+    room_for_notes = spare() * (1 if piece.subject else 2) // 5
+    if noted := notes.fitting(notes.gather(known, withheld), query, room_for_notes):
         opening.append(prompts.notes(notes.text_of(noted)))
-    least = _A_SECTIONS_SOURCE if piece.subject else sources.LEAST
+    least = _LEAST_PER_SOURCE if piece.subject else sources.LEAST
     found = await sources.passages(journal, query, spare(), notes=noted, without=withheld, least=least)
     if not found:
         raise Filtered("The model's service refuses every page that was read.", certain=True)
@@ -110,12 +109,8 @@ def _abridged(report: str, limit: int) -> str:
     if tokens(report) <= limit:
         return report
     sections, shown = [it.text for it in draft_sections.split(report)], {}
-    for left, at in zip(
-        range(len(sections), 0, -1),
-        sorted(range(len(sections)), key=lambda at: len(sections[at])),
-        strict=True,
-    ):
-        start = shorten(sections[at], limit // left - 3)
+    for at in sorted(range(len(sections)), key=lambda at: len(sections[at])):
+        start = shorten(sections[at], limit // (len(sections) - len(shown)) - 3)
         shown[at] = start if start == sections[at] else f"{start}…"
         limit -= tokens(shown[at]) + 1
     return "\n\n".join(shown[at] for at in sorted(shown))

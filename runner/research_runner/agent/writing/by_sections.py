@@ -25,7 +25,7 @@ _MOST_SECTIONS = 30
 _USUAL_WORDS = 2000  # of a report on much evidence, when no length is asked for
 _FEWEST_WORDS = 50  # of a section
 _WORTH_SPLITTING = 1000  # words; a shorter report cannot use more evidence than one request holds
-_TOKENS_A_SOURCE = 400
+_TOKENS_PER_SOURCE = 400
 _ROOM_FOR_NOTES = 0.4
 
 
@@ -33,31 +33,29 @@ async def outline(writer: Writer, whole: Piece, wanted: Length | None) -> Outlin
     """None if the report is to be written in one go."""
     journal = writer.journal
     # What an earlier attempt began is gone on with, even if the window has changed since.
-    if not journal.in_step(Outlined) and (
-        journal.in_step(Writing) or not _outgrows_a_request(writer, wanted)
-    ):
+    is_outlined, has_begun_whole = journal.in_step(Outlined), journal.in_step(Writing)
+    if not is_outlined and (has_begun_whole or not _outgrows_a_request(writer, wanted)):
         return None
-    planned = await journal.once(
-        "outline", lambda: _ask(writer, whole, wanted.aim if wanted else _USUAL_WORDS)
-    )
+    words = wanted.aim if wanted else _USUAL_WORDS
+    planned = await journal.once("outline", lambda: _ask(writer, whole, words))
     return planned if planned.sections else None
 
 
 def _outgrows_a_request(writer: Writer, wanted: Length | None) -> bool:
     known, room = writer.journal.known, writer.model.room
-    if wanted and wanted.aim > writer.words_a_reply:
+    if wanted and wanted.aim > writer.words_per_reply:
         return True
     if room < quoting.ROOMY or (wanted and wanted.aim < _WORTH_SPLITTING):
         return False
     noted = tokens(notes.text_of(notes.gather(known, ())))
-    is_too_much = noted > _ROOM_FOR_NOTES * room or noted + _TOKENS_A_SOURCE * known.pages > room
+    is_too_much = noted > _ROOM_FOR_NOTES * room or noted + _TOKENS_PER_SOURCE * known.pages > room
     return is_too_much and writer.model.affordable("write") > 4 * room
 
 
 async def _ask(writer: Writer, whole: Piece, words: int) -> Record[Outlined]:
     task, journal = writer.task, writer.journal
     system = prompts.outliner(
-        task.today, words, writer.words_a_reply, whole.headings, is_fixed=whole.is_fixed
+        task.today, words, writer.words_per_reply, whole.headings, is_fixed=whole.is_fixed
     )
 
     async def build(room: int) -> Request:
@@ -116,7 +114,7 @@ async def write(writer: Writer, planned: Outlined, wanted: Length | None) -> Man
     for at, section in enumerate(planned.sections):
         so_far, left = draft_sections.join(done), planned.sections[at:]
         words = ((wanted.aim if wanted else _USUAL_WORDS) - length.count(so_far)) * section.share
-        words = min(max(words // sum(it.share for it in left), _FEWEST_WORDS), writer.words_a_reply)
+        words = min(max(words // sum(it.share for it in left), _FEWEST_WORDS), writer.words_per_reply)
         later = [it.heading for it in left[1:]]
         piece = Piece(
             instruction=prompts.section(section.heading, section.covers, words, later),
@@ -153,11 +151,9 @@ def _body(reply: str, heading: str, later: Sequence[str]) -> str:
         names.index(own) if own in names else next((at for at, it in enumerate(found) if it.body), len(found))
     )
     last = next((at for at in range(first + 1, len(found)) if names[at] in others), len(found))
-    subsections = (f"### {it.heading.lstrip('# ')}\n\n{it.body}" for it in found[first + 1 : last])
+    subsections = (f"### {it.title}\n\n{it.body}" for it in found[first + 1 : last])
     # Asked for a report that answers first, a model may put the answer under its title.
-    own_text = [it.body for it in found[:first] if not it.heading.startswith("##")] + [
-        it.body for it in found[first : first + 1]
-    ]
-    body = "\n\n".join(filter(None, [*own_text, *subsections]))
+    lead = [it.body for it in found[:first] if not it.heading.startswith("##")]
+    body = "\n\n".join(filter(None, [*lead, *(it.body for it in found[first : first + 1]), *subsections]))
     opening, _, rest = body.partition("\n")
     return rest.strip() if draft_sections.name_of(opening) == own else body  # its heading in another form

@@ -23,6 +23,10 @@ class DraftSection:
         return name_of(self.heading)
 
     @property
+    def title(self) -> str:
+        return self.heading.lstrip("# ")
+
+    @property
     def text(self) -> str:
         return f"{self.heading}\n\n{self.body}".strip()
 
@@ -49,6 +53,10 @@ def split(markdown: str) -> list[DraftSection]:
         heading, start = found[0].strip(), found.end()
     sections.append(DraftSection(heading, markdown[start:].strip()))
     return [section for section in sections if section.text]
+
+
+def main_titles(sections: Iterable[DraftSection]) -> list[str]:
+    return [it.title for it in sections if it.heading.startswith("## ")]
 
 
 def join(sections: list[DraftSection]) -> str:

@@ -17,14 +17,14 @@ log = logging.getLogger(__name__)
 
 _MOST_IDLE = 2  # requests in a row that bring the draft no nearer
 _FROM_THE_OLD = 0.5  # of a shorter text's words
-_WORDS_A_REQUEST = 150  # the least that is worth going on for, on average
+_WORDS_PER_REQUEST = 150  # the least that is worth going on for, on average
 
 
 async def fit(writer: Writer, draft: Manuscript, wanted: Length, *, first_piece: int) -> Manuscript:
     """It gives up when the model or the budget does, since a report of the wrong length is still a report."""
     text, idle = writer.drafts.tidy(draft), 0
     shortener = _Shortener(writer)
-    for number in range(first_piece, first_piece + 4 + wanted.aim // _WORDS_A_REQUEST):
+    for number in range(first_piece, first_piece + 4 + wanted.aim // _WORDS_PER_REQUEST):
         has = length.count(text)
         if wanted.holds(has) or idle == _MOST_IDLE:
             break
@@ -45,12 +45,12 @@ async def fit(writer: Writer, draft: Manuscript, wanted: Length, *, first_piece:
 
 
 async def _lengthened(writer: Writer, text: str, missing: int, number: int) -> str:
-    sections, words = draft_sections.split(text), min(missing, writer.words_a_reply)
+    sections, words = draft_sections.split(text), min(missing, writer.words_per_reply)
     piece = Piece(
         instruction=prompts.lengthen(length.count(text), words),
         number=number,
         name="more of the report",
-        headings=[it.heading.lstrip("# ") for it in sections if it.heading.startswith("## ")],
+        headings=draft_sections.main_titles(sections),
         words=words,
         so_far=text,
         pieces=1 + -(-missing // words),
@@ -64,9 +64,9 @@ async def _lengthened(writer: Writer, text: str, missing: int, number: int) -> s
         if addition.heading and (place := named.get(name) or named.get((addition.name, 0))):
             place.body += f"\n\n{body}"
         elif addition.heading and not writer.task.brief.outline:
-            sections.insert(before_last + 1, DraftSection(f"## {addition.heading.lstrip('# ')}", body))
+            sections.insert(before_last + 1, DraftSection(f"## {addition.title}", body))
         else:
-            subheading = f"### {addition.heading.lstrip('# ')}\n\n" if addition.heading else ""
+            subheading = f"### {addition.title}\n\n" if addition.heading else ""
             sections[before_last].body += f"\n\n{subheading}{body}"
     return draft_sections.join(sections)
 
@@ -90,7 +90,7 @@ class _Shortener:
             instruction=prompts.shorten(draft_sections.join(chosen), has, words),
             number=number,
             name="a shorter text",
-            headings=[it.heading.lstrip("# ") for it in chosen if it.heading.startswith("## ")],
+            headings=draft_sections.main_titles(chosen),
             words=words,
             needs_sources=False,
         )
@@ -115,7 +115,7 @@ class _Shortener:
             self._done.clear()
         waiting = sorted(sizes.keys() - self._done, key=lambda at: (-sizes[at], at))
         share = max(1 - excess / max(sum(sizes[at] for at in waiting), 1), 0.1)
-        room, chosen = min(self._writer.words_a_reply / share, self._writer.model.room // 4), set[int]()
+        room, chosen = min(self._writer.words_per_reply / share, self._writer.model.room // 4), set[int]()
         for at in waiting:
             if not chosen or sizes[at] <= room:
                 chosen.add(at)

@@ -42,9 +42,9 @@ def notices(task: Assignment, known: Knowledge, final: CheckedDraft, *, has_judg
     yield from map(_warning, found.warnings)
     active = [researcher for researcher in known.active() if researcher.round == 0]
     finished = [it for it in known.researchers if it.round == 0 and it not in active]
-    if barren := [it.question for it in finished if it.question and not known.has_read(it)]:
+    if unread_parts := [it.question for it in finished if it.question and not known.has_read(it)]:
         yield _warning("The research on these parts of the question read no page:")
-        yield _listed(barren)
+        yield _listed(unread_parts)
     if stop := known.budget_stop:
         whole = known.plan.questions if known.plan else [one_line(task.prompt)]
         yield tree.heading("Unanswered")

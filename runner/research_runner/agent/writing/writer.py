@@ -21,7 +21,7 @@ from research_runner.prompts import writing as prompts
 
 _MOST_PARTS = 5
 _MOST_TRIES = 3
-_WORDS_A_TOKEN = 0.5  # with citations and tables, and in any script
+_WORDS_PER_TOKEN = 0.5  # with citations and tables, and in any script
 _MOST_WORDS = 3500  # that models write at a time, whatever their limit
 
 
@@ -35,8 +35,8 @@ class Writer:
     """Those of the research, which the model may still try to call."""
 
     @property
-    def words_a_reply(self) -> int:
-        return min(int(self.model.longest_reply * _WORDS_A_TOKEN), _MOST_WORDS)
+    def words_per_reply(self) -> int:
+        return min(int(self.model.longest_reply * _WORDS_PER_TOKEN), _MOST_WORDS)
 
     async def compose(self, piece: Piece) -> Manuscript:
         """Commit a piece's parts. Raises BudgetSpent or RunFailed, perhaps after the first."""

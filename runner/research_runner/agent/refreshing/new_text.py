@@ -13,22 +13,25 @@ from research_runner.checks.readings import Case, Documents, passage_at
 from research_runner.journal.refresh_entries import Reread, Touch
 
 
-async def shown_in(case: Case, old: Claim, rereads: Mapping[int, Reread], documents: Documents) -> Case:
+async def added_to_case(case: Case, old: Claim, rereads: Mapping[int, Reread], documents: Documents) -> Case:
     """`old` is the earlier report's claim that the case is about, or replaces."""
     readings = []
     for reading in case.readings:
         touch = _touch(old, reading.source, rereads)
-        spans = [*touch.news, *await _still_unjudged(old, reading.source, documents), *reading.best_spans]
+        unjudged = await _still_unjudged(old, reading.source, documents)
+        spans = [*touch.new_spans, *unjudged, *reading.best_spans]
         lost = frozenset(touch.lost_numbers)
         readings.append(replace(reading, best_spans=spans, on_page=reading.on_page - lost, lost_numbers=lost))
     return replace(case, readings=readings)
 
 
-async def kept_with(claim: Claim, old: Claim, rereads: Mapping[int, Reread], documents: Documents) -> Claim:
+async def added_to_passages(
+    claim: Claim, old: Claim, rereads: Mapping[int, Reread], documents: Documents
+) -> Claim:
     """As passages of a claim that awaits the judge, since the next refresh will find that text unchanged."""
     more = list(claim.more_passages or [])
     for source in claim.sources:
-        spans = [*_touch(old, source, rereads).news, *await _still_unjudged(old, source, documents)]
+        spans = [*_touch(old, source, rereads).new_spans, *await _still_unjudged(old, source, documents)]
         if spans and (document := await documents(source)):
             for passage in (passage_at(source, document, span) for span in spans):
                 if not any(passage.text in it for it in (claim.passage, *(other.text for other in more))):
@@ -41,7 +44,7 @@ def _touch(old: Claim, source: int, rereads: Mapping[int, Reread]) -> Touch:
 
 
 async def _still_unjudged(old: Claim, source: int, documents: Documents) -> list[Span]:
-    """Where the source now has the passages that `kept_with` saved in an earlier refresh."""
+    """Where the source now has the passages that `added_to_passages` saved in an earlier refresh."""
     if not old.awaits_judge or not (document := await documents(source)):
         return []
     texts = (it.text for it in passages_of(old) if it.source == source)
