@@ -48,6 +48,21 @@ def test_a_manual_keeps_its_short_lines_and_code_but_no_furniture(html, markdown
     assert read(page(body), frugal=frugal).text == "\n\n".join(["# Harbours", *LINES, markdown])
 
 
+@pytest.mark.parametrize("frugal", [False, True])
+@pytest.mark.parametrize("prose", [PROSE, f"<p>{FACT}</p>"], ids=["long", "short"])
+@pytest.mark.parametrize("name", ["<h1>Port Press</h1>", "<div>Port Press</div>"], ids=["h1", "div"])
+def test_the_sites_header_and_aside_around_an_article_are_left_out(name, prose, frugal):
+    own = f"<article><header><h1>Harbours</h1></header>{prose}</article>"
+    header = f"<header>{name}<p>All that moves on the water, told each morning for 40 years.</p></header>"
+    aside = "<aside><p>Our readers get 20% off at the chandlery, from now until the regatta.</p></aside>"
+    assert read(page(header + own + aside), frugal=frugal).text == read(page(own), frugal=frugal).text
+
+
+def test_a_header_with_the_only_headline_belongs_to_the_article_after_it():
+    text = read(page(f"<header><h1>Harbours</h1><p>{FACT}</p></header><article>{PROSE}</article>")).text
+    assert text == "\n\n".join(["# Harbours", FACT, *LINES])
+
+
 def test_a_story_is_its_body_without_headline_byline_captions_teasers_or_comments():
     story = (
         "<h1>Harbours</h1><div class=byline>By Ann Lee</div>"

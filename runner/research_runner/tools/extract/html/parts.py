@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from itertools import islice
 
 from research_runner.tools.extract.html.article import Found
 from research_runner.tools.extract.html.elements import Element, Part
@@ -11,6 +12,7 @@ from research_runner.tools.extract.html.page import Block
 # Inside several parts, a block belongs to the one that is furthest from being content.
 _RANK: dict[Part, int] = {"": 0, "aside": 1, "byline": 2, "comment": 3, "hidden": 4, "furniture": 5}
 _NOTICE = re.compile("cookie|consent|gdpr")
+_SECTIONS, _DEEPEST = ("article", "aside", "header", "main", "section"), 30
 
 
 def held_by(blocks: Iterable[Block]) -> Counter[Element]:
@@ -35,6 +37,28 @@ def _may_wrap(element: Element, headlines: list[Element]) -> bool:
     return element.tag == "nav" and element.linked < element.size / 5
 
 
+def _around_the_article(blocks: list[Block]) -> set[Element]:
+    """The site's own header and asides, on a page whose content is in one `article` element."""
+    held = held_by(block for block in blocks if not block.element.is_hidden)
+    article = max((it for it in held if it.tag == "article"), key=held.__getitem__, default=None)
+    if article is None:
+        return set()
+    boxes = {
+        it
+        for it in held
+        if it.tag in ("header", "aside")
+        and not (it.holds(article) or article.holds(it))
+        and not any(around.tag in _SECTIONS for around in islice(it.lineage(), 1, _DEEPEST))
+    }
+    if 2 * held[article] < max(held.values()) - sum(held[it] for it in boxes):
+        return set()
+    # If the article has no headline, the header that has one belongs to it.
+    headlines = [block.element for block in blocks if block.marker == "# "][:5]
+    if any(map(article.holds, headlines)):
+        return boxes
+    return {it for it in boxes if not any(map(it.holds, headlines))}
+
+
 class Parts:
     """Sorts blocks into parts by the names of the elements around them.
 
@@ -45,6 +69,9 @@ class Parts:
     def __init__(self, blocks: list[Block], found: Found) -> None:
         self._known: dict[Element, Element | None] = {}
         self._wrappers: set[Element] = set()
+        around = _around_the_article(blocks)
+        for element in around:
+            element.part = "furniture"
         # Until the wrappers are known, `of` goes by names alone.
         plain = {block.text for block in blocks if not self.of(block)}
         originals = [block for block in blocks if not self.of(block) or block.text not in plain]
@@ -66,7 +93,7 @@ class Parts:
             wrappers = {
                 it for it in wrappers if not _NOTICE.search(it.names) or any(map(it.holds, headlines))
             }
-        self._wrappers = {element for element in wrappers if _may_wrap(element, headlines)}
+        self._wrappers = {element for element in wrappers - around if _may_wrap(element, headlines)}
         self._known = {}
 
     def of(self, block: Block) -> Part:
