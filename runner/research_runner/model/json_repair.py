@@ -1,4 +1,7 @@
-"""Read the JSON that a model meant, from text that is seldom just that."""
+"""Read the JSON that a model meant, from text that is seldom just that.
+
+A value that was cut off is dropped. The json-repair library would complete it, and so make up a URL.
+"""
 
 import json
 import re
@@ -11,16 +14,17 @@ from research_core.text import clean, clean_json
 from research_runner.model.markup import without_markup
 
 _MOST_JSON_STARTS = 200
+_DECODER, _OPENING = json.JSONDecoder(strict=False), re.compile(r"[{\[]")
 
 
 def json_in(text: str) -> Iterator[Any]:
     """Each JSON object or array in a text, whatever prose or fences surround it."""
-    decoder, opening, position = json.JSONDecoder(strict=False), re.compile(r"[{\[]"), 0
+    position = 0
     for _ in range(_MOST_JSON_STARTS):
-        if not (start := opening.search(text, position)):
+        if not (start := _OPENING.search(text, position)):
             return
         try:
-            value, position = decoder.raw_decode(text, start.start())
+            value, position = _DECODER.raw_decode(text, start.start())
             yield clean_json(value)
         except (ValueError, RecursionError):
             position = start.end()
@@ -48,9 +52,19 @@ def read_arguments(value: Any) -> dict[str, Any]:
 
 def _decode(text: str) -> Any:
     text = text if text.startswith(("{", "[", '"')) else without_markup(text)
-    if isinstance(whole := next(json_in(text), None), dict):
-        return whole
+    found = next(json_in(text), None)
+    if isinstance(found, dict) and not _is_unfinished_object(text):
+        return found
     try:
         return from_json(text.rstrip("}, \n"), allow_partial=True)
     except ValueError:
-        return text
+        return found if isinstance(found, dict) else text
+
+
+def _is_unfinished_object(text: str) -> bool:
+    """The first whole object in such a text is only one of its values."""
+    try:
+        _DECODER.raw_decode(text)
+    except (ValueError, RecursionError):
+        return text.startswith("{")
+    return False

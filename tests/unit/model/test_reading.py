@@ -33,6 +33,9 @@ def turn(**message):
     [
         '{"query":"x"',
         '{"query":"x",}',
+        '{"query":"x","filter":{"query":"y"},}',
+        '{"query":"x","filter":{"year":2020},"si',
+        '{{"query":"x"}}',
         '{"query": "x"}{"query": "y"}',
         '```json\n{"query": "x"}\n```',
         json.dumps('{"query": "x"}'),
