@@ -1,4 +1,8 @@
-"""Decide what kind of document some bytes are: by how they start, then by their declared type and name."""
+"""Decide what kind of document some bytes are: by how they start, then by their declared type and name.
+
+Signature libraries such as puremagic take a text that starts with "BM" for a bitmap, and miss a PDF that
+follows a server's warning.
+"""
 
 import codecs
 import re

@@ -30,7 +30,6 @@ def read_csv(text: str, limits: Limits) -> Extracted:
         text = text[declared.end() :]
     elif _DECIMAL_COLUMN.fullmatch(text):
         return Extracted(text)
-    # csv.Sniffer is misled by title rows and by decimal commas.
     delimiter = declared[1] if declared else max(_DELIMITERS, key=lambda it: _fit(text, it))
     output, rows = Output(limits), []
     for cells in _rows(text, delimiter):

@@ -6,13 +6,15 @@ from dataclasses import replace
 from itertools import islice, pairwise
 
 from lxml import etree
+from w3lib.encoding import html_to_unicode
 
+from research_core.document import is_file
 from research_core.text import clean, one_line
 from research_runner.tools.errors import FetchError
 from research_runner.tools.extract.delimited import is_csv, read_csv
 from research_runner.tools.extract.html import read_html
 from research_runner.tools.extract.messages import Extracted, Job
-from research_runner.tools.extract.text import decode, read_json, read_text
+from research_runner.tools.extract.text import read_json, read_text
 from research_runner.tools.limits import Limits
 from research_runner.tools.media import INDEXED
 from research_runner.tools.urls import canonical
@@ -21,6 +23,9 @@ from research_runner.tools.urls import canonical
 _EMBEDDED = re.compile(rb";base64,[A-Za-z0-9+/=]{1000,}+")
 _COLOUR_CODE = re.compile(r"\x1b\[[\d;]{0,40}m")  # in a saved log
 _LONGEST_ROW = 10_000
+_META_TAG = re.compile(rb"<(?=meta)", re.IGNORECASE)
+# w3lib guesses a charset by the site's country. With none, it takes the £ of a Windows file for the Polish Ł.
+_WESTERN_SITE = "https://example.uk/"
 
 
 def read_document(job: Job, data: bytes, limits: Limits) -> Extracted:
@@ -64,10 +69,13 @@ def _read_text(job: Job, data: bytes, limits: Limits) -> Extracted:
     if job.kind == "html" and len(data) > limits.text_bytes:
         data = _EMBEDDED.sub(b",", data)
     is_cut = job.truncated or len(data) > limits.text_bytes
-    text = decode(data[: limits.text_bytes], job.content_type, job.url, is_html=job.kind == "html")
+    data, site = data[: limits.text_bytes], _WESTERN_SITE if is_file(job.url) else job.url
+    if job.kind != "html":  # a quoted <meta charset> must not count. Cleaning takes the NUL out again.
+        data = _META_TAG.sub(b"<\0", data)
+    _, text = html_to_unicode(job.content_type, data, url=site)
     text = clean(_COLOUR_CODE.sub("", text))
     if job.kind == "html":
-        document = read_html(text, job.url, frugal=job.frugal, whole=job.url.startswith("file:"))
+        document = read_html(text, job.url, frugal=job.frugal, whole=is_file(job.url))
     elif job.kind == "json":
         document = read_json(text)
     elif job.kind == "csv" or is_csv(text):

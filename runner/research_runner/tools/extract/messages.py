@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from research_core.document import is_file
 from research_runner.tools.media import Kind
 
 # Links that a reader offers; the usable ones among them are then cut to the limit.
@@ -25,7 +26,7 @@ class Job:
     @property
     def is_page(self) -> bool:
         """Whether messages to the user should call it a page, and not a file."""
-        return self.kind in ("html", "json", "text") and not self.url.startswith("file:")
+        return self.kind in ("html", "json", "text") and not is_file(self.url)
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,13 @@ from typing import Literal, NamedTuple
 
 Level = Literal["raised", "lowered", ""]
 
+VERTICAL_ALIGNMENTS: dict[str | None, Level] = {"superscript": "raised", "subscript": "lowered"}
+"""The values of `vertAlign` in Word and Excel."""
+NOTE_SIGNS = ("†", "‡", "††", "‡‡", "†††", "‡‡‡")
+"""These replace the marks of footnotes, whose digits would count as figures and spoil quotations."""
+
 _PLAIN = "0123456789+-−–=()"
-_SMALL = {
+SMALL_DIGITS = {
     "raised": str.maketrans(_PLAIN, "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻⁼⁽⁾"),
     "lowered": str.maketrans(_PLAIN, "₀₁₂₃₄₅₆₇₈₉₊₋₋₋₌₍₎"),
 }
@@ -39,7 +44,7 @@ def script(text: str, level: Level, base: str = "") -> str:
         return text
     is_power = level == "raised" and base[-1:].isdecimal()
     if not is_power and (not core.strip(_PLAIN) or _MARKS.fullmatch(core)):
-        return _replace_core(text, core.translate(_SMALL[level]))
+        return _replace_core(text, core.translate(SMALL_DIGITS[level]))
     sign = "^" if level == "raised" else "_"
     return _replace_core(text, sign + core if len(core) == 1 or core.isdecimal() else f"{sign}({core})")
 

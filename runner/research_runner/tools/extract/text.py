@@ -1,17 +1,12 @@
-"""Plain text, Markdown and JSON, and the charset of any text."""
+"""Read plain text, Markdown and JSON."""
 
 import json
 import re
 from itertools import chain, islice
 
-from w3lib.encoding import html_to_unicode
-
-from research_core.document import is_file
 from research_runner.tools.extract.file_dates import plausible_date
 from research_runner.tools.extract.messages import MOST_CANDIDATE_LINKS, Extracted
 
-# The guess leans on a site's country. With none, it takes the £ of a Windows file for the Polish Ł.
-_WESTERN = "https://example.uk/"
 _MARKDOWN_LINK = re.compile(r"\]\(<?((?:[^\s()<>]|\([^\s()]{0,200}\)){1,2000})")
 _BARE_URL = re.compile(r"""https?://(?:[^\s()<>"`\\\]]|\([^\s()]{0,200}\)){1,2000}""")
 _HEADING = re.compile(r"^# +(.+)", re.MULTILINE)
@@ -19,15 +14,6 @@ _FRONT_MATTER_DATE = re.compile(
     r"""(---|\+\+\+)\n(?:(?!\1).*\n)*?date *[:=] *["']?(?P<day>\d{4}-\d\d-\d\d)"""
 )
 _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
-
-
-def decode(data: bytes, content_type: str, url: str, *, is_html: bool) -> str:
-    """As a browser does: by the BOM, else the header, else the markup's own declaration, else a guess."""
-    url = _WESTERN if is_file(url) else url
-    if not is_html and not data.startswith(b"<?xml"):
-        # Other text only quotes its tags, so the charset is chosen without them.
-        content_type = f"charset={html_to_unicode(content_type, data.replace(b'<', b' '), url=url)[0]}"
-    return html_to_unicode(content_type, data, url=url)[1]
 
 
 def read_text(text: str) -> Extracted:

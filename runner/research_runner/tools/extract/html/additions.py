@@ -9,10 +9,10 @@ from itertools import islice
 
 from research_runner.tools.extract.html.article import letters
 from research_runner.tools.extract.html.elements import Element
-from research_runner.tools.extract.html.figures import quantities
 from research_runner.tools.extract.html.layout import Layout
 from research_runner.tools.extract.html.page import Block, Page
 from research_runner.tools.extract.html.parts import Parts
+from research_runner.tools.extract.html.quantities import quantities
 
 _MOST_CANDIDATES = 5000
 _SHORT_LINE = 120

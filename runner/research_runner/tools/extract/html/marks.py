@@ -11,6 +11,7 @@ import re
 from collections.abc import Iterable
 
 from research_runner.tools.extract.html.formulas import grouped
+from research_runner.tools.extract.spans import NOTE_SIGNS, SMALL_DIGITS
 
 RAISED, LOWERED, NOTE, LINKED, END = "\ufdd0", "\ufdd1", "\ufdd2", "\ufdd3", "\ufdd4"
 STRUCK, UNSTRUCK = "\ufdd5", "\ufdd6"
@@ -38,10 +39,6 @@ _PRICE = re.compile(r"[$€£¥₹] ?\d[\d,.]*\Z")
 _UNIT_OR_FUNCTION = re.compile(r"(?i:met(?:er|re)s?|inch(?:es)?|miles?|feet|foot|yards?|sinh|cosh|tanh)\Z")
 _ENDS_A_WORD = re.compile(r"""(?:[^\W\d_]{4}|[.,;:!?%"”’。，、]|[a-z]{4}\)|\b(?:19|20)\d\d|\d,\d{3})\Z""")
 _ISOTOPE = re.compile(r"[A-Z][a-z]?\b(?! [a-z])|[B-HJ-Z]\b")
-_UP = str.maketrans("0123456789+-−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁻⁻")
-_DOWN = str.maketrans("0123456789+-−–", "₀₁₂₃₄₅₆₇₈₉₊₋₋₋")
-# A page with more notes than these cites its sources with them, and its further marks are left out.
-_SIGNS = ("†", "‡", "††", "‡‡", "†††", "‡‡‡")
 _CONTEXT = 16
 
 
@@ -88,21 +85,21 @@ class Marks:
         kind, content = script.groups()
         before = script.string[max(0, script.start() - _CONTEXT) : script.start()]
         after = script.string[script.end() : script.end() + _CONTEXT]
-        note = f"{NOTE}{content}{END}"
+        note, is_numeric = f"{NOTE}{content}{END}", re.fullmatch(r"[\d+−–-]+", content)
         if kind == NOTE:
             return note
         if kind == LINKED:  # "see section 3" is a number, but not a link that clings to a word
             return note if before[-1:].strip(" ([§#-–\n") else content
         if kind == LOWERED:
-            return content.translate(_DOWN) if re.fullmatch(r"[\d+−–-]+", content) else f"_{grouped(content)}"
+            return content.translate(SMALL_DIGITS["lowered"]) if is_numeric else f"_{grouped(content)}"
         if re.fullmatch(r"[.,]?\d\d", content) and (_PRICE.search(before) or re.match(" ?[€$£]", after)):
             return content.lstrip(".,") if before.endswith((".", ",")) else f".{content.lstrip('.,')}"
         if _READS_THE_SAME.fullmatch(content) or (before[-1:].isdigit() and _is_ordinal(content, before)):
             return content
         if content.startswith("[") or self._is_note(content, before, after):
             return note
-        if not before[-1:].isdigit() and re.fullmatch(r"[\d+−–-]+", content):
-            return content.translate(_UP)
+        if not before[-1:].isdigit() and is_numeric:
+            return content.translate(SMALL_DIGITS["raised"])
         return f"^{grouped(content)}" + " " * after[:1].isalnum()
 
     def _is_note(self, content: str, before: str, after: str) -> bool:
@@ -120,8 +117,9 @@ class Marks:
     def _signs_of(self, run: re.Match[str]) -> str:
         labels = [label for mark in NOTE_MARK.findall(run[0]) for label in re.findall(r"\d+|\b[a-z]\b", mark)]
         for label in labels:
-            if len(self._signs) < len(_SIGNS):
-                self._signs.setdefault(label, _SIGNS[len(self._signs)])
+            # A page with more notes than there are signs cites its sources with them. Those are left out.
+            if len(self._signs) < len(NOTE_SIGNS):
+                self._signs.setdefault(label, NOTE_SIGNS[len(self._signs)])
         signs = ",".join(dict.fromkeys(self._signs[label] for label in labels if label in self._signs))
         return signs + " " * run.string[run.end() : run.end() + 1].isalnum()
 

@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterable, Iterator
 
 from research_runner.tools.extract.html import wall_phrases as phrases
-from research_runner.tools.extract.html.figures import figures
 from research_runner.tools.extract.html.metadata import Metadata
 from research_runner.tools.extract.html.page import Block, Page
+from research_runner.tools.extract.html.quantities import figures
 from research_runner.tools.extract.html.wall_phrases import WALLS, Wall
 
 _LONGEST = max(wall.longest for wall in WALLS)

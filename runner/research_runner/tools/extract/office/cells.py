@@ -10,12 +10,11 @@ from openpyxl.worksheet._reader import WorkSheetParser
 
 from research_runner.tools.extract.office.number_formats import displayed
 from research_runner.tools.extract.office.package import Element, Part, name_of, release
-from research_runner.tools.extract.spans import Level, Span, inline
+from research_runner.tools.extract.spans import VERTICAL_ALIGNMENTS, Span, inline
 from research_runner.tools.extract.symbols import from_symbol_font
 
 X = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
 
-_LEVELS: dict[str | None, Level] = {"superscript": "raised", "subscript": "lowered"}
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
 _BUILT_IN = {
     **BUILTIN_FORMATS,
@@ -126,7 +125,9 @@ def _rich_text(string: Element) -> str:
             if font is None:
                 spans.append(Span(text))
             else:
-                spans.append(Span(text, _LEVELS.get(_setting(font, "vertAlign"), ""), _is_struck(font)))
+                spans.append(
+                    Span(text, VERTICAL_ALIGNMENTS.get(_setting(font, "vertAlign"), ""), _is_struck(font))
+                )
     text = spans[0].text if len(spans) == 1 and not spans[0].struck else inline(spans)
     return _ESCAPE.sub(lambda code: chr(int(code[1], 16)), text).replace("\0", "")
 

@@ -14,8 +14,8 @@ _TERM = re.compile(r"[\d.,]+|\w")
 
 
 def equation(element: Element) -> str:
-    def part(name: str) -> str:
-        return "".join(map(equation, element.iterchildren(M + name)))
+    def part(name: str, separator: str = "") -> str:
+        return separator.join(map(equation, element.iterchildren(M + name)))
 
     def setting(name: str, default: str) -> str:
         found = element.find(f"{M}{name_of(element)}Pr/{M}{name}")
@@ -23,9 +23,6 @@ def equation(element: Element) -> str:
 
     def scripts(base: str = "") -> str:
         return base + script(part("sub"), "lowered") + script(part("sup"), "raised", base)
-
-    def each(name: str, separator: str) -> str:
-        return separator.join(map(equation, element.iterchildren(M + name)))
 
     match name_of(element):
         case "t":
@@ -43,7 +40,7 @@ def equation(element: Element) -> str:
         case "nary":
             return f"{setting('chr', '∫')}{scripts()} {part('e')}"
         case "d":
-            return setting("begChr", "(") + each("e", setting("sepChr", "|")) + setting("endChr", ")")
+            return setting("begChr", "(") + part("e", setting("sepChr", "|")) + setting("endChr", ")")
         case "func":
             return f"{part('fName')} {part('e')}"
         case "limLow" | "limUpp":
@@ -51,13 +48,13 @@ def equation(element: Element) -> str:
         case "acc":
             return part("e") + setting("chr", "\u0302")
         case "m":
-            return f"[{each('mr', '; ')}]"
+            return f"[{part('mr', '; ')}]"
         case "mr":
-            return each("e", ", ")
+            return part("e", ", ")
         case "eqArr":
-            return each("e", "; ")
+            return part("e", "; ")
         case "oMathPara":
-            return each("oMath", "; ")
+            return part("oMath", "; ")
     text = ""
     for child in element:
         piece = equation(child)

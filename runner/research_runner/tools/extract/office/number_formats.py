@@ -1,4 +1,8 @@
-"""Show a cell's number as its format does. openpyxl names a format, but does not apply it."""
+"""Show a cell's number as its format does, in a form that still means the same as plain text.
+
+openpyxl names a format but does not apply it. Libraries that do copy Excel's display, which drops the sign of
+a loss shown in red, rounds long numbers to 1.23457E+12 and writes dates that read in two ways.
+"""
 
 import math
 import operator

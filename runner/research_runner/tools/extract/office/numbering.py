@@ -4,18 +4,11 @@ import re
 from dataclasses import dataclass, replace
 
 from research_runner.tools.extract.office.package import Element
-
-W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+from research_runner.tools.extract.office.word_xml import W, is_on, setting
 
 _ROMAN = {"m": 1000, "cm": 900, "d": 500, "cd": 400, "c": 100, "xc": 90, "l": 50, "xl": 40}
 _ROMAN |= {"x": 10, "ix": 9, "v": 5, "iv": 4, "i": 1}
 _LEVELS = 9
-
-
-def setting(element: Element, name: str) -> str | None:
-    """The value of a child, where a child without one means yes."""
-    found = None if element is None else next(element.iterchildren(W + name), None)
-    return None if found is None else str(found.get(f"{W}val", "1"))
 
 
 def numeral(number: int, form: str) -> str:
@@ -96,7 +89,7 @@ def _levels(definition: Element) -> dict[int, _Level]:
             setting(it, "numFmt") or "decimal",
             (setting(it, "lvlText") or "")[:100],
             setting(it, "pStyle"),
-            setting(it, "isLgl") in ("1", "true"),
+            is_on(setting(it, "isLgl")),
         )
         for it in definition.iterchildren(f"{W}lvl")
         if 0 <= (at := int(it.get(f"{W}ilvl", 0))) < _LEVELS

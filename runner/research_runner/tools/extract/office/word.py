@@ -6,16 +6,10 @@ from collections.abc import Iterator
 from docx.oxml.parser import element_class_lookup
 
 from research_runner.tools.extract import tables
-from research_runner.tools.extract.office.numbering import W, setting
 from research_runner.tools.extract.office.package import Element, Part, name_of, release
 from research_runner.tools.extract.office.word_blocks import BREAKS, UNSEEN, Blocks
-from research_runner.tools.extract.office.word_runs import (
-    FORCED_BREAK,
-    PAGE_NUMBER,
-    RENDERED_BREAK,
-    is_placeholder,
-)
-from research_runner.tools.extract.office.word_styles import is_on
+from research_runner.tools.extract.office.word_runs import FORCED_BREAK, PAGE_NUMBER, RENDERED_BREAK
+from research_runner.tools.extract.office.word_xml import W, is_on, is_placeholder, setting
 from research_runner.tools.extract.output import Output
 
 _PAGE_LABEL = re.compile(
@@ -140,8 +134,8 @@ def _write_table(rows: list[tables.Row], pages: _Pages) -> None:
 def _write_margins(document: Part, blocks: Blocks, output: Output) -> None:
     """Write the headers and footers once, at the end, where they break no sentence."""
     lines: dict[str, None] = {}
-    for blocks.part in document.related("header", "footer"):
-        text = BREAKS.sub("", blocks.text_in(blocks.part.tree(element_class_lookup)))
+    for part in document.related("header", "footer"):
+        text = BREAKS.sub("", blocks.text_of_part(part))
         found = (_PAGE_LABEL.sub("", it).strip(" \t-–|·") for it in text.split("\n"))
         lines |= dict.fromkeys(it for it in found if any(map(str.isalnum, it)))
     if lines:

@@ -8,10 +8,11 @@ from docx.oxml.parser import element_class_lookup
 
 from research_runner.tools.extract import tables
 from research_runner.tools.extract.office import drawings
-from research_runner.tools.extract.office.numbering import Numbering, W, setting
+from research_runner.tools.extract.office.numbering import Numbering
 from research_runner.tools.extract.office.package import Element, Part, name_of
-from research_runner.tools.extract.office.word_runs import FORCED_BREAK, RENDERED_BREAK, Runs, is_placeholder
-from research_runner.tools.extract.office.word_styles import Styles, is_on
+from research_runner.tools.extract.office.word_runs import FORCED_BREAK, RENDERED_BREAK, Runs
+from research_runner.tools.extract.office.word_styles import Styles
+from research_runner.tools.extract.office.word_xml import W, is_on, is_placeholder, setting
 from research_runner.tools.extract.output import Output
 from research_runner.tools.extract.text import links_in
 
@@ -25,8 +26,7 @@ _TABLE_RULE = re.compile(r"^\|(?: --- \|)+$", re.MULTILINE)
 
 class Blocks:
     def __init__(self, document: Part, output: Output) -> None:
-        self.part = document
-        """The part that is being read, whose relationships lead to its charts."""
+        self._part = document  # the one that is being read, whose relationships lead to its charts
         self._output = output
         self._styles = Styles(document)
         self._numbering = Numbering(next((it.tree() for it in document.related("numbering")), None))
@@ -62,8 +62,13 @@ class Blocks:
         after = "".join(BREAKS.findall(rest))
         return f"{breaks}{'#' * min(style.outline + 1, 6)} {heading}\n\n{after}{attached}", heading
 
-    def text_in(self, container: Element) -> str:
-        """The Markdown of a cell, a note, a text box or a header."""
+    def text_of_part(self, part: Part) -> str:
+        """The Markdown of a header or footer. Read these after the body."""
+        self._part = part
+        return self._text_in(part.tree(element_class_lookup))
+
+    def _text_in(self, container: Element) -> str:
+        """The Markdown of a cell, a note or a text box."""
         parts = []
         for child in container:
             name = name_of(child)
@@ -76,7 +81,7 @@ class Blocks:
                     rows += self.row(row, rows[-1] if rows else {})
                 parts += tables.table(rows)
             elif name not in UNSEEN and not is_placeholder(child):
-                parts.append(self.text_in(child))
+                parts.append(self._text_in(child))
         return "".join(parts)
 
     def row(self, element: Element, above: tables.Row) -> list[tables.Row]:
@@ -88,7 +93,7 @@ class Blocks:
         for cell in _within(element, "tc"):
             if setting(cell.tcPr, "cellDel"):
                 continue
-            text = self.text_in(cell)
+            text = self._text_in(cell)
             breaks = max(breaks, "".join(BREAKS.findall(text)), key=len)
             text = _flattened(BREAKS.sub("", text)).strip()
             if cell.vMerge == "continue":
@@ -99,10 +104,8 @@ class Blocks:
             if text:
                 row |= {column: text} | dict.fromkeys(range(column + 1, column + span), tables.MERGED)
             column += span
-        if (
-            breaks
-            and (first := next((at for at, it in row.items() if it != tables.MERGED), None)) is not None
-        ):
+        first = next((at for at, it in row.items() if it != tables.MERGED), None)
+        if first is not None:
             row[first] = breaks + row[first]
         self._output.count(row.values())
         return [row]
@@ -115,12 +118,12 @@ class Blocks:
             if (note := self._notes.pop((kind, element.get(f"{W}id")), None)) is not None:
                 self._notes_met[kind] += 1
                 label = f"{kind.capitalize()} {self._notes_met[kind]}"
-                yield f"{label}: {BREAKS.sub('', self.text_in(note)).strip()}\n\n"
+                yield f"{label}: {BREAKS.sub('', self._text_in(note)).strip()}\n\n"
         elif name == "txbxContent":
-            yield BREAKS.sub("", self.text_in(element))
+            yield BREAKS.sub("", self._text_in(element))
         elif name != "Fallback":
             if name == "graphicData":
-                yield from drawings.graphic(element, self.part)
+                yield from drawings.graphic(element, self._part)
             for child in element:
                 yield from self._attached(child)
 

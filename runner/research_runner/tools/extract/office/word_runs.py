@@ -7,10 +7,10 @@ the runs are walked here.
 from dataclasses import dataclass
 
 from research_runner.tools.extract.office.equations import equation
-from research_runner.tools.extract.office.numbering import W, setting
 from research_runner.tools.extract.office.package import Element, name_of
-from research_runner.tools.extract.office.word_styles import Style, Styles, font_of, is_on
-from research_runner.tools.extract.spans import Level, Span, inline
+from research_runner.tools.extract.office.word_styles import Style, Styles, font_of
+from research_runner.tools.extract.office.word_xml import W, is_on, is_placeholder, setting
+from research_runner.tools.extract.spans import VERTICAL_ALIGNMENTS, Span, inline
 from research_runner.tools.extract.symbols import from_symbol_font
 
 # XML cannot hold these characters, so they can travel in the text until its places are known.
@@ -22,7 +22,6 @@ PAGE_NUMBER = "\x03"
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "cr": "\n", "noBreakHyphen": "-"}
 _UNSEEN = {"pPr", "del", "moveFrom", "sdtPr", "sdtEndPr", "rt", "Fallback"}
 _PAGE_FIELDS = {"PAGE", "NUMPAGES", "SECTIONPAGES"}
-_LEVELS: dict[str | None, Level] = {"superscript": "raised", "subscript": "lowered"}
 _LONGEST_SHIFTED = 6  # longer text is moved off the baseline only for looks
 
 
@@ -115,13 +114,8 @@ class Runs:
                 self._spans.append(Span(PAGE_NUMBER))
 
 
-def is_placeholder(element: Element) -> bool:
-    """Whether it is a content control that nobody filled in, which says "Click here to enter text"."""
-    return element.tag == f"{W}sdt" and is_on(setting(element.find(f"{W}sdtPr"), "showingPlcHdr"))
-
-
 def _span(text: str, font: dict[str, str]) -> Span:
-    level = _LEVELS.get(font.get("vertAlign"), "")
+    level = VERTICAL_ALIGNMENTS.get(font.get("vertAlign"), "")
     shift = font.get("position", "0")  # in half points
     if not level and shift.lstrip("-").isdecimal() and abs(int(shift)) > 3 and len(text) <= _LONGEST_SHIFTED:
         level = "raised" if int(shift) > 0 else "lowered"

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from docx.oxml.parser import element_class_lookup
 
-from research_runner.tools.extract.office.numbering import W, setting
 from research_runner.tools.extract.office.package import Element, Part, name_of
+from research_runner.tools.extract.office.word_xml import W, setting
 
 _HEADING = re.compile(r"heading ([1-9])|title")
 _LONGEST_CHAIN = 20  # styles can be based on each other in a circle
@@ -66,7 +66,3 @@ def font_of(properties: Element) -> dict[str, str]:
     """The settings of a run that bear on its meaning."""
     found = () if properties is None else properties.iterchildren(*_WATCHED)
     return {name_of(it): it.get(f"{W}ascii") or it.get(f"{W}val", "1") for it in found}
-
-
-def is_on(value: str | None) -> bool:
-    return value in ("1", "true", "on")

@@ -2,14 +2,12 @@
 
 import re
 
-from research_runner.tools.extract.spans import Span
+from research_runner.tools.extract.spans import NOTE_SIGNS, Span
 
 _NOTE_MARK = re.compile(r"\d{1,3}(?: ?[,–-] ?\d{1,3}){0,9}|[a-z]")
 _ENDS_A_WORD = re.compile(r"""(?:[^\W\d_]{4}|[^\W\d_][.,;:!?"”’]+|\d[.,;%]?)\Z""")
 _BASE = re.compile(r"(?:met(?:er|re)s?|inch(?:es)?|miles?|feet|foot|yards?|(?<![\d.,])(?:10|\d))\Z")
 _ENDS_A_CLAUSE = re.compile(r"""[^\W\d_]{3}[.,;!?"”]+\Z""")
-# As for web pages: a sign is no number that the file states, and is not in the way of a quotation.
-_SIGNS = ("†", "‡", "††", "‡‡", "†††", "‡‡‡")
 MARKS = "†‡*∗¹²³⁴⁵⁶⁷⁸⁹"
 """What a footnote starts with."""
 
@@ -28,8 +26,8 @@ def sign_footnotes(lines: list[list[Span]]) -> None:
                 continue
             before = "".join(it.text for it in spans[max(at - 8, 0) : at])[-12:]
             if span.text in notes and _ENDS_A_WORD.search(before) and not _BASE.search(before):
-                if len(signs) < len(_SIGNS):
-                    signs.setdefault(span.text, _SIGNS[len(signs)])
+                if len(signs) < len(NOTE_SIGNS):
+                    signs.setdefault(span.text, NOTE_SIGNS[len(signs)])
                 spans[at] = Span(signs.get(span.text, "*"))
             elif _ENDS_A_CLAUSE.search(before):
                 spans[at] = Span("*")

@@ -16,10 +16,10 @@ from research_runner.tools.extract.messages import Extracted
 from research_runner.tools.extract.output import Output
 from research_runner.tools.extract.pdf.drawn import Drawn, divide, drawn_on, strike, with_entries
 from research_runner.tools.extract.pdf.formulas import with_fractions, with_roots
+from research_runner.tools.extract.pdf.glyphs import in_reading_order, with_accents
 from research_runner.tools.extract.pdf.layout import Layout
 from research_runner.tools.extract.pdf.margins import Margins, Page
 from research_runner.tools.extract.pdf.phrases import Phrase, phrases_of
-from research_runner.tools.extract.pdf.scripts import in_reading_order, with_accents
 from research_runner.tools.extract.pdf.strays import with_gaps_filled, with_scripts_in_place
 from research_runner.tools.extract.pdf.words import RIGHT_TO_LEFT, Word, Words
 from research_runner.tools.limits import Limits
