@@ -1,6 +1,5 @@
 """Get the PostgreSQL manual as HTML files."""
 
-import io
 import shutil
 import subprocess
 import tarfile
@@ -43,10 +42,8 @@ def _from_upstream() -> bytes:
 
 
 def _unpack(archive: bytes, pages: Path) -> None:
-    with tarfile.open(fileobj=io.BytesIO(archive)) as tar:
-        for member in tar:
-            path = PurePosixPath(member.name)
-            if member.isfile() and path.match("html/*.html") and (content := tar.extractfile(member)):
-                (pages / path.name).write_bytes(content.read())
+    for name, html in apt.html_files(archive):
+        if (path := PurePosixPath(name)).parent.name == "html":
+            (pages / path.name).write_bytes(html)
     if not any(pages.iterdir()):
         raise tarfile.TarError("it holds no pages")

@@ -19,14 +19,7 @@ def run(task_file: Path, profile: dict[str, Any], database_url: str) -> None:
     env = {**os.environ, "DATABASE_URL": database_url}
     if "apiKeySecret" not in profile["model"]:
         env.pop("OPENAI_API_KEY", None)  # the user's key is not for the demo's own servers
-    args = [
-        "local",
-        str(task_file.relative_to(ROOT)),
-        "--profile",
-        str(OUT / "profile.yaml"),
-        "--out",
-        str(OUT),
-    ]
+    args = ["local", str(task_file.relative_to(ROOT)), "--profile", f"{OUT}/profile.yaml", "--out", str(OUT)]
     say(f"research-runner {' '.join(args)}")
     if subprocess.call([require("research-runner"), *args], env=env, cwd=ROOT):
         raise DemoError("the run failed.")

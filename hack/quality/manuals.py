@@ -1,6 +1,5 @@
 """Debian's manuals, each unpacked under .tools with the paths that its pages have on the site."""
 
-import io
 import re
 import subprocess
 import tarfile
@@ -30,7 +29,7 @@ class Package:
     prefix: str
     """Goes before each page's path on the site."""
     versioned: str = ""
-    """If the package only stands for another, a pattern for that one's name."""
+    """For a metapackage, a pattern for the name of the real one."""
 
 
 @dataclass(frozen=True)
@@ -136,16 +135,12 @@ def _download(manual: Manual) -> None:
 
 
 def _unpack(archive: bytes, package: Package, pages: Path) -> None:
-    with tarfile.open(fileobj=io.BytesIO(archive)) as tar:
-        for member in tar:
-            page = re.fullmatch(rf"\./usr/share/{package.root}/(.+\.html)", member.name)
-            if not (page and member.isfile() and (content := tar.extractfile(member))):
-                continue
-            html = content.read()
-            if _NOT_ENGLISH.search(html):
-                continue
-            if not package.prefix.endswith("/"):  # the files are renamed, so their links must be too
-                html = _SIBLING_LINK.sub(b'href="' + package.prefix.encode(), html)
-            file = pages / f"{package.prefix}{page[1]}"
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_bytes(html)
+    for name, html in apt.html_files(archive):
+        page = re.fullmatch(rf"\./usr/share/{package.root}/(.+)", name)
+        if not page or _NOT_ENGLISH.search(html):
+            continue
+        if not package.prefix.endswith("/"):  # the files are renamed, so their links must be too
+            html = _SIBLING_LINK.sub(b'href="' + package.prefix.encode(), html)
+        file = pages / f"{package.prefix}{page[1]}"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_bytes(html)

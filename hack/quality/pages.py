@@ -10,21 +10,8 @@ import lxml.etree
 import lxml.html
 
 _HEADINGS = {"h1", "h2", "h3", "h4", "h5", "h6", "dt"}
-_BLOCKS = _HEADINGS | {
-    "body",
-    "blockquote",
-    "dd",
-    "div",
-    "dl",
-    "hr",
-    "li",
-    "ol",
-    "p",
-    "pre",
-    "table",
-    "tr",
-    "ul",
-}
+_LISTS = {"dd", "dl", "li", "ol", "ul"}
+_BLOCKS = {*_HEADINGS, *_LISTS, "body", "blockquote", "div", "hr", "p", "pre", "table", "tr"}
 # Menus, tables of contents and diagrams, as each manual marks them.
 _FURNITURE_NAMES = (
     *("navheader", "navfooter", "toc", "docnav", "nosearch", "sphinxsidebar", "related", "mobile-nav"),

@@ -71,14 +71,7 @@ def _run_runner(out: Path, database_url: str) -> int:
     for earlier in (out / "report.md", out / "evidence.json", out / "status.json", *out.glob("sources/*.md")):
         earlier.unlink(missing_ok=True)
     env = {name: value for name, value in os.environ.items() if name not in KEY_VARIABLES.values()}
-    arguments: list[str | Path] = [
-        "local",
-        out / "task.yaml",
-        "--profile",
-        out / "profile.yaml",
-        "--out",
-        out,
-    ]
+    arguments = ["local", f"{out}/task.yaml", "--profile", f"{out}/profile.yaml", "--out", str(out)]
     with (out / "runner.log").open("w") as log:
         return subprocess.call(
             [tools.require("research-runner"), *arguments],
