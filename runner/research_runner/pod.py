@@ -5,13 +5,13 @@ from collections.abc import Callable
 
 from research_core import logs
 from research_core.api.launch import Exit, ExitNote, Launch, Tally
-from research_core.store.database import Database
 from research_core.store.retry import DatabaseUnavailable, RetryPolicy, describe
 from research_core.store.thread import report
 from research_core.store.transactions import CommitsLost, Fenced
 from research_runner import termination
 from research_runner.attempt import attempt, stop_on_signals
 from research_runner.errors import Draining, RunFailed
+from research_runner.journal.postgres import connect
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +33,7 @@ async def _attempt(launch: Launch, database_url: str, on_end: Callable[[Tally], 
     """The exit code, and the error if there is one."""
     stopping = stop_on_signals()
     try:
-        async with Database(database_url, policy=RetryPolicy(deadline=launch.database_deadline)) as database:
+        async with connect(database_url, RetryPolicy(deadline=launch.database_deadline)) as database:
             done = await attempt(database, launch, stopping, local=False, on_end=on_end)
     except Draining:
         log.info("stopped; the next attempt goes on from here")

@@ -12,7 +12,6 @@ from research_core.api.budget import seconds
 from research_core.api.launch import PROBE_SECONDS, Exit, ExitNote, Launch
 from research_core.api.profile import RunnerProfile
 from research_core.api.status import Check
-from research_core.store.database import Database
 from research_core.store.outages import Cause, Outage
 from research_core.store.retry import RetryPolicy, describe
 from research_core.store.thread import holder
@@ -20,6 +19,7 @@ from research_core.store.transactions import Fence, Fenced
 from research_core.text import one_line
 from research_runner import keys, termination
 from research_runner.errors import RunFailed
+from research_runner.journal.postgres import connect
 from research_runner.model.client import Client, Received, Unreachable
 from research_runner.model.messages import Message, Reply, Request
 from research_runner.model.refusals import Busy, Unwanted, classify
@@ -114,7 +114,7 @@ async def _servers(profile: RunnerProfile) -> list[Check]:
 async def _database(launch: Launch, url: str) -> str:
     fence = Fence(launch.thread_id, launch.epoch)
     try:
-        async with Database(url, size=1, policy=RetryPolicy(deadline=5)) as database:
+        async with connect(url, RetryPolicy(deadline=5)) as database:
             await holder.take(database, fence, silent_for=0)
             await holder.let_go(database, fence, seconds=0)
     except psycopg.Error as error:

@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 
 _SILENT_AFTER = 5.0
 _BRIEFLY = RetryPolicy(deadline=2, operation_timeout=2)
+_RELEASE_SECONDS = 2.5
 
 
 async def acquire(storage: PostgresStorage, stopping: asyncio.Event, *, patience: float) -> Ownership:
@@ -45,5 +46,6 @@ async def release(storage: PostgresStorage, ownership: Ownership, failure: RunFa
         await holder.let_go(database, fence, seconds=ownership.seconds, failure=why)
         return
     # The operator may already have dropped a finished task's role.
-    with contextlib.suppress(psycopg.Error):
-        await holder.let_go(database, fence, seconds=ownership.seconds, policy=_BRIEFLY)
+    with contextlib.suppress(psycopg.Error, TimeoutError):
+        async with asyncio.timeout(_RELEASE_SECONDS):  # an abandoned write may still have the connection
+            await holder.let_go(database, fence, seconds=ownership.seconds, policy=_BRIEFLY)

@@ -1,6 +1,7 @@
 """A pool of connections whose every transaction runs under the retry policy."""
 
 import asyncio
+import contextlib
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from typing import Any, Self, TypeVar
 from urllib.parse import quote
@@ -69,6 +70,8 @@ async def try_login(url: str) -> None:
 
 
 class Database:
+    """Transactions take turns on `size` connections, in the order in which they were asked for."""
+
     def __init__(self, url: str, *, size: int = 2, policy: RetryPolicy | None = None) -> None:
         self.policy = policy or RetryPolicy()
         self.pool: AsyncConnectionPool[Conn] = AsyncConnectionPool(
@@ -79,7 +82,9 @@ class Database:
             open=False,
         )
         self.downtime = Downtime()
-        self._turns = asyncio.Semaphore(size)
+        # Waiting here and not in the pool keeps a busy pool from passing for one that cannot connect.
+        self._connections = asyncio.Semaphore(size)
+        self._queue = asyncio.Semaphore(size)
 
     async def __aenter__(self) -> Self:
         await self.pool.open()
@@ -93,15 +98,24 @@ class Database:
         work: Callable[[Conn], Awaitable[T]],
         *,
         fence: Fence | None = None,
+        schema: str | None = None,
         repeatable_read: bool = False,
         policy: RetryPolicy | None = None,
+        urgent: bool = False,
     ) -> T:
-        """Run `work` in one transaction. A commit's answer can be lost, so it must be safe to repeat."""
+        """Run `work` in one transaction. A commit's answer can be lost, so it must be safe to repeat.
+
+        An `urgent` one skips the queue, and gets the next connection that is free.
+        """
         policy = policy or self.policy
-        scope = Scope(fence=fence, repeatable_read=repeatable_read)
+        scope = Scope(schema=schema, fence=fence, repeatable_read=repeatable_read)
 
         async def once() -> T:
-            async with self._turns, async_transaction(self.pool, scope, policy.operation_timeout) as conn:
+            async with (
+                contextlib.nullcontext() if urgent else self._queue,
+                self._connections,
+                async_transaction(self.pool, scope, policy.operation_timeout) as conn,
+            ):
                 return await work(conn)
 
         with self.downtime.operation():

@@ -16,7 +16,7 @@ from research_core.text import one_line
 
 log = logging.getLogger(__name__)
 
-# Three for a runner, whose replacement may start while it and a dead one still hold theirs.
+# A runner needs one. The rest is room for its replacement, and for sessions that a lost node left open.
 CONNECTION_LIMIT = 9
 
 # UPDATE is granted by column: on a whole table it would allow LOCK TABLE, and so stall every task.

@@ -10,16 +10,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import psycopg
-from psycopg import AsyncConnection, AsyncCursor, Connection, sql
+from psycopg import AsyncConnection, AsyncCursor, Connection, Cursor, sql
 from psycopg.rows import tuple_row
 from psycopg_pool import AsyncConnectionPool, ConnectionPool, PoolTimeout
 
 GONE = "a later attempt has taken this run over, or it was deleted"
 
 _POOL_PATIENCE = 1.0
-_FENCE = "SELECT FROM research.holders WHERE thread_id = %s AND epoch = %s FOR SHARE"
-_COUNTING_FENCE = """
-    UPDATE research.holders SET commits = commits + 1 WHERE thread_id = %s AND epoch = %s RETURNING commits
+_CHECK_FENCE = "SELECT FROM research.holders WHERE thread_id = {} AND epoch = {} FOR SHARE"
+_COUNT_COMMIT = """
+    UPDATE research.holders SET commits = commits + 1 WHERE thread_id = {} AND epoch = {} RETURNING commits
 """
 
 
@@ -61,15 +61,18 @@ class Scope:
     fence: Fence | None = None
     repeatable_read: bool = False
 
-    def preamble(self) -> sql.Composed:
+    def preamble(self, *, counted: bool = False) -> sql.Composed:
+        """The opening statements, as one round trip. With a fence, the last locks the holder's row."""
         # A frozen client must not keep its locks.
         statements: list[sql.Composable] = [sql.SQL("SET LOCAL idle_in_transaction_session_timeout = '30s'")]
         if self.repeatable_read:
             statements.append(sql.SQL("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"))
         if self.schema:
             statements.append(sql.SQL("SET LOCAL search_path = {}").format(sql.Identifier(self.schema)))
-        if self.fence:
-            statements.append(sql.SQL("SET LOCAL application_name = {}").format(self.fence.application_name))
+        if fence := self.fence:
+            lock = _COUNT_COMMIT if counted else _CHECK_FENCE
+            statements.append(sql.SQL("SET LOCAL application_name = {}").format(fence.application_name))
+            statements.append(sql.SQL(lock).format(fence.thread_id, fence.epoch))
         return sql.SQL("; ").join(statements)
 
 
@@ -89,13 +92,14 @@ def transaction(pool: ConnectionPool[Any], scope: Scope, timeout: float) -> Iter
             try:
                 with conn.transaction(), conn.cursor(row_factory=tuple_row) as cursor:
                     cursor.execute(scope.preamble(), prepare=False)
-                    if fence := scope.fence:
-                        _require_row(cursor.execute(_FENCE, (fence.thread_id, fence.epoch)).rowcount)
+                    _skip_to_last_result(cursor)
+                    if scope.fence and not cursor.rowcount:
+                        raise Fenced(GONE)
                     yield conn
             finally:
                 timer.cancel()
     except psycopg.Error as error:
-        if _spoils_its_neighbours(conn, error):
+        if _affects_the_whole_pool(conn, error):
             pool.drain()
         raise
     finally:
@@ -115,33 +119,39 @@ async def async_transaction(
         with _severable(conn) as sever:
             timer = asyncio.get_running_loop().call_later(timeout, sever)
             try:
-                async with conn.transaction(), conn.cursor(row_factory=tuple_row) as cursor:
-                    await cursor.execute(scope.preamble(), prepare=False)
-                    number = await _check_fence(cursor, scope.fence) if scope.fence else 0
+                async with conn.transaction():
+                    number = await _open_scope(conn, scope)
                     yield conn
                 if scope.fence and (commits := scope.fence.commits):
                     commits.confirmed = max(commits.confirmed, number)
             finally:
                 timer.cancel()
     except psycopg.Error as error:
-        if _spoils_its_neighbours(conn, error):
+        if _affects_the_whole_pool(conn, error):
             await pool.drain()
         raise
     finally:
         await pool.putconn(conn)
 
 
-async def _check_fence(cursor: AsyncCursor[Any], fence: Fence) -> int:
-    """Lock the holder's row for this transaction, and return the number of its commit if they are counted."""
-    place = (fence.thread_id, fence.epoch)
-    if fence.commits is None:
-        _require_row((await cursor.execute(_FENCE, place)).rowcount)
-        return 0
-    if (row := await (await cursor.execute(_COUNTING_FENCE, place)).fetchone()) is None:
-        raise await why_not_held(cursor.connection, fence)
-    if row[0] <= fence.commits.confirmed:
+async def _open_scope(conn: AsyncConnection[Any], scope: Scope) -> int:
+    """Send the preamble and check the fence. Returns this commit's number, or 0 if they are not counted."""
+    commits = scope.fence.commits if scope.fence else None
+    async with conn.cursor(row_factory=tuple_row) as cursor:
+        await cursor.execute(scope.preamble(counted=commits is not None), prepare=False)
+        if not scope.fence:
+            return 0
+        _skip_to_last_result(cursor)
+        if (row := await cursor.fetchone()) is None:
+            raise await why_not_held(conn, scope.fence)
+    if commits and row[0] <= commits.confirmed:
         raise CommitsLost
-    return int(row[0])
+    return int(row[0]) if commits else 0
+
+
+def _skip_to_last_result(cursor: Cursor[Any] | AsyncCursor[Any]) -> None:
+    while cursor.nextset():
+        pass
 
 
 async def why_not_held(conn: AsyncConnection[Any], fence: Fence) -> Fenced | CommitsLost:
@@ -151,18 +161,13 @@ async def why_not_held(conn: AsyncConnection[Any], fence: Fence) -> Fenced | Com
     return CommitsLost() if was_lost else Fenced(GONE)
 
 
-def _require_row(count: int) -> None:
-    if not count:
-        raise Fenced(GONE)
-
-
 def _probe(pool: ConnectionPool[Any] | AsyncConnectionPool[Any]) -> dict[str, Any]:
     if not isinstance(pool.conninfo, str) or callable(pool.kwargs):
         raise PoolTimeout("the pool has no connection")
     return {"conninfo": pool.conninfo, "connect_timeout": 5, **(pool.kwargs or {})}
 
 
-def _spoils_its_neighbours(conn: Connection[Any] | AsyncConnection[Any], error: psycopg.Error) -> bool:
+def _affects_the_whole_pool(conn: Connection[Any] | AsyncConnection[Any], error: psycopg.Error) -> bool:
     """After a restart or a failover the pool's other connections are as useless, and each costs a try."""
     return conn.closed or isinstance(error, psycopg.errors.ReadOnlySqlTransaction)
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from research_core.document import Document
 from research_core.store.database import Database
+from research_core.store.retry import RetryPolicy
 from research_core.store.runs import RunSpec
 from research_core.store.thread import holder, ledger, records
 from research_core.store.thread import report as reports
@@ -13,6 +14,11 @@ from research_core.store.thread.ledger import Spend
 from research_core.store.thread.records import TranscriptRow
 from research_core.store.thread.report import Report
 from research_core.store.transactions import Fence
+
+
+def connect(url: str, policy: RetryPolicy) -> Database:
+    """A runner's one connection. Each write locks the holder's row, so more would only wait for it."""
+    return Database(url, size=1, policy=policy)
 
 
 @dataclass

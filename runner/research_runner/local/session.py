@@ -20,6 +20,7 @@ from research_core.store.schema import SchemaTooNew, migrate
 from research_core.store.transactions import CommitsLost, Fenced
 from research_runner.attempt import attempt, stop_on_signals
 from research_runner.errors import Draining, RunFailed
+from research_runner.journal.postgres import connect
 from research_runner.local.inputs import Job
 from research_runner.local.outputs import Outputs
 
@@ -36,7 +37,7 @@ async def run(job: Job) -> int:
         log.warning("%s", warning)
     outputs = Outputs(job, started=datetime.now(UTC))
     try:
-        async with Database(job.database_url, policy=_AT_FIRST) as database:
+        async with connect(job.database_url, _AT_FIRST) as database:
             await migrate(database)
             database.policy = replace(database.policy, deadline=RetryPolicy.deadline)
             return await _run(job, database, outputs)

@@ -81,17 +81,20 @@ async def _end_frozen_writes(conn: Conn, fence: Fence) -> None:
 
 
 async def beat(database: Database, fence: Fence, *, seconds: float, waiting: str | None) -> RunSpec:
-    """Show that the holder lives, and read what the operator may have changed."""
+    """Show that the holder lives, and read what the operator may have changed.
+
+    It goes ahead of the transactions that wait, so that a busy runner is never taken for a silent one.
+    """
 
     async def work(conn: Conn) -> RunSpec:
-        await conn.execute("SELECT set_config('application_name', %s, true)", [fence.application_name])
+        # The session's name lets a takeover end it, should it freeze while it locks the row.
         cursor = await conn.execute(
             """
             UPDATE research.holders h SET heartbeat = now(), seconds = greatest(seconds, %s), waiting = %s
             FROM research.runs r WHERE h.thread_id = %s AND h.epoch = %s AND r.thread_id = h.thread_id
-            RETURNING r.epoch, r.budget, r.approval, h.commits
+            RETURNING r.epoch, r.budget, r.approval, h.commits, set_config('application_name', %s, true)
             """,
-            (seconds, waiting, fence.thread_id, fence.epoch),
+            (seconds, waiting, fence.thread_id, fence.epoch, fence.application_name),
         )
         if not (row := await cursor.fetchone()):
             raise await why_not_held(conn, fence)
@@ -99,7 +102,7 @@ async def beat(database: Database, fence: Fence, *, seconds: float, waiting: str
             raise CommitsLost
         return RunSpec.of(row)
 
-    return await database.run(work)
+    return await database.run(work, urgent=True)
 
 
 async def learned(database: Database, thread_id: str) -> dict[str, Any]:
