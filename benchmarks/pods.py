@@ -143,7 +143,7 @@ def latency(repeats: int) -> Iterator[Figure]:
         site.load.set(searches=3, pages=2)
         pairs = [(_to_complete(site, "rt"), _to_complete(site, "job")) for _ in range(repeats + 1)]
     ours, theirs = zip(*pairs[1:], strict=True)  # the first pair warms the caches
-    yield Figure("Apply to Complete", "s", ours, 0.85, theirs)
+    yield Figure("Apply to Complete", "s", ours, 0.5, theirs)
 
 
 def eviction(repeats: int) -> Iterator[Figure]:

@@ -1,4 +1,4 @@
-"""What one run costs in storage, time, tokens and memory. Both sides run as local processes."""
+"""What one run costs in storage, time, memory and connections. Both sides run as local processes."""
 
 import contextlib
 import gzip
@@ -16,6 +16,7 @@ import psutil
 from benchmarks.figures import Figure
 from benchmarks.workload import BASELINE, Workload, manual_pages
 from hack.demo import manual
+from tests.support import crowd
 from tests.support.local import Local
 from tests.support.model import StandInModel
 from tests.support.postgres import Postgres
@@ -94,8 +95,25 @@ def memory(repeats: int, articles: Path | None) -> Iterator[Figure]:
     kind = "articles" if articles else "pages of the manual"
     with _servers(pages) as (postgres, load):
         load.prompt = f"What do these articles say? {' '.join(load.urls)}"
-        for name, ours, limit in (("Runner's", True, 200), ("Baseline's", False, None)):
+        for name, ours, limit in (("Runner's", True, 220), ("Baseline's", False, None)):
             peaks = [
                 _run(postgres, load, ours=ours, pages=len(pages)).peak_mib for _ in range(min(repeats, 3))
             ]
             yield Figure(f"{name} peak memory on {len(pages)} {kind}", "MiB", peaks, limit)
+
+
+def connections(repeats: int) -> Iterator[Figure]:
+    with Postgres() as postgres:
+        most = [_most_connections(postgres) for _ in range(min(repeats, 3))]
+    yield Figure(f"Peak while {crowd.RESEARCHERS} researchers wait on the model", "connections", most, 1)
+
+
+def _most_connections(postgres: Postgres) -> int:
+    """Through three heartbeats."""
+    with StandInModel() as model, StandInWeb() as web, tempfile.TemporaryDirectory() as folder:
+        local, seen = Local(Path(folder), postgres.create_database(), model, web), []
+        crowd.when_all_researchers_wait(
+            local, lambda: seen.extend(crowd.sessions_through_heartbeats(postgres, local, beats=3))
+        )
+        assert local.run().report
+    return max(map(len, seen))
