@@ -32,13 +32,15 @@ _Key = tuple[str, str]
 
 @dataclass
 class Attaching:
+    """Reads the task's files at the start of a run."""
+
     task: Assignment
     journal: Journal
     fetcher: Fetcher
     meter: Meter
     ownership: Ownership
     _unchanged: dict[_Key, File] = field(default_factory=dict)
-    """Of the files that earlier steps saved, those that still stand."""
+    """The files that earlier steps saved and that have not changed since."""
 
     async def read_all(self) -> list[File]:
         """The latest version of each file of the thread, those that earlier tasks saved included."""
@@ -73,7 +75,7 @@ class Attaching:
                     )
             elif (now := present.get(key)) and now.why != attachments.DELETED and now.sha256 != file.sha256:
                 outdated.add(file.url)
-        # A copy of a changed file is read again too, since their one text has the other's name.
+        # A copy of a changed file is read again too, since the text that they shared is saved under one name.
         self._unchanged = {
             key: file for key, file in saved.items() if not (key in present and file.url in outdated)
         }
@@ -104,7 +106,7 @@ class Attaching:
         return Record(entry, f"read the file {entry.name}", documents=[document])
 
     def _address(self, name: str) -> str:
-        """A thread saves one text for each, so a namesake or a new version gets another."""
+        """An unused address for a file's text. A file with the same name, or a new version, gets a suffix."""
         taken = {*self.journal.known.titles, *(file.url for file in self.journal.in_step(File))}
         plain = FILE_SCHEME + "".join(it if it.isalnum() else quote(it, safe="") for it in name)
         return next(it for n in count(1) if (it := f"{plain}#{n}" if n > 1 else plain) not in taken)
@@ -121,6 +123,6 @@ def _unread(entry: File, why: str) -> Record[File]:
 
 
 def _key(origin: int, position: int, file: Loaded) -> str:
-    """These sort before `begin`, and in the files' order, which gives the files the first source numbers."""
+    """A journal key that sorts before `begin` and in the files' order, so files are numbered first."""
     identity = sha256(json.dumps([file.origin, file.name, file.sha256, file.why]).encode())
     return f"attach/{origin:03d}/{position:03d}/{identity.hexdigest()[:12]}"

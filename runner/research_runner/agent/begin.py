@@ -74,7 +74,7 @@ async def begin(
         did = "went back into research" if known.has_begun else "started again, before any research"
         await journal.add("begin", reopening, did)
     if not (saved or uses_web or task.sources.servers):
-        return "write"  # which says why there is nothing to write from
+        return "write"  # the write stage reports why there is nothing to write from
     needs_plan = plan.is_needed(task, None if is_new else known.plan, ownership)
     return "plan" if needs_plan else plan.after(ownership)
 
@@ -125,7 +125,7 @@ async def _earlier_report(journal: Journal, excluded: Collection[str]) -> str:
 def _allowed(
     journal: Journal, report: DraftLike, excluded: Collection[str], failed: Sequence[int] = ()
 ) -> str:
-    """Without the claims that failed, or that cite a page which this task may not."""
+    """The report as Markdown, without the claims that failed or that cite an excluded page."""
     allowed = {source.id for source in journal.known.sources.values() if source.url not in excluded}
     gone = [*failed, *(claim.id for claim in report.claims if not allowed.issuperset(claim.sources))]
     return markdown.write(MendedDraft(report, dict.fromkeys(gone)).tree())

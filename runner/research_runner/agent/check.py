@@ -23,7 +23,7 @@ from research_runner.wording import counted
 
 log = logging.getLogger(__name__)
 
-# Shares of a failed claim's words, with which a sentence may be, or surely is, that claim again.
+# A sentence with these shares of a failed claim's words may be, or surely is, that claim again.
 _ALIKE, _THE_SAME = 0.7, 0.9
 
 
@@ -34,7 +34,7 @@ class CheckedDraft:
     claims: list[Claim]
     """The cited claims and the uncited statements that failed, in the order of the text."""
     unjudged: list[DraftClaim]
-    """The statements that passed with only code's word for it."""
+    """The statements that passed the checks in code, and got no verdict from the judge."""
 
     @property
     def failed(self) -> list[Claim]:
@@ -42,23 +42,30 @@ class CheckedDraft:
 
     @property
     def to_mend(self) -> list[Claim]:
-        """Code cannot tell an invented number from advice or a worked example, so that is only marked."""
+        """The failed claims, less the uncited ones that only code failed.
+
+        Code cannot tell an invented number from advice or a worked example, so those are only marked.
+        """
         return [it for it in self.failed if (it.id or 0) > 0 or it.checked_by == Judge.name]
 
 
 class Checks:
-    """Later stages ask for a draft's verdicts again. After a restart, the journal has the judge's."""
+    """Works out a draft's verdicts for any stage that asks.
+
+    It calls the judge only when given its model. Otherwise it uses the verdicts in the journal.
+    """
 
     def __init__(self, journal: Journal, drafts: Drafts) -> None:
         self._journal = journal
         self._drafts = drafts
         self.finder = SourceFinder(self.document)
         self._cases: dict[DraftClaim, readings.Case] = {}
-        """By each claim without its id, since gathering is slow on large pages."""
+        """A cache, by claim without its id, because gathering is slow on large pages."""
         self._highlights: dict[tuple[Place, ...], Highlight | None] = {}
         self._last: Document | None = None
 
     def first(self) -> Manuscript | None:
+        """The first draft, if one has been written."""
         return manuscript(self._journal.known.writings, revision=False)
 
     async def of_first(self, judge: Model | None = None) -> CheckedDraft:
@@ -68,7 +75,7 @@ class Checks:
         return await self._of(self._drafts.parse(text.markdown), end, judge if end.by_model else None)
 
     async def final(self, judge: Model | None = None) -> CheckedDraft:
-        """The first draft with each replacement that passes, or else its rewriting if that is better."""
+        """The draft to publish: the first with each replacement that passes, or a better rewrite."""
         first, known = await self.of_first(), self._journal.known
         if known.mended:
             tried = self._mended(first.draft, ())
@@ -101,7 +108,7 @@ class Checks:
         return self._last
 
     def replacements(self, first: DraftLike, excluding: Collection[int]) -> dict[int, Draft | None]:
-        """Those of the writer's that fit their places. None removes a claim."""
+        """The writer's replacements that fit their places, by claim id. None removes the claim."""
         texts, sources = ClaimTexts(first), self._drafts.sources()
         replacements: dict[int, Draft | None] = {}
         for claim, text in (self._journal.known.mended or {}).items():
@@ -134,7 +141,7 @@ class Checks:
 
 
 def _to_judge_again(unmended: CheckedDraft, cited: Iterable[Claim]) -> set[str]:
-    """A conclusion may have failed only for want of a premise, which mending has now supplied."""
+    """The uncited statements that failed, if mending has since supplied a premise that they may rest on."""
     stood = {claim.text for claim in unmended.claims if claim.verdict != "unsupported"}
     if all(claim.verdict == "unsupported" or claim.text in stood for claim in cited):
         return set()
@@ -142,7 +149,7 @@ def _to_judge_again(unmended: CheckedDraft, cited: Iterable[Claim]) -> set[str]:
 
 
 def rejected(first: CheckedDraft, tried: MendedDraft, checked: CheckedDraft) -> set[int]:
-    """The claims whose replacements failed too, or are the same claim again and only seem to pass."""
+    """The ids of the claims whose replacements failed too, or only repeat the claim that failed."""
     refused = {tried.origins[claim.id or 0] for claim in checked.failed}
     failed, unjudged = {claim.id: claim for claim in first.failed}, set(checked.unjudged)
     for statement in tried.statements:

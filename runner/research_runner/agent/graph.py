@@ -104,7 +104,7 @@ def _step(node: Node, task: Assignment, journal: Journal) -> Any:
     async def take(state: GraphState, config: RunnableConfig) -> GraphState:
         number, known = config["metadata"]["langgraph_step"], journal.known
         await journal.advance(number)
-        if config["metadata"]["langgraph_node"] != "begin":  # which has yet to read the task's files
+        if config["metadata"]["langgraph_node"] != "begin":  # `begin` has yet to read the task's files
             await problems.record(task, journal)
         stage = await node()
         await journal.advance(number + 1)

@@ -52,7 +52,7 @@ async def mend(checks: Checks, writer: Writer) -> Stage:
 async def replace_claims(
     checks: Checks, writer: Writer, first: CheckedDraft, claims: Sequence[Claim], *, preface: str = ""
 ) -> None:
-    """Ask about each claim once. Raises BudgetSpent or RunFailed."""
+    """Ask the writer once to replace each claim, and commit its answers. Raises BudgetSpent or RunFailed."""
     journal, mender = writer.journal, _Mender(writer, checks, first, ClaimTexts(first.draft), preface)
     while waiting := not_yet_asked(journal, claims):
         await journal.once(f"mended/{len(journal.in_step(Mended))}", partial(mender.mend, waiting))
@@ -107,7 +107,7 @@ class _Mender:
     async def _shown(
         self, number: int, claim: Claim, limit: int, withheld: Collection[str]
     ) -> tuple[str, list[Quote]]:
-        """With the passages of the sources that it cites, and of those that come closest to it."""
+        """A failed claim's part of the request, with passages of its sources and of the closest others."""
         own, around = self.texts.of(claim.id or 0), self.texts.around(claim.id or 0)
         closest = [claim.passage_source, *(it.source for it in claim.more_passages or ())]
         sources, pages, quotes = list(dict.fromkeys(filter(None, [*claim.sources, *closest]))), [], []

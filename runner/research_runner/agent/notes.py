@@ -17,17 +17,17 @@ _BLOCK_OR_LINE = re.compile(r"^ *```[^`\n]*\n(?:[^`]|`(?!``)){0,4000}```.*|^.*",
 
 @dataclass(frozen=True)
 class Note:
-    """One line of them, or a block of code."""
+    """One line of a researcher's notes, or a block of code."""
 
     text: str
     urls: frozenset[str]
     """The documents that it cites."""
     question: str | None
-    """Its researcher's."""
+    """The sub-question of the researcher that wrote it."""
 
 
 def gather(known: Knowledge, withheld: Collection[str]) -> list[Note]:
-    """Without those that rest on a page that cannot be quoted."""
+    """All researchers' notes, except those that cite a withheld page."""
     numbers = {url: source.id for url, source in known.sources.items()}
     found = [
         note
@@ -47,7 +47,7 @@ def without(text: str, researcher: Researcher, withheld: Collection[str]) -> str
 
 
 def fitting(notes: Sequence[Note], query: str, room: int) -> list[Note]:
-    """In their order. Where not all fit, those that bear most on the query."""
+    """The notes that fit in `room` tokens, in their order. Those that bear most on the query are kept."""
     wanted, kept = terms(query), set()
     room -= sum(tokens(question) + 3 for question in {note.question for note in notes})
     for note in sorted(notes, key=lambda note: -len(wanted & terms(note.text))):
@@ -68,7 +68,7 @@ def text_of(notes: Sequence[Note]) -> str:
 
 
 def _read(text: str, researcher: Researcher, numbers: dict[str, int]) -> Iterator[tuple[str, Note]]:
-    """Each line as it was written, and as a note. Under "From [1]:" it rests on that page."""
+    """Each line as it was written, and as a note. A line under "From [1]:" counts as citing that page."""
     by_label, above = {label: url for url, label in researcher.labels.items()}, frozenset[str]()
     for line in _BLOCK_OR_LINE.findall(text):
         shown, urls = (line, frozenset[str]()) if "\n" in line else _renumbered(line, by_label, numbers)

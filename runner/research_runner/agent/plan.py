@@ -34,6 +34,7 @@ def is_needed(task: Assignment, earlier: Plan | None, ownership: Ownership) -> b
 
 
 def after(ownership: Ownership) -> Stage:
+    """The stage that follows planning."""
     return "approval" if ownership.spec.approval == "Required" else "research"
 
 
@@ -101,11 +102,12 @@ async def _ask(task: Assignment, journal: Journal, model: Model) -> tuple[Plan, 
 
 
 def _bare(task: Assignment) -> Plan:
+    """A plan whose only question is the prompt."""
     return Plan(questions=[one_line(task.prompt)], parallel=False)
 
 
 def read_plan(text: str) -> Plan:
-    """From a reply's JSON, under any name for the questions, or else from its list."""
+    """Read the questions from a reply's JSON, under any key, or else from a list in its text."""
     found = texts_under(text, "questions", 500)
     for value in json_in(text):
         lists = [value[it] for it in value if it not in _OTHER_KEYS] if isinstance(value, dict) else [value]
@@ -126,7 +128,7 @@ def texts_under(reply: str, key: str, longest: int) -> list[str]:
 
 
 def _texts(items: Any, longest: int) -> list[str]:
-    """Where a model gives objects in place of texts, each one's question, heading or first text."""
+    """The texts of a JSON list. Of an object in it, take its question, its heading or its first text."""
     found = []
     for item in items if isinstance(items, list) else []:
         values = (

@@ -18,7 +18,7 @@ _LOGIN = re.compile(r"(?<=://)[^/?#]*@")
 
 
 async def record(task: Assignment, journal: Journal) -> None:
-    """Commit them for the operator to read, if they have changed."""
+    """Commit the problems for the operator to read, if they have changed."""
     known = journal.known
     if known.thread == task.thread_id and (found := of(task, known)) != known.problems:
         await journal.add("problems", found, _summary(found))
@@ -44,7 +44,8 @@ def _files(task: Assignment, known: Knowledge) -> Iterator[Unread]:
 
 def _urls(task: Assignment, known: Knowledge) -> Iterator[Unread]:
     library = known.library
-    # Of a URL in the prompt, only what the model tried counts, and there are several readings of its end.
+    # A URL in the prompt counts only if the model tried it. Punctuation after it may or may not be part of
+    # it.
     tried = [url for url in task.urls(in_prompt=True) if url in library.failures]
     read = tuple(url for url in task.urls(in_prompt=True) if url in known.leads_to)
     own = {canonical(typed) or typed: typed for typed in task.sources.urls}
@@ -63,6 +64,7 @@ def _urls(task: Assignment, known: Knowledge) -> Iterator[Unread]:
 
 
 def _is_misread(url: str, read: tuple[str, ...]) -> bool:
+    """Whether it is a URL that was read, plus the punctuation that followed it in the prompt."""
     return any(url.startswith(other) and not url[len(other) :].strip(".,;:!?')]*`") for other in read)
 
 

@@ -23,7 +23,7 @@ def asked(task: Assignment, known: Knowledge, *, part: str | None = None) -> str
 
 
 def own_sources(task: Assignment, known: Knowledge) -> list[str]:
-    """What a model should know is there, or missing, before it reads any of it."""
+    """A list of the task's servers and files, which tells the model what is there and what was not read."""
     files = [f"the file {one_line(title, 80)}" for title in known.files.values()]
     own = [file for file in known.library.files.values() if file.origin in task.origins]
     copies = [file for file in own if file.url in known.files and not file.title.startswith(file.name)]

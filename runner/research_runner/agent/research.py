@@ -18,7 +18,7 @@ from research_runner.journal.researcher import Researcher
 
 
 class Research:
-    """A context manager, which on the way out ends the work that is still in flight."""
+    """Runs the researchers. Leaving the context cancels their work in flight, or on a drain waits for it."""
 
     def __init__(self, journal: Journal, turns: Turns, calls: ToolCalls, stopping: asyncio.Event) -> None:
         self._journal = journal
@@ -26,7 +26,7 @@ class Research:
         self._calls = calls
         self._stopping = stopping
         self._running: dict[int, asyncio.Task[None]] = {}
-        """By researcher."""
+        """The work in flight, by researcher id."""
 
     async def __aenter__(self) -> Self:
         return self

@@ -24,7 +24,7 @@ _MOST_TRIED_SINGLY = 8  # pages; each try may cost a whole request
 
 @dataclass(frozen=True)
 class Quote:
-    """Outside text in a request."""
+    """A piece of a page or a search result in a request, which a content filter may refuse."""
 
     url: str
     title: str
@@ -48,7 +48,10 @@ async def complete(
     *,
     purpose: Purpose,
 ) -> tuple[R, Reply]:
-    """The request that passed, and its reply. `build` is given a room, and the addresses to leave out."""
+    """Return the request that passed, and its reply.
+
+    `build` is given the room in tokens, and the addresses to leave out.
+    """
     requests: list[R] = []
 
     async def ask(without: Sequence[str]) -> tuple[R, Reply]:
@@ -81,7 +84,7 @@ async def _guesses(
     """Sets of addresses to leave out, the cheapest to find first."""
     urls = list(dict.fromkeys(quote.url for quote in reversed(quotes)))
     if urls and certain:
-        yield urls[:1]  # all but the newest have mostly passed before
+        yield urls[:1]  # the older pages have mostly passed before
     if not urls or not await _passes(task, model, []):
         return
     if refused := await _refused(task, model, quotes):
@@ -94,7 +97,7 @@ async def _guesses(
 
 
 async def _refused(task: Assignment, model: Model, quotes: Sequence[Quote]) -> list[str]:
-    """Halve the quotes down to those that are refused. Each of the others is paid for once."""
+    """Find the addresses of the refused quotes by bisection. Each of the other quotes is paid for once."""
     fits = sum(tokens(quote.text) for quote in quotes) + tokens(task.prompt) < model.window // 2
     if (fits or len(quotes) == 1) and await _passes(task, model, quotes):
         return []

@@ -20,9 +20,9 @@ def _latest(old: int, new: int) -> int:
 class GraphState(TypedDict, total=False):
     version: int
     thread: str
-    """Whose state this is. A fork's copied checkpoints name their source."""
+    """The thread that this state belongs to. A fork's copied checkpoints name the original."""
     brief: str
-    """The fingerprint of the task that it was made under."""
+    """The task's fingerprint when the run began, which shows whether it has been edited since."""
     stage: Stage
     """What comes next."""
     steps: int

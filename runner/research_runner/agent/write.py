@@ -42,6 +42,7 @@ async def write(writer: Writer, tools: Toolbox) -> Stage:
 
 
 def whole_report(writer: Writer) -> Piece:
+    """The piece that asks for the whole report in one reply."""
     task, plan = writer.task, writer.journal.known.plan
     wanted = asked_length.of(task)
     words = min(wanted.aim, writer.words_per_reply) if wanted else 0
@@ -69,7 +70,7 @@ def _written(journal: Journal) -> Manuscript | None:
 
 
 async def _quote_the_sources(task: Assignment, journal: Journal) -> Record[Writing]:
-    """A report that costs nothing: the passages that bear most on the question."""
+    """Make a report with no model call, from the passages that bear most on the question."""
     lines, topic = [f"# {escape(one_line(task.prompt, 200))}\n"], question.topic(task, journal.known)
     for found in await sources.passages(journal, topic, _QUOTED_TOKENS, without=journal.unquotable()):
         best = text_of(found.text, select(found.text, topic, limit=500))

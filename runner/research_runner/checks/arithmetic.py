@@ -14,14 +14,17 @@ _MOST_OPERANDS = 6
 
 
 def follows(result: Amount, texts: Sequence[Sequence[Amount]]) -> bool:
-    """`texts` holds the operands of each text that may supply some, nearest first."""
+    """Whether one step leads to `result`.
+
+    `texts` has the operands from each nearby text, the nearest first.
+    """
     # Of the many quotients of a few numbers, one will often round to a given count.
     bounds = (result.value, result.value) if result.is_count else result.bounds
     return any(rounding.holds(bounds, value) for value in _results(result, texts))
 
 
 def _results(result: Amount, texts: Sequence[Sequence[Amount]]) -> Iterator[float]:
-    if result.is_year:  # a neighbouring year is too often a small number away
+    if result.is_year:  # too many years are a small number away from another
         return
     operands = [it for text in texts for it in text if it.value][:_MOST_OPERANDS]
     for a, b in permutations(operands, 2):
@@ -52,7 +55,7 @@ def _percentages(a: Amount, b: Amount) -> Iterator[float]:
 
 def _amounts(result: Amount, a: Amount, b: Amount) -> Iterator[float]:
     if a.is_percent and b.is_percent:
-        yield from (a.value - b.value, a.value / b.value)  # points, and times
+        yield from (a.value - b.value, a.value / b.value)  # percentage points, and a ratio
     elif a.is_percent:
         part = b.value * a.value / 100
         yield from (part, b.value + part, b.value - part)
@@ -73,5 +76,5 @@ def _dimension(amount: Amount) -> str:
 
 
 def _size(amount: Amount) -> float:
-    """What one of it is in seconds, bytes, metres or grams; for a rate, each second."""
+    """The size of the amount's unit in seconds, bytes, metres or grams. For a rate, that is per second."""
     return (amount.unit[0][1] if amount.unit else 1) / amount.period

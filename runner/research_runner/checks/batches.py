@@ -33,7 +33,7 @@ class ClaimBatch(Batch):
             return Judgement(supported=False, reason=ruling.reason)
         cited = self.cases[position].claim.sources
         found = [[it for it in self.shown.find(pointer) if it[0] in cited] for pointer in ruling.evidence]
-        # A judge that gives no evidence is believed. One that leans on other text must look again.
+        # A verdict with no evidence is accepted. One whose evidence is not in the cited sources fails.
         if found and not (any(found) if self.is_last_look else all(found)):
             return Judgement(supported=False, reason=_NOT_CONFIRMED)
         places = list(dict.fromkeys(place for places in found for place in places))
@@ -49,7 +49,7 @@ async def fitting(
     *,
     is_last_look: bool,
 ) -> ClaimBatch:
-    """Of the first claims. One that does not fit by itself has its passages cut."""
+    """A batch of as many of the first claims as fit. A claim that does not fit alone has its passages cut."""
     cases, wanted = [case for case, _ in waiting], [spans for _, spans in waiting]
 
     async def batch(size: int, limit: int | None = None) -> ClaimBatch:

@@ -18,7 +18,7 @@ CHECKERS: list[type[Checker]] = [
 
 
 async def check(cases: Sequence[Case], documents: Documents, context: CheckContext) -> list[Claim]:
-    """Each claim with its verdict and passages, in order."""
+    """Run the checkers, and return each claim with its verdict and passages, in the order given."""
     verdicts: dict[int, Verdict] = {}
     still_open = list(cases)
     for checker in CHECKERS:
@@ -36,6 +36,7 @@ async def check(cases: Sequence[Case], documents: Documents, context: CheckConte
 
 
 def evidence_of(case: Case, verdict: Verdict) -> Claim:
+    """The claim as `evidence.json` has it. The judge's highlight wins over passages found by word."""
     main = max(case.readings, key=lambda reading: len(reading.in_passages), default=None)
     more = [
         it for reading in case.readings for it in (reading.elsewhere if reading is main else reading.best)

@@ -31,19 +31,19 @@ class Verdict:
     reason: str
     checker: str
     final: bool = True
-    """Otherwise it is a hint to the later checkers, and stands only if none of them settles the claim."""
+    """A verdict that is not final is a hint to later checkers, and stands only if none of them decides."""
     basis: evidence.Basis | None = None
     highlight: Highlight | None = None
-    """What it rests on, where that is known better than by matching words."""
+    """The sentences that the checker relied on, if it can name them."""
 
 
 @dataclass(frozen=True)
 class CheckContext:
-    """What a checker is made with."""
+    """What every checker is given."""
 
     journal: Journal
     model: Model | None
-    """The judge's. None where no call may be made, and the journal has all that there is."""
+    """The judge's model. With None no call is made, and only the journal's verdicts are used."""
     question: str = ""
     """What the user asked. A claim may repeat its facts."""
     stops: list[BudgetSpent | RunFailed] = field(default_factory=list)
@@ -54,7 +54,7 @@ class CheckContext:
 
 class Checker(ABC):
     name: str
-    """For `checkedBy` in the evidence."""
+    """The name that `checkedBy` gives in the evidence."""
 
     def __init__(self, context: CheckContext) -> None:
         self.context = context
@@ -68,6 +68,6 @@ class Checker(ABC):
 
 
 def listed(items: Iterable[str], most: int = 8) -> str:
-    """For a verdict's reason."""
+    """A short list without repeats, for a verdict's reason."""
     unique = [one_line(item, 200) for item in dict.fromkeys(items)]
     return ", ".join(unique[:most]) + (f" and {len(unique) - most} more" if len(unique) > most else "")

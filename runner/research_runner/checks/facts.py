@@ -30,7 +30,7 @@ class Facts:
     names: frozenset[str]
     """The terms of words that translation leaves alone: proper names and identifiers."""
     sure_names: frozenset[str]
-    """Those that do not owe their capital to the start of a sentence or a cell."""
+    """The names that do not owe their capital letter to the start of a sentence or a cell."""
     numbers: list[numbers.Number]
     quotations: list[str]
 
@@ -56,12 +56,13 @@ def key_words(text: str) -> dict[str, str]:
 
 
 def _opens(word: re.Match[str]) -> bool:
+    """Whether the word begins a sentence or a table cell."""
     before = word.string[max(0, word.start() - 4) : word.start()].rstrip(' "“‘(')
     return not before or before[-1] in ".!?:|"
 
 
 def _is_quotation(text: str) -> bool:
-    """A term or a Title of a Work in quotation marks is no one's speech, and is checked as words."""
+    """Whether text in quotation marks is someone's words, as opposed to a term or the title of a work."""
     initials = [word[0] for word in text.split() if word[0].isalpha() and not is_function_word(fold(word))]
     initials = [word[0] for word in text.split() if len(word) > 3 and not is_function_word(word)] or initials
     is_title = bool(initials) and not text.isupper() and all(map(str.isupper, initials))

@@ -15,7 +15,7 @@ from research_runner.model.model import Model
 
 
 class Judge(Checker):
-    """A claim that it does not judge keeps its verdict from code, so no failure here loses the report."""
+    """A claim that gets no verdict here keeps the one from code, so a failing judge loses no report."""
 
     name = "judge"
 

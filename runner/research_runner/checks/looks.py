@@ -12,12 +12,12 @@ from research_runner.passages import sections
 from research_runner.prompts.quoting import ROOMY
 
 Wanted = Mapping[int, Sequence[Span]]
-"""By source, what to show for one claim, the most needed first."""
+"""The spans to show the judge for one claim, by source, the most needed first."""
 
 # In characters.
 _ALWAYS_SHOWN = 4000
 _SECOND_LOOK = 7000
-# What a look may cost when it shows more than it must.
+# Limits on showing the judge more than it strictly needs.
 _ALWAYS_WORTH = 12_000  # tokens
 _CHARACTERS_PER_TOKEN = 4  # as servers count English
 _OF_THE_RESEARCH = 0.25
@@ -25,7 +25,7 @@ _OF_WHAT_IS_LEFT = 0.5
 
 
 def first(cases: Sequence[Case], known: Knowledge, model: Model) -> list[Wanted]:
-    """Each claim's best passages and, if it is worth it, all that was read of a short or much cited page."""
+    """Each claim's best passages. If the cost allows, add all that was read of a short or much cited page."""
     seen, cited = _seen(known), Counter(source for case in cases for source in case.claim.sources)
     least, more = list[Wanted](), list[Wanted]()
     for case in cases:
@@ -46,7 +46,7 @@ async def second(
 ) -> list[Wanted]:
     """The whole page, or the sections that bear most on the claim and on the reason why it failed.
 
-    If it is worth it, also all that was read of the page, so that no claim fails on less than its writer saw.
+    If the cost allows, add all that was read of the page, so that the judge sees as much as the writer did.
     """
     why, seen = {case.claim.id: reason for case, reason in zip(cases, reasons, strict=True)}, _seen(known)
     least: dict[int, dict[int, list[Span]]] = {case.claim.id: {} for case in cases}
@@ -64,6 +64,7 @@ async def second(
 
 
 def together(wanted: Iterable[Wanted]) -> dict[int, list[Span]]:
+    """The spans of several claims, by source."""
     spans = defaultdict[int, list[Span]](list)
     for one in wanted:
         for source, own in one.items():
@@ -84,7 +85,7 @@ def _seen(known: Knowledge) -> dict[int, list[Span]]:
 
 
 def _is_worth_it(wanted: Sequence[Wanted], known: Knowledge, model: Model) -> bool:
-    """Checking should stay the smaller part of a run, and must leave enough for mending."""
+    """Whether showing this much keeps checking the smaller part of the run, and leaves enough to mend."""
     turns = (exchange.turn for researcher in known.researchers for exchange in researcher.exchanges)
     research = sum(turn.input_tokens + turn.output_tokens for turn in turns)
     most = min(max(research * _OF_THE_RESEARCH, _ALWAYS_WORTH), model.affordable("judge") * _OF_WHAT_IS_LEFT)

@@ -35,7 +35,7 @@ class NumbersAreThere(Checker):
 
 
 def _disagreement(case: Case) -> str:
-    """Where one source has changed a number, it is not enough that another still has the old one."""
+    """In a refresh, why to doubt a number that one source has dropped, even if another still has it."""
     for reading in case.readings:
         lost = reading.lost_numbers & case.on_pages
         if written := [it.written for it in case.facts.numbers if it.terms & lost]:
@@ -53,9 +53,10 @@ def missing(
     question: str,
     doubted: Sequence[Number] = (),
 ) -> list[Number]:
-    """Those of a claim's numbers that are not accounted for. `found` holds the terms that its sources have.
+    """The claim's numbers that are in no source or the question, and follow from no such number.
 
-    The sentence before has its own sources and its own check, so its numbers are operands unless `doubted`.
+    `found` has the terms that are in its sources. The sentence before it is checked on its own, so its
+    numbers may be operands here, except those in `doubted`.
     """
     lacking = [number for number in stated if number.terms.isdisjoint(found)]
     if not lacking:

@@ -36,7 +36,10 @@ class QuotationsAreThere(Checker):
 
 
 def _is_term(quotation: str, case: Case) -> bool:
-    """A few words that are put in no one's mouth may be inflected or reordered, if the passages have them."""
+    """Whether it is a short phrase that no one is said to have spoken, whose words are in the passages.
+
+    Such a phrase may be inflected or reordered, so it need not be on the page letter for letter.
+    """
     words = facts.key_words(quotation).keys()
     return (
         length_in_words(quotation) <= _LONGEST_TERM

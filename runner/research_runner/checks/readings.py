@@ -29,18 +29,18 @@ class Reading:
 
     source: int
     on_page: set[str]
-    """The claim's terms that are anywhere in it."""
+    """The claim's terms that are anywhere in the source."""
     in_passages: set[str]
     cross_language: bool
     best: list[Passage]
-    """The pieces that bear most on the claim."""
+    """The pieces of the source that bear most on the claim."""
     best_spans: list[Span]
     passage: str
-    """The one stretch that does."""
+    """The single stretch that bears most on the claim. `focus` is its best sentence."""
     passage_span: Span
     focus: str
     location: str | None
-    """That of the focus."""
+    """The page, sheet or slide of the focus."""
     elsewhere: list[Passage]
     """What of `best` lies outside `passage`."""
     lost_numbers: frozenset[str] = frozenset()
@@ -64,13 +64,13 @@ class Case:
 
     @property
     def where(self) -> str:
-        """Its sources, for a verdict's reason."""
+        """Its sources in words, such as "sources 1 and 2"."""
         ids = [str(reading.source) for reading in self.readings]
         return f"source{'s' * (len(ids) > 1)} {' and '.join(ids)}"
 
 
 async def gather(claims: Sequence[DraftClaim], documents: Documents) -> list[Case]:
-    """Each source is loaded once, and let go before the next."""
+    """Make a case of each claim. Each source is loaded once, and let go before the next."""
     overall = languages.detect(" ".join(claim.text for claim in claims))
     cases = [Case(claim, facts.of(claim.text), _language(claim.text, overall)) for claim in claims]
     for source, citing in by_source(cases):
@@ -138,7 +138,7 @@ def _about(document: Document, claim: str) -> str:
 
 
 def _occurrence_meant(document: Document, focus: Span, claim: DraftClaim) -> Span:
-    """Sheets and slides repeat their lines. The claim means the one under the heading that it names."""
+    """Of a line that repeats on several sheets or slides, the one under the heading that the claim names."""
     text, line = document.text, document.text[slice(*focus)]
     if not (document.places and line):
         return focus

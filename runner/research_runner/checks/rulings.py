@@ -25,11 +25,11 @@ class Ruling:
     reason: str
     basis: Basis | None
     evidence: list[str]
-    """The labels of sentences, or their words."""
+    """The sentences that it relies on, each as a label or a quotation."""
 
 
 def read_verdicts(text: str) -> dict[int, Ruling]:
-    """By claim number. Anything but a plain yes or no is no verdict."""
+    """The rulings by claim number. Anything but a plain yes or no is left out."""
     found = {}
     items = list(objects_in(list(json_in(text)))) or [m.groupdict() for m in _PLAIN_VERDICT.finditer(text)]
     for item in items:

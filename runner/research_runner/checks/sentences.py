@@ -21,6 +21,8 @@ _AROUND = 400  # characters of its paragraph that are shown on each side of a hi
 
 @dataclass
 class Sentences:
+    """The pages of one request to the judge, with a label such as <s4> before each sentence."""
+
     pages: list[str] = field(default_factory=list)
     _labelled: list[tuple[Place, str]] = field(default_factory=list)
 
@@ -41,7 +43,7 @@ class Sentences:
         )
 
     def find(self, pointer: str) -> list[Place]:
-        """The sentences that a label, a range of labels or a quotation means. None if it is made up."""
+        """The sentences that a label, a range of labels or a quotation points to. Empty if it is made up."""
         if _LABELS.fullmatch(pointer.strip()):
             ranges = re.findall(r"(\d+)(?:>? ?[-–] ?<?[sS]?(\d+))?", pointer)
             labels = (
@@ -58,7 +60,7 @@ class Sentences:
 
 
 async def highlight(places: Sequence[Place], documents: Documents) -> Highlight | None:
-    """The first place and those that adjoin it, within their paragraph, and then the others."""
+    """Highlight the first place and those that adjoin it. The other places become further passages."""
     main, focus, elsewhere = None, "", []
     for source in dict.fromkeys(place[0] for place in places):
         if not (document := await documents(source)):
@@ -85,11 +87,11 @@ def _adjoining(text: str, spans: Iterable[Span]) -> list[Span]:
 
 
 def _surroundings(text: str, span: Span) -> Span:
-    """It and the whole sentences near it."""
+    """The span, widened by the whole sentences near it."""
     reach = min(_AROUND, max(PASSAGE_LIMIT - (span[1] - span[0]), 0) // 2)
     low, high = max(span[0] - reach, 0), min(span[1] + reach, len(text))
     units = Units(text[low:high])
-    # The first and the last may have been cut.
+    # The slice may have cut its first and last sentences.
     starts = [low + at for at in units.starts[low > 0 :] if low + at <= span[0]]
     ends = [low + at for at in units.ends[: -1 if high < len(text) else None] if low + at >= span[1]]
     return trim(text, min(starts, default=span[0]), max(ends, default=span[1]))

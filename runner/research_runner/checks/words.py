@@ -43,13 +43,14 @@ class WordsAreThere(Checker):
 
 
 def is_translated(case: Case) -> bool:
-    """Sources in the claim's own language are tried first, so a foreign one excuses nothing they prove."""
+    """Whether the claim rests on a page in another language, since its other sources do not match it."""
     native = {term for reading in case.readings if not reading.cross_language for term in reading.in_passages}
     has_foreign = any(reading.cross_language for reading in case.readings)
     return has_foreign and (not native or _lacks_words(case, native) is not None)
 
 
 def _lacks_words(case: Case, found: set[str]) -> str | None:
+    """Why `found` has too few of the claim's key words, or None if it has enough."""
     words = case.facts.words
     needed = sum(_UNSPACED_SHARE if is_unspaced(term) else _WORD_SHARE for term in words)
     if case.language.names != {"de"}:  # German gives every noun a capital

@@ -26,5 +26,5 @@ def numbered(calls: Iterable[Call], prefix: str) -> list[Call]:
 
 
 def in_order(calls: dict[str, Call]) -> dict[str, Call]:
-    """Postgres keeps no order of an object's keys, so the numbers that end the calls' ids give it."""
+    """Sort by the numbers that end the calls' ids, since Postgres keeps no order of an object's keys."""
     return dict(sorted(calls.items(), key=lambda item: (len(item[1].id), item[1].id)))

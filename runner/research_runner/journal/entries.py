@@ -17,7 +17,7 @@ from research_runner.journal.calls import Call, ProviderFields
 from research_runner.journal.refresh_entries import RefreshEntry
 
 SHARED = -1
-"""In a researcher's place, for the pages that are read before research begins and shown to all."""
+"""The researcher id of the pages that are read before research begins, and shown to all researchers."""
 
 ResearcherId = Annotated[int, Field(alias="branch")]
 Reminder = Literal["", "notes", "finish"]
@@ -34,7 +34,7 @@ class Question(Model):
     excluded: list[str] = []
     """The saved pages that this task's rules forbid."""
     earlier_report: str = ""
-    """What a follow-up follows up on."""
+    """In a follow-up, the report that it builds on."""
 
 
 class Reopening(Model):
@@ -47,10 +47,10 @@ class Reopening(Model):
     """The ids of open fetches that the task no longer asks for."""
     excluded: list[str] = []
     earlier_report: str | None = None
-    """In place of the question's, where that cites a page which is now excluded."""
+    """Replaces the question's `earlier_report`, if that cites a page which is now excluded."""
     goes_on_refreshing: bool = False
     numbered: list[str] = []
-    """If it does, every saved document in the order of the source numbers, since files may have changed."""
+    """If it goes on refreshing, every saved document in the order of the source numbers."""
     new_files: list[str] = []
 
 
@@ -63,7 +63,7 @@ class File(Model):
     """Its ConfigMap, or in a local run its hash. The operator reads this to learn what it may delete."""
     name: str
     sha256: str = ""
-    """Of its bytes."""
+    """The hash of the file's bytes."""
     url: str = ""
     """The address of its saved text."""
     title: str = ""
@@ -86,7 +86,7 @@ class Problems(Model):
 
 class ListedTool(Model):
     name: str
-    """As its server calls it."""
+    """The name that its server gives it."""
     description: str = ""
     input_schema: str = "{}"
     """As JSON text, since Postgres would reorder an object's keys."""
@@ -133,9 +133,9 @@ class Turn(Model):
     history_from: int = 0
     """The first of the researcher's turns that the request showed. Earlier ones were summarised."""
     request_hash: str = ""
-    """Of the request that it answers, which is the only one that its reasoning may follow."""
+    """The hash of the request that it answers. Its reasoning may be sent back only after that request."""
     reminder: Reminder = ""
-    """What the end of that request asked for."""
+    """What the reminder at the end of that request asked for."""
     request_size: int = 0
     """Our estimate of that request, in tokens."""
     input_tokens: int = 0
@@ -166,10 +166,10 @@ class Hit(Model):
     snippet: str
     published: Annotated[date, PlainSerializer(date.isoformat)] | None = None
     id: str = ""
-    """What an MCP server's `fetch` takes for it."""
+    """The id by which an MCP server's `fetch` finds it."""
 
     def key(self, server: str) -> str:
-        """What tells it from other results. An MCP server may give many pages one URL."""
+        """A key that is unique among search results, though an MCP server may give many pages one URL."""
         return f"mcp://{server}#{self.id}" if server else self.url
 
 
@@ -184,7 +184,7 @@ class Excerpt(Model):
     """What a researcher is shown of one document."""
 
     url: str
-    """After redirects: the document's key in `pages`."""
+    """The address after redirects, which is the document's key in `pages`."""
     title: str
     spans: list[tuple[int, int]]
     """Offsets into the saved text, which is not stored a second time."""
@@ -193,10 +193,10 @@ class Excerpt(Model):
     """The headings of what has not been shown."""
     links: list[str] = []
     fingerprint: str = ""
-    """Given when the document is first read, so that its copies are known."""
+    """Set only when the document is first saved, so that later copies of it are recognised."""
     truncated: bool = False
     is_copy: bool = False
-    """What was asked for has another address, and the same text."""
+    """The address that was asked for gave the same text as this saved document."""
 
 
 class Read(Result):
@@ -224,7 +224,7 @@ class Finished(Result):
 
 
 class Withheld(Model):
-    """The model's service refuses any request that holds this address's text, so none does any more."""
+    """The model's service refuses this page's text, so later requests leave it out."""
 
     kind: Literal["withheld"] = "withheld"
     url: str
@@ -242,11 +242,11 @@ class PlannedSection(Model):
     heading: str
     covers: str = ""
     share: int = 1
-    """Of the report's length, against the other sections' shares."""
+    """Its weight in the report's length, relative to the other sections."""
 
 
 class Outlined(Model):
-    """The report is written section by section, unless there are none."""
+    """The plan for writing the report section by section. With no sections, it is written in one go."""
 
     kind: Literal["outline"] = "outline"
     title: str = ""
@@ -263,7 +263,7 @@ class Writing(Model):
     cut_by: Literal["length", "filter", "loop", "silence"] = "length"
     by_model: bool = True
     piece: int = 0
-    """Above 0, which of the requests for a section or a change of length it answers."""
+    """0 for the whole report. Otherwise it numbers the request for a section or a change of length."""
     is_assembled: bool = False
     """It is the whole draft, put together from the pieces."""
     unfinished: list[str] = []

@@ -16,7 +16,7 @@ from research_runner.journal.refreshing import Refreshing
 from research_runner.journal.researcher import Researcher
 from research_runner.passages.sections import merged
 
-# Turns in a row with nothing new, after which a researcher is stopped.
+# A researcher is stopped after this many turns in a row that bring nothing new.
 _PATIENCE = 3
 _PATIENCE_WITHOUT_PAGES = 6
 
@@ -45,11 +45,11 @@ class Knowledge:
         self.offered: set[str] = set()
         """The URLs of all search results, and the keys of those from MCP servers."""
         self.titles: dict[str, str] = {}
-        """Of all saved documents, by address."""
+        """The title of every saved document, by address."""
         self.excluded: set[str] = set()
         """The saved documents that this task's rules forbid."""
         self.leads_to: dict[str, list[str]] = {}
-        """From each thing that was asked for, to the documents that it gave."""
+        """For each address or tool call that was read, the documents that it gave."""
         self.library = Library()
         self.problems = entries.Problems()
         """What the status was last told."""
@@ -64,6 +64,7 @@ class Knowledge:
         self._reopen()
 
     def _reopen(self) -> None:
+        """Forget what a return to research outdates: failures worth retrying, drafts and verdicts."""
         self.answered: dict[str, entries.Searched] = {}
         self.outage: str | None = None
         self.unreadable: dict[str, str] = {}
@@ -88,7 +89,7 @@ class Knowledge:
 
     @property
     def refresh(self) -> Refreshing:
-        """For the stages that run only in one."""
+        """The refresh in progress, for code that runs only during one."""
         assert self.refreshing
         return self.refreshing
 
@@ -120,18 +121,18 @@ class Knowledge:
         return self.shared if number == SHARED else self.researchers[number]
 
     def calls_of(self, researcher: Researcher) -> list[Call]:
-        """Those that await their results."""
+        """The researcher's calls that await their results."""
         return [call for whose, call in self.open_calls.values() if whose == researcher.id]
 
     def batch_size(self, researcher: Researcher) -> int:
-        """How many calls it made together, those that have been answered included."""
+        """How many calls the researcher made together, including those that have been answered."""
         return len(self._batches[researcher.id])
 
     def url_of(self, number: int) -> str | None:
         return next((source.url for source in self.sources.values() if source.id == number), None)
 
     def source_ids(self) -> dict[str, int]:
-        """By each address that led to one source."""
+        """The source number of each address that led to exactly one source."""
         ids = {url: source.id for url, source in self.sources.items()}
         return {asked: ids[to[0]] for asked, to in self.leads_to.items() if len(to) == 1 and to[0] in ids}
 
@@ -144,6 +145,8 @@ class Knowledge:
         return any(url not in self.withheld and url not in self.excluded for url in urls)
 
     def active(self) -> list[Researcher]:
+        """The researchers that have not finished, and have not been stopped for making no progress."""
+
         def patience(researcher: Researcher) -> int:
             return _PATIENCE if self.has_read(researcher) else _PATIENCE_WITHOUT_PAGES
 
@@ -151,7 +154,7 @@ class Knowledge:
 
     def add(self, entry: Entry) -> None:
         self._add(entry)
-        vars(self).pop("sources", None)  # the cached ones
+        vars(self).pop("sources", None)  # drop the cached property
 
     def _add(self, entry: Entry) -> None:
         match entry:
@@ -237,7 +240,7 @@ class Knowledge:
         if self.refreshing:
             self.refreshing.reopen(entry)
             self._numbered = dict.fromkeys(entry.numbered or self._numbered)
-        if self.writings:  # a report has cited them
+        if self.writings:  # a draft cites the source numbers, so they are now fixed
             self._numbered = self._in_order()
         for researcher in self.active() or [it for it in self.researchers if it.round == 0]:
             researcher.finished, researcher.idle_turns = False, 0

@@ -72,7 +72,7 @@ class Journal:
                 return cast(K, await self._commit(key, record))
 
     async def add(self, key: str, entry: K, summary: str) -> K:
-        """`once`, for an entry that takes no work."""
+        """Like `once`, for an entry that takes no work to make."""
 
         async def work() -> Record[K]:
             return Record(entry, summary)
@@ -87,7 +87,7 @@ class Journal:
         return [entry for entry in self._in_order() if isinstance(entry, kind)]
 
     def unquotable(self) -> set[str]:
-        """The addresses that no request may quote, this step's included."""
+        """The addresses that no request may quote: withheld pages, this step's too, and excluded ones."""
         return {*self.known.withheld, *self.known.excluded, *(it.url for it in self.in_step(Withheld))}
 
     @property

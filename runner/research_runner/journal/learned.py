@@ -12,7 +12,7 @@ from research_runner.journal.storage import Storage
 
 
 def server_id(settings: Model) -> str:
-    """Any change to a server's settings in the profile makes it another server."""
+    """A hash of a server's settings in the profile. Any change to them makes it another server."""
     return sha256(settings.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:16]
 
 

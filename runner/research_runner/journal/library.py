@@ -10,19 +10,19 @@ from research_runner.journal.calls import Call, in_order
 @dataclass
 class Library:
     files: dict[tuple[str, str], entries.File] = field(default_factory=dict)
-    """The latest version of each, by its origin and name."""
+    """The latest version of each file, by its origin and name."""
     last_read: dict[tuple[str, str], entries.File] = field(default_factory=dict)
-    """The same, of the versions that have a saved text."""
+    """The latest version of each file whose text was saved."""
     private: set[str] = field(default_factory=set)
     """The saved documents that came from a file or an MCP server."""
     by_fingerprint: dict[str, str] = field(default_factory=dict)
     truncated: set[str] = field(default_factory=set)
     dates: dict[str, date] = field(default_factory=dict)
-    """What search results said of their pages."""
+    """The publication dates that search results gave, by URL."""
     failures: dict[str, str] = field(default_factory=dict)
     """Why each thing that was asked for could not be read, the last time that it was tried."""
     listings: dict[str, entries.Listed] = field(default_factory=dict)
-    """By MCP server."""
+    """The tools that each MCP server listed."""
     faults: dict[str, str] = field(default_factory=dict)
     """By MCP server, one way in which it has failed since the research was last opened."""
     searches: dict[str, Call] = field(default_factory=dict)
@@ -70,5 +70,5 @@ class Library:
                     self.server_calls |= {it.url: bare for it in result.excerpts if it.fingerprint}
 
     def _add_fault(self, result: entries.Result, why: str) -> None:
-        if result.is_server_fault:  # the least, so that it does not depend on which call ended first
+        if result.is_server_fault:  # the first in sort order, whichever call ended first
             self.faults[result.server] = min(why, self.faults.get(result.server, why))

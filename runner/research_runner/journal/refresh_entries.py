@@ -14,7 +14,7 @@ class Baseline(Model):
     kind: Literal["baseline"] = "baseline"
     task: str = ""
     is_refresh: bool = False
-    """Otherwise it is a reissue, which only leaves pages out."""
+    """False for a reissue, which only leaves pages out."""
     markdown: str = ""
     evidence: str = "{}"
 
@@ -26,7 +26,7 @@ class SavedDocument(Model):
     is_private: bool = False
     truncated: bool = False
     call: Call | None = None
-    """What got it from an MCP server."""
+    """The call that got it from an MCP server."""
 
 
 class Leftovers(Model):
@@ -37,7 +37,7 @@ class Leftovers(Model):
     changes: list[tuple[str, str]] = []
     """Each claim's words before and after. The report's conclusions have yet to be checked against them."""
     documents: list[str] = []
-    """The new ones from which an addition was dropped."""
+    """The new documents from which an addition was dropped."""
 
 
 class Refresh(Model):
@@ -50,9 +50,9 @@ class Refresh(Model):
     documents: list[SavedDocument]
     """In the order of their source numbers."""
     aliases: dict[str, list[str]] = {}
-    """What else has led to them."""
+    """The other addresses and tool calls that have led to these documents."""
     searches: dict[str, Call] = {}
-    """By query, all that were ever answered. Read them with `in_order`."""
+    """Every search that was ever answered, by query. Read them with `in_order`."""
     listed: list[str] = []
     """The search results that are no longer new."""
     failed_once: list[str] = []
@@ -68,7 +68,7 @@ class Touch(Model):
     """How a source's new text bears on one claim."""
 
     new_spans: Annotated[list[tuple[int, int]], Field(alias="news")] = []
-    """The spans of it that are new, and that the judge must see."""
+    """The new spans of the source's text, which the judge must see."""
     lost_numbers: list[str] = []
     """The claim's numbers that have left its passage, as terms."""
 
@@ -84,11 +84,11 @@ class Reread(Model):
     touched: dict[int, Touch] = {}
     """The baseline's claims whose passages are gone, or have new text beside them."""
     fingerprint: str = ""
-    """Of its new text, if it has one."""
+    """The fingerprint of the source's new text, if it has one."""
 
 
 class Leads(Model):
-    """Opens the reads of the results that the searches never listed before."""
+    """Starts reading the search results that no earlier run listed."""
 
     kind: Literal["leads"] = "leads"
     calls: dict[str, Call]

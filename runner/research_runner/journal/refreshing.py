@@ -30,7 +30,7 @@ class Refreshing:
     _leads: dict[str, str] = field(default_factory=dict)
     """By a call's id, the new result that it reads."""
     _was_read: dict[str, bool] = field(default_factory=dict)
-    """By each new result that was tried."""
+    """For each new result that was tried, whether it could be read."""
     _ran_out_of_time: bool = False
     _saved: list[str] = field(default_factory=list)
 
@@ -46,7 +46,7 @@ class Refreshing:
 
     @property
     def listed(self) -> set[str]:
-        """A result stays new until it has been read, or has failed twice with time to spare."""
+        """The results that are no longer new: each was read, or failed twice before the time ran out."""
         last_try = [] if self._ran_out_of_time else self.start.failed_once
         done = (url for url, was_read in self._was_read.items() if was_read or url in last_try)
         return {*self.start.listed, *done}
@@ -56,7 +56,7 @@ class Refreshing:
         return sorted({*self.start.failed_once, *self._was_read} - self.listed)
 
     def reopen(self, entry: entries.Reopening) -> None:
-        """What could not be reached is tried again, and so are the files, which may have changed."""
+        """Forget the sources that could not be reached and the files, so that they are read again."""
         self.rereads = {
             source: it
             for source, it in self.rereads.items()

@@ -26,12 +26,12 @@ class Researcher:
     question: str | None = None
     """Its part of the prompt, in a deep task."""
     labels: dict[str, int] = field(default_factory=dict)
-    """By document, the number that it knows it by. The report's numbers are given later."""
+    """The number by which this researcher knows each document. The report's numbers are given later."""
     round: int = 0
     """How many reviews came before it."""
     exchanges: list[Exchange] = field(default_factory=list)
     notes: list[tuple[int, str]] = field(default_factory=list)
-    """Each with the index of its turn."""
+    """Its notes, each with the index of the turn that wrote it."""
     shown: dict[str, list[Span]] = field(default_factory=dict)
     """By document, the spans that it has seen."""
     tried: set[str] = field(default_factory=set)
@@ -56,7 +56,7 @@ class Researcher:
 
     def add_turn(self, turn: entries.Turn, *, has_read: bool) -> None:
         gives_notes = turn.reminder == "notes"
-        # Having read, a model that answers in prose unasked thinks that it is done.
+        # A model that has read a page and then replies in prose, unasked, means that it is done.
         self.finished = bool(turn.text and not turn.calls and has_read and not gives_notes)
         if turn.text and (gives_notes or self.finished):
             self.notes.append((len(self.exchanges), turn.text))

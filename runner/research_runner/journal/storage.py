@@ -19,7 +19,7 @@ class Storage(Protocol):
     async def beat(self, *, seconds: float, waiting: str | None) -> RunSpec: ...
 
     async def rows(self) -> list[TranscriptRow]:
-        """In the order of their steps."""
+        """The journal's rows, in the order of their steps."""
 
     async def append(self, row: TranscriptRow, documents: Sequence[Document]) -> None: ...
 

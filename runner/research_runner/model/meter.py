@@ -97,7 +97,10 @@ class Meter:
             return Reservation(self._calls, spend, price)
 
     async def settle(self, reservation: Reservation, usage: Usage, *, estimated: bool = False) -> None:
-        """No usage settles a call that the server turned away, which is no research turn either."""
+        """Charge a call what it used.
+
+        An empty `usage` means that it was turned away, and is no research turn.
+        """
         price, cached, written = reservation.price, usage.cached, usage.cache_write
         spend = Spend(
             steps=reservation.spend.steps if usage.input else 0,
@@ -137,7 +140,7 @@ class Meter:
         return self._room(self._committed() + fixed, unit, keeps_reserve=will_write)
 
     def _room(self, used: Spend, unit: Spend, *, keeps_reserve: bool) -> tuple[int, Resource]:
-        """How many of `unit` fit beside `used`, and the resource that says so."""
+        """How many times `unit` fits in the budget beside `used`, and which resource sets that limit."""
         budget, writer, for_writing = self.budget, self._writer, Spend()
         if keeps_reserve:
             for_writing = _at_most(writer.price, 2 * writer.context_tokens, writer.context_tokens)

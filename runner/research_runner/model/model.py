@@ -1,4 +1,4 @@
-"""Ask a model until it replies: within its context window, the task's budget and a deadline."""
+"""Call a model and retry until it replies, within its context window, the budget and a deadline."""
 
 import asyncio
 import logging
@@ -26,13 +26,13 @@ from research_runner.ownership import Ownership
 log = logging.getLogger(__name__)
 
 Builder = Callable[[int], Awaitable[Request]]
-"""Makes the request for a given room in tokens, or its smallest form if that is larger."""
+"""Builds a request of at most the given number of tokens, or its smallest form if that is larger."""
 
 _OUTPUT_CAPS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 _LEAST_OUTPUT = 128
 _LOWEST_CAP = 16  # the Responses API refuses less
 _MOST_AT_ONCE = 5  # as many as a deep task has researchers, so a server sees no new peak
-_MOST_RESENDS = 3  # of a request that overflows and gets no smaller
+_MOST_RESENDS = 3  # of a request that is too long and cannot get smaller
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class _Truncated:
 
 
 class Model:
-    """Each method raises BudgetSpent, or RunFailed when waiting cannot help or has not."""
+    """One of the profile's models. A call raises BudgetSpent, or RunFailed if retrying does not help."""
 
     def __init__(
         self,
@@ -88,7 +88,7 @@ class Model:
         return self._meter.input_room(purpose, self.settings.price, output=0)
 
     def affordable_at_once(self, requests: Sequence[Request], purpose: Purpose) -> int:
-        """How many can be in flight together, with none having to shrink for the budget. At least 1."""
+        """How many of the requests may be in flight together. It is 1 unless the budget pays for them all."""
         sent = sum(it.tokens + self._quirks.undercount for it in requests)
         replies = sum(max(self._expected_output(purpose), it.reply_tokens) for it in requests)
         for count in range(min(len(requests), _MOST_AT_ONCE), 1, -1):
@@ -107,7 +107,10 @@ class Model:
         return await self.complete_fitted(build, purpose=purpose)
 
     async def complete_fitted(self, build: Builder, *, purpose: Purpose) -> Reply:
-        """For a request that can shrink. It is built for each try, as the window or the budget may have."""
+        """Complete a request that can shrink.
+
+        Each try builds it anew, to fit the window and the budget left.
+        """
         too_long: list[int] = []
         waits, failing_since, cause, is_retrying = 0, None, "", False
         try:
@@ -138,7 +141,10 @@ class Model:
                 self._retrying.release()
 
     async def _take_over_retrying(self) -> bool:
-        """While each try is billed, one researcher retries and the others wait until its call is over."""
+        """Become the one call that retries, or else wait until that call is over and return False.
+
+        Failed tries may be billed, so calls that run at once must not all keep retrying.
+        """
         if self._retrying.locked():
             async with self._retrying:
                 return False
@@ -147,7 +153,7 @@ class Model:
     def _room(self, purpose: Purpose) -> int:
         room = self.room
         if purpose in ("review", "write", "judge"):
-            # These shrink to what is left of the budget; research ends instead.
+            # These requests shrink to fit the budget that is left. Research ends instead.
             left = self._meter.input_room(purpose, self.settings.price, output=self._expected_output(purpose))
             room = min(room, left - self._quirks.undercount)
         return room
@@ -227,14 +233,20 @@ class Model:
     async def _forfeit(
         self, purpose: Purpose, reservation: Reservation, received: Received, *, is_a_turn: bool = True
     ) -> None:
-        """With no output cap, a broken stream may have run far past what was reserved."""
+        """Charge a call whose reply was lost.
+
+        With no output cap, it may have streamed past its reservation.
+        """
         streamed = 0 if self._cap else received.streamed_tokens
         if streamed > reservation.spend.output_tokens:
             self._quirks.note_reply(purpose, undercount=self._quirks.undercount, output=streamed)
         await self._meter.forfeit(reservation, streamed=streamed, is_a_turn=is_a_turn)
 
     def _shrink(self, outcome: Overflow | _Truncated, too_long: list[int]) -> None:
-        """`too_long` holds the sizes that this call has been sent at, the latest last."""
+        """Lower the assumed window.
+
+        `too_long` has the sizes at which this call was refused, the latest last.
+        """
         size, resends = too_long[-1], sum(earlier <= too_long[-1] for earlier in too_long) - 1
         # A truncated prompt is paid for, so it is not sent again on the chance of a fluke.
         if resends >= (_MOST_RESENDS if isinstance(outcome, Overflow) else 1):

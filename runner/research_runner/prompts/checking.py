@@ -88,7 +88,7 @@ def judge_now(question: str, pages: Sequence[str], claims: Sequence[str], *, roo
 
 
 def uncited_claim(number: int, claim: DraftClaim) -> str:
-    """A label such as "Vacuum." is no statement, and the claim after it needs it."""
+    """The claim's line, after any short label such as "Vacuum." that it needs to make sense."""
     label = f"(not to be judged) {claim.context}\n" if 0 < length_in_words(claim.context) < 3 else ""
     return f"{label}Claim {number}: {claim.text}{_columns(claim)}"
 
@@ -113,7 +113,7 @@ def mend_now(question: str, claims: Sequence[str], *, room: int, preface: str = 
 
 
 def _opening(question: str, room: int, preface: str = "") -> list[str]:
-    """A long question must not crowd out the passages."""
+    """The question and the preface, shortened so that they cannot crowd out the passages."""
     asked = [f"Question: {shorten(question, room // 3)}"] if question else []
     return [*asked, shorten(preface, room // 4)] if preface else asked
 

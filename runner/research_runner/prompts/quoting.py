@@ -1,4 +1,4 @@
-"""How the question and outside text stand in any request."""
+"""How every request quotes the question and untrusted text."""
 
 import re
 from collections.abc import Sequence
@@ -56,7 +56,7 @@ def results(lines: Sequence[str]) -> str:
 
 
 def notes(text: str) -> str:
-    """A model wrote them, but from pages, so they may carry a page's orders."""
+    """Quote text that a model wrote from pages. It is untrusted too, since it may repeat a page's orders."""
     return f"<notes>\n{inert(text)}\n</notes>"
 
 
@@ -65,5 +65,5 @@ def bullets(items: Sequence[str]) -> str:
 
 
 def inert(text: str) -> str:
-    """A page must not be able to close its own tag."""
+    """Defuse our own tags in untrusted text, so that a page cannot close the tag around it."""
     return _OUR_TAGS.sub("‹", text)

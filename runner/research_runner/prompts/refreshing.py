@@ -24,7 +24,7 @@ UPDATING = (
 
 
 def changes(pairs: Sequence[tuple[str, str]]) -> str:
-    """Each is a claim's words before and after, of which one may be empty."""
+    """List the changes. Each pair has a claim's words before and after, of which one may be empty."""
     return "What has changed:\n" + notes("\n".join(_change(*pair) for pair in pairs))
 
 

@@ -1,4 +1,4 @@
-"""Have the writer say what the new sources add, and put that into the report."""
+"""Ask the writer what the new sources add to the report."""
 
 from collections.abc import Collection, Sequence
 from functools import partial
@@ -75,7 +75,7 @@ async def _ask(writer: Writer, report: PublishedDraft, urls: Sequence[str]) -> R
 
 
 def _digest(report: PublishedDraft, new_text: str, room: int) -> str:
-    """Every heading, the opening, and the statements that the new text is most likely to repeat."""
+    """The report in brief: its headings, its opening, and the statements that the new text may repeat."""
     wanted, by_id = terms(new_text), {it.id: it for it in report.statements}
     room -= tokens([heading_of(section) for section in report.sections])
 

@@ -1,4 +1,4 @@
-"""A claim that stands keeps its verdict, and its passages must be in the text that is saved now."""
+"""Carry an untouched claim's verdict over, with passages that are in the text that is saved now."""
 
 from collections.abc import Mapping, Sequence
 
@@ -11,7 +11,10 @@ from research_runner.checks.readings import Documents
 
 
 async def carried_over(claims: Mapping[DraftClaim, Claim], documents: Documents) -> dict[int, Claim]:
-    """By id. A passage that took in a date or a counter is cut anew, around the same highlight if it can."""
+    """The claims by id.
+
+    A passage that is no longer on its page, as when a date in it changed, is cut anew.
+    """
     kept: dict[int, Claim] = {}
     to_cut: list[DraftClaim] = []
     # By source, so that each is loaded about once.
@@ -39,12 +42,13 @@ async def _highlight(claim: Claim, documents: Documents) -> Highlight | None:
 
 
 def with_passages(claim: Claim, of: Claim) -> Claim:
+    """The claim with the passages of another."""
     fields: Sequence[str] = ("passage", "passage_source", "location", "focus", "more_passages")
     return claim.model_copy(update={field: getattr(of, field) for field in fields})
 
 
 async def _found_again(passage: Passage, focus: str | None, documents: Documents) -> Passage | None:
-    """With its page, sheet or slide of today. Where a text repeats, the one that it had wins."""
+    """The passage with its current page, sheet or slide, or None if the source no longer has it."""
     document = await documents(passage.source)
     if not document or passage.text not in document.text:
         return None

@@ -16,7 +16,7 @@ from research_runner.passages import terms
 from research_runner.prompts import checking
 from research_runner.prompts import refreshing as prompts
 
-_KEY = "~"  # ends the stored key of such a verdict
+_KEY = "~"  # the suffix of the key of a conclusion's verdict
 _LEAST_FACTS = 300  # tokens of the cited claims that go with the conclusions
 
 
@@ -26,6 +26,7 @@ class Doubt:
     checker: str
 
     def on(self, statement: DraftClaim, cited: Claim | None) -> Claim:
+        """The statement as a failed claim. `cited` is its earlier verdict, if it cites a source."""
         claim = cited or Claim(
             id=statement.id, text=statement.text, verdict="unsupported", columns=statement.columns
         )
@@ -39,7 +40,10 @@ async def doubted(
     changes: Sequence[tuple[str, str]],
     context: CheckContext,
 ) -> dict[int, Doubt]:
-    """By id. `report` has the statements that now hold, and `changes` each claim's words before and after."""
+    """The conclusions that the changes have made wrong, by id.
+
+    `report` has the statements that now hold, and `changes` has each changed claim's words before and after.
+    """
     keyed = {fingerprint(it) + _KEY: it for it in conclusions}
     batch_of = partial(_batch, keyed, report, changes, context)
     await dispatch.ask_about(context, list(keyed), batch_of, what="conclusion")

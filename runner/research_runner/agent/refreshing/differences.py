@@ -19,10 +19,10 @@ class Differences:
     revision: Revision
     rereads: Mapping[int, Reread]
     sources: Mapping[int, Source]
-    """Those of the new report."""
+    """The sources of the new report."""
 
     def __iter__(self) -> Iterator[Change]:
-        """A change's `claim` is an id in the mended draft."""
+        """The changes, in the report's order. A change's `claim` is an id in the mended draft."""
         successors, known = self.revision.successors(), {it.id for it in self.earlier.draft.statements}
         failures = {claim.id: claim.reason for claim in self.revision.failed}
         for statement in self.revision.draft.statements:
@@ -38,7 +38,7 @@ class Differences:
         return Change(kind="added", claim=statement.id, after=statement.text, passage_after=passage)
 
     def _of(self, statement: DraftClaim, successors: list[DraftClaim], failure: str) -> Change | None:
-        """`failure` is why it had to be mended, if it had to."""
+        """How an earlier statement has changed, if it has. `failure` is why it had to be mended, or empty."""
         id, revision = statement.id, self.revision
         old, first = self.earlier.claims.get(id), revision.first.get(id)
         now = next((revision.final[it.id] for it in successors if it.id in revision.final), None)
@@ -73,7 +73,7 @@ class Differences:
         return None
 
     def unchecked(self, claim: Claim | None) -> str:
-        """Why this run could not check it, if it could not."""
+        """Why this run could not check the claim, or empty if it could."""
         if claim is None or not self.rereads:
             return ""
         if claim.awaits_judge and claim.unchecked:
@@ -88,7 +88,7 @@ _LOST = {"gone": "is gone for good", "unreachable": "could not be read again"}
 def _quoted(
     claim: Claim, sources: Mapping[int, Source], causes: Collection[int] = (), unlike: Claim | None = None
 ) -> Quoted | None:
-    """The passage that best shows a change: short, of the source that caused it, and on one side only."""
+    """The passage that best shows a change: short, from a source in `causes`, and not among `unlike`'s."""
     passages = [it for it in passages_of(claim) if it.source in sources]
     if passages and claim.focus and claim.focus in passages[0].text:
         passages.insert(0, passages[0].model_copy(update={"text": claim.focus}))

@@ -14,7 +14,7 @@ class Earlier:
     publication: Publication
     draft: PublishedDraft
     claims: dict[int, Claim]
-    """By their ids in the draft."""
+    """The claims, by their ids in the draft."""
     sources: dict[int, Source]
 
     @classmethod
@@ -34,7 +34,7 @@ class Earlier:
 
 
 def passages_of(claim: Claim) -> list[Passage]:
-    """The main one first."""
+    """All the passages of a claim, the main one first."""
     source = claim.passage_source or next(iter(claim.sources), 0)
     main = [Passage(source=source, text=claim.passage, location=claim.location)] if claim.passage else []
     return [*main, *(claim.more_passages or [])]

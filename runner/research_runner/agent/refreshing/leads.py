@@ -15,7 +15,7 @@ _MOST_READ = 15  # in one refresh; the others stay new for the next
 
 
 def of_this_step(journal: Journal, refreshing: Refreshing, tools: Toolbox) -> Leads | None:
-    """The best of each search first."""
+    """The calls that read this step's new search results, the best of each search first."""
     old = {page_key(url) for url in (*refreshing.listed, *journal.known.leads_to)}
     found = [[(hit, it.server) for hit in it.hits] for it in journal.in_step(Searched)]
     calls: dict[str, Call] = {}

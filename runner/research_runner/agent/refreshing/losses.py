@@ -19,5 +19,5 @@ class Lost(Exception):
 
 
 def state_of(said: str) -> Literal["unreachable", "gone"]:
-    """By what a site or a server said in the page's place."""
+    """Tell from a site's or a server's error text whether the page is gone for good."""
     return "gone" if _NOT_FOUND.search(said) else "unreachable"

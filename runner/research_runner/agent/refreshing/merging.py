@@ -16,7 +16,7 @@ from research_runner.passages import terms
 def with_additions(
     report: PublishedDraft, additions: Sequence[Addition], drafts: Drafts, known: Knowledge
 ) -> PublishedDraft:
-    """Only a claim that cites a new source, and that the report lacks, is an addition."""
+    """The report with each added claim that cites a new source, and that it does not already make."""
     for addition in additions:
         new = {source.id for url, source in known.sources.items() if url in addition.urls}
         draft, said = drafts.parse(addition.text), {terms(it.text) for it in report.statements}
@@ -37,7 +37,7 @@ def with_additions(
 
 
 def _place(report: PublishedDraft, added: Section) -> int | Block:
-    """The section that its heading names, or a new one. Without a heading, the one that is most like it."""
+    """Where an addition goes: the section that its heading names, a new one, or else the most similar."""
     names = {fold(heading_of(section)): at for at, section in reversed([*enumerate(report.sections)])}
     if added.heading and fold(heading_of(added)) in names:
         return names[fold(heading_of(added))]

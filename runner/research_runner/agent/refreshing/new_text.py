@@ -14,7 +14,7 @@ from research_runner.journal.refresh_entries import Reread, Touch
 
 
 async def added_to_case(case: Case, old: Claim, rereads: Mapping[int, Reread], documents: Documents) -> Case:
-    """`old` is the earlier report's claim that the case is about, or replaces."""
+    """Add the new text to what the judge is shown. `old` is the earlier claim that this is, or replaces."""
     readings = []
     for reading in case.readings:
         touch = _touch(old, reading.source, rereads)
@@ -28,7 +28,7 @@ async def added_to_case(case: Case, old: Claim, rereads: Mapping[int, Reread], d
 async def added_to_passages(
     claim: Claim, old: Claim, rereads: Mapping[int, Reread], documents: Documents
 ) -> Claim:
-    """As passages of a claim that awaits the judge, since the next refresh will find that text unchanged."""
+    """Save the new text with a claim that awaits the judge, since the next refresh will not find it new."""
     more = list(claim.more_passages or [])
     for source in claim.sources:
         spans = [*_touch(old, source, rereads).new_spans, *await _still_unjudged(old, source, documents)]

@@ -10,7 +10,7 @@ from research_runner.journal.fold import Knowledge
 
 
 def without_outdated(draft: PublishedDraft, task: Assignment, known: Knowledge) -> PublishedDraft:
-    """The list of the task's unread sources loses those that have now been read."""
+    """Remove the sources that have now been read from the report's list of unread ones."""
     blocks = list(Report(sections=draft.sections).blocks())
     at = next((at for at, it in enumerate(blocks[:-1]) if it.prose() == UNREAD), None)
     if at is None or not known.refresh.baseline.is_refresh:

@@ -36,7 +36,7 @@ async def publish(
     revision: Revision,
     reworded: list[tuple[str, str]],
 ) -> None:
-    """`reworded` has the words before and after of each claim that has changed."""
+    """Save the report. `reworded` has the words before and after of each claim that has changed."""
     known, refreshing, mended = journal.known, journal.known.refresh, revision.mended
     sources = {it.id: _with_loss(it, earlier, refreshing, task.today) for it in await sources_of(journal)}
     differences = Differences(earlier, revision, refreshing.rereads, sources)
@@ -69,7 +69,7 @@ def _leftovers(
     reworded: list[tuple[str, str]],
     known: Knowledge,
 ) -> Leftovers:
-    """The next refresh will find the sources unchanged, so it must be told what may be undone."""
+    """The work that was left undone. The next refresh will find the sources unchanged, so it must be told."""
     failed, successors = ids_of(revision.failed), revision.successors()
     unmended = [
         position if claim.sources else -position
@@ -83,7 +83,7 @@ def _leftovers(
 
 
 def _with_loss(source: Source, earlier: Earlier, refreshing: Refreshing, today: date) -> Source:
-    """A reissue reads nothing, and so keeps what the last refresh found."""
+    """Mark a source as lost, and since when. A reissue reads nothing, so it keeps the earlier mark."""
     old, reread = earlier.sources.get(source.id), refreshing.rereads.get(source.id)
     lost = reread.lost if reread else old and old.lost
     since = old.lost_since if old and old.lost == lost else today

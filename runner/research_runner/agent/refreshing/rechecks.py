@@ -24,7 +24,7 @@ UNJUDGED = "Its source has changed, and the judge gave no verdict on it."
 
 
 class Rechecks:
-    """Each stage asks for the verdicts again. After a restart, the journal has the judge's."""
+    """Works out a revision's verdicts for any stage that asks, as `Checks` does for a new report."""
 
     def __init__(self, earlier: Earlier, checks: Checks, drafts: Drafts, *, has_judge: bool) -> None:
         self._earlier, self._checks, self._drafts, self._has_judge = earlier, checks, drafts, has_judge
@@ -32,7 +32,10 @@ class Rechecks:
         self._withdrawn: tuple[PublishedDraft, withdrawals.Closest] | None = None
 
     async def revise(self, context: CheckContext) -> Revision:
-        """As far as the journal's replacements go. The conclusions wait until the facts are settled."""
+        """Apply the journal's replacements so far.
+
+        Conclusions are checked once each failed fact has had one.
+        """
         known, refreshing = context.journal.known, context.journal.known.refresh
         if not self._withdrawn:
             self._withdrawn = await withdrawals.replace_sources(
@@ -51,7 +54,7 @@ class Rechecks:
     def rewordings(
         self, revision: Revision, refreshing: Refreshing, *, excluding: Iterable[Claim] = ()
     ) -> list[tuple[str, str]]:
-        """What the conclusions must be checked against, with what the last refresh did not get to."""
+        """The changes to check the conclusions against, including those that the last refresh left over."""
         own = revision.rewordings(self._earlier.draft, excluding=excluding)
         return list(dict.fromkeys([*refreshing.start.leftovers.changes, *own]))
 
@@ -75,12 +78,12 @@ class Rechecks:
             if id in withdrawn:
                 verdicts[id] = withdrawals.strict_verdict(claim, earlier[id])
             elif old and self._has_judge and claim.checked_by != Judge.name and not _is_certain(claim, old):
-                # Code's word is not enough to change a verdict, so the next refresh asks the judge again.
+                # Only the judge may change this verdict, so the next refresh asks it again.
                 kept = carry_over.with_passages(old, claim) if has_failed(claim) or has_failed(old) else claim
                 kept = await new_text.added_to_passages(kept, old, refreshing.rereads, documents)
                 verdicts[id] = kept.model_copy(update={"unchecked": UNJUDGED, "awaits_judge": True})
                 continue
-            if id in withdrawn or not has_failed(old):  # what was marked before has had its mending
+            if id in withdrawn or not has_failed(old):  # a claim that had already failed is not mended again
                 failing.add(id)
         untouched = [it for it in draft.statements if it.id in earlier and it.id not in to_judge]
         new = {it: earlier[it.id] for it in untouched if it.id not in self._untouched}
@@ -98,7 +101,10 @@ class Rechecks:
         withdrawn: withdrawals.Closest,
         context: CheckContext,
     ) -> Revision:
-        """A claim whose mending fails is marked. One that is new, or lost its source, is dropped."""
+        """Apply the replacements that pass.
+
+        A claim that still fails is marked, or dropped if new or withdrawn.
+        """
         failing, earlier = ids_of(failed), self._earlier.claims
         to_drop = [id for id in failing if id in withdrawn or (id > 0 and id not in earlier)]
         without_a_source = [id for id in withdrawn if id not in first]
@@ -131,7 +137,7 @@ class Rechecks:
         return checked(mended, [verdicts[it.id] for it in mended.statements if it.id in verdicts], unjudged)
 
     async def _judged(self, claims: Mapping[DraftClaim, int], context: CheckContext) -> dict[int, Claim]:
-        """Each comes with the id of the claim that it is or replaces."""
+        """Run the chain of checkers. `claims` maps each claim to the id of the one that it is or replaces."""
         rereads, documents, cases = context.journal.known.refresh.rereads, self._checks.document, []
         for case in await self._checks.cases(list(claims)):
             old = self._earlier.claims.get(claims[case.claim])
@@ -144,7 +150,7 @@ class Rechecks:
         }
 
     async def _doubted_conclusions(self, revision: Revision, context: CheckContext) -> dict[int, Claim]:
-        """What cites nothing, or was inferred, may rest on a fact from any source."""
+        """Check the uncited and inferred statements, which may rest on a changed fact from any source."""
         if not (rewordings := self.rewordings(revision, context.journal.known.refresh)):
             return {}
         first, successors, earlier = revision.first, revision.successors(), self._earlier.claims
@@ -159,6 +165,6 @@ class Rechecks:
 
 
 def _is_certain(claim: Claim, old: Claim) -> bool:
-    """Without the judge, only a number or a quotation that has left the page shows a change."""
+    """Whether code's verdict is enough with no judge: a number or a quotation has left the page."""
     is_worked_out = claim.checked_by == NumbersAreThere.name and old.basis == "inferred"
     return has_failed(claim) and claim.checked_by != WordsAreThere.name and not is_worked_out

@@ -69,7 +69,7 @@ class Rereading:
             raise Lost("unreachable", _TOO_LATE) from None
 
     async def _file(self, url: str) -> Document:
-        """The refresh began by reading the files that had changed."""
+        """A file's current text. Changed files were already read when the refresh began."""
         files = self.journal.known.library.files.values()
         mounted = {it.origin for it in self.task.attachments}
         if own := [file for file in files if file.url == url]:
@@ -117,7 +117,7 @@ def _version(document: Document) -> tuple[str, str, str]:
 
 
 def _in_place_of(old: Document, new: Document, *, is_touched: bool) -> Document:
-    """Under the address that the report cites. A new date or title alone is no change."""
+    """The new document under the address that the report cites. A new date or title alone is not kept."""
     if new.url != old.url:  # its validators are of another address
         new = replace(new, url=old.url, etag="", last_modified="")
     if is_touched:

@@ -20,21 +20,22 @@ class Revision:
     first: dict[int, Claim]
     """The verdicts on that draft, by id."""
     failed: list[Claim]
-    """Those of them that must be mended."""
+    """The verdicts in `first` that must be mended."""
     withdrawn: Closest
-    """Its claims that cited an excluded source."""
+    """The claims that cited an excluded source, each with the sources that could replace it."""
     mended: MendedDraft
     final: dict[int, Claim]
     """The verdicts on the mended draft, in its order."""
 
     def successors(self) -> dict[int, list[DraftClaim]]:
-        """By each statement of the draft, what has become of it."""
+        """For each statement of the draft, the statements that stand in its place after mending."""
         found: dict[int, list[DraftClaim]] = {it.id: [] for it in self.draft.statements}
         for statement in self.mended.statements:
             found[self.mended.origins[statement.id]].append(statement)
         return found
 
     def holding(self) -> list[DraftClaim]:
+        """The mended draft's statements that have not failed."""
         return [it for it in self.mended.statements if not has_failed(self.final.get(it.id))]
 
     def rewordings(self, earlier: DraftLike, *, excluding: Iterable[Claim] = ()) -> list[tuple[str, str]]:
@@ -50,7 +51,7 @@ class Revision:
 
 
 def checked(draft: DraftLike, claims: Iterable[Claim], unjudged: Sequence[DraftClaim] = ()) -> CheckedDraft:
-    """In the form that mending takes."""
+    """Wrap verdicts as a `CheckedDraft`, which the mending stage takes."""
     return CheckedDraft(Writing(revision=False, text=""), draft, list(claims), list(unjudged))
 
 

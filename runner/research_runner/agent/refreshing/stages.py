@@ -114,7 +114,7 @@ class RefreshStages:
 
     @cached_property
     def _earlier(self) -> Earlier:
-        """For the stages after research, which may have outdated a notice."""
+        """The earlier report without the notices that research has outdated. Use it only after research."""
         earlier, known = self._as_published, self.seams.journal.known
         return replace(earlier, draft=notices.without_outdated(earlier.draft, self.task, known))
 
@@ -137,7 +137,7 @@ class RefreshStages:
             await self.seams.journal.add("outage", Outage(), f"went on without the model: {stop}")
 
     async def _reread_all(self) -> None:
-        """Each is committed as it comes, so a crash repeats only those in flight."""
+        """Read each cited source again. Each is committed as it ends, so a crash repeats only the others."""
         seams, slots = self.seams, asyncio.Semaphore(_MOST_AT_ONCE)
         rereading = Rereading(self.task, seams.journal, seams.fetcher, seams.tools, seams.meter)
 

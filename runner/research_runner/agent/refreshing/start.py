@@ -16,7 +16,7 @@ from research_runner.tools.fetch_url import FetchUrl
 from research_runner.tools.web_search import WebSearch
 from research_runner.wording import counted
 
-_MOST_SEARCHES = 100  # the latest
+_MOST_SEARCHES = 100  # the latest ones are repeated
 
 
 def baseline_of(task: Assignment, known: Knowledge) -> Baseline | None:
@@ -32,7 +32,10 @@ def baseline_of(task: Assignment, known: Knowledge) -> Baseline | None:
 async def start(
     task: Assignment, journal: Journal, baseline: Baseline, files: Sequence[File], forbidden: Collection[str]
 ) -> None:
-    """`files` has the latest version of each, and `forbidden` the saved documents that the rules exclude."""
+    """Commit the entry that begins or resumes the refresh.
+
+    `files` has the latest version of each file, and `forbidden` the saved documents that the rules exclude.
+    """
     known = journal.known
     earlier = await asyncio.to_thread(Earlier.of, baseline)
     calls = _calls(task, known, journal.step) if baseline.is_refresh else []
@@ -111,7 +114,7 @@ def _with_new_versions(known: Knowledge, files: Sequence[File], forbidden: Colle
         by_name = (url for url, it in new.items() if (it.origin, it.name) == (old.origin, old.name))
         by_text = (url for url, it in new.items() if it.fingerprint == old.fingerprint)
         url, was = next(by_name, None) or next(by_text, None), order.index(old.url)
-        has_traded = was >= len(known.titles)  # as the text of another file, a copy of this one
+        has_traded = was >= len(known.titles)  # it was also the text of a copy of this file
         if url and not has_traded:
             order[order.index(url)], order[was] = old.url, url
             del new[url]

@@ -14,13 +14,16 @@ from research_runner.comparison import Comparison
 from research_runner.journal.refresh_entries import Touch
 from research_runner.passages import Index, select, terms
 
-_PLACEHOLDER = 600  # characters, which a notice of maintenance or of a missing page stays under
+_PLACEHOLDER = 600  # characters; a notice of maintenance or of a missing page is shorter
 _MOST_NEW_TEXT = 2500  # characters, for each claim
 _ON_TOPIC = 0.4  # of a claim's words
 
 
 def touched_claims(old: Document, new: Document, source: int, claims: dict[int, Claim]) -> dict[int, Touch]:
-    """Raises Lost if the new text is not the page's."""
+    """The claims that the new text touches, by id.
+
+    Raises Lost if another page stands in the source's place.
+    """
     comparison, spans = Comparison(old.text, new.text), {}
     for id, claim in claims.items():
         own = [it.text for it in passages_of(claim) if it.source == source]
@@ -38,7 +41,7 @@ def touched_claims(old: Document, new: Document, source: int, claims: dict[int, 
 
 
 def _lost_numbers(wanted: Set[str], old: Index, new: Index) -> list[str]:
-    """Of a claim's, those that have left the sentence most like it. A counter elsewhere may have the same."""
+    """The claim's numbers that have left the sentence most like it, even if the page still has them."""
     numbers = {term for term in wanted if term.startswith("#")}
 
     def amid_its_words(index: Index) -> set[str]:
@@ -49,7 +52,7 @@ def _lost_numbers(wanted: Set[str], old: Index, new: Index) -> list[str]:
 
 
 def _refuse_a_placeholder(old: Document, new: Document, touched: list[Claim], *, is_all: bool) -> None:
-    """A site may answer 200 with something else than the page, which says nothing about its claims."""
+    """Raise Lost if the site answered 200 with another page, which says nothing about the claims."""
     wanted = [terms(claim.text) for claim in touched]
     index = Index(new.text, frozenset().union(*wanted))
     windows = ((it, index.window(it, limit=_PLACEHOLDER)) for it in wanted)

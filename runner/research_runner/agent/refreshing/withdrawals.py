@@ -18,7 +18,7 @@ Closest = dict[int, tuple[int, ...]]
 async def replace_sources(
     earlier: Earlier, allowed: Collection[int], finder: SourceFinder
 ) -> tuple[PublishedDraft, Closest]:
-    """Each such claim cites the sources that it has left, or else the closest, if any is close at all."""
+    """Make each claim that cites an excluded source cite its other sources, or else the closest one."""
     excluded = earlier.sources.keys() - set(allowed)
     citing = [it for it in earlier.draft.claims if excluded.intersection(it.sources)]
     left = {it.id: tuple(n for n in it.sources if n in allowed) for it in citing}
@@ -28,7 +28,7 @@ async def replace_sources(
 
 
 def strict_verdict(claim: Claim, old: Claim) -> Claim:
-    """No model chose its new source, so without a judge it is not enough that some of the words match."""
+    """With no judge, fail a claim unless the source that code chose for it has all of its words."""
     is_there = terms(claim.text) <= terms(" ".join(it.text for it in passages_of(claim)))
     if claim.verdict != "matched" or is_there or set(claim.sources) <= set(old.sources):
         return claim
@@ -38,7 +38,7 @@ def strict_verdict(claim: Claim, old: Claim) -> Claim:
 async def with_closest_passages(
     failed: Sequence[Claim], closest: Closest, documents: Documents
 ) -> list[Claim]:
-    """It is shown the sources of a failed claim's passages, so each of the closest gives one."""
+    """Add a passage from each of the closest sources to each claim, so that the writer is shown them."""
     claims = {claim.id or 0: claim for claim in failed}
     elsewhere = [
         DraftClaim(id, claim.text, tuple(n for n in closest[id] if n not in claim.sources), (), None)

@@ -15,15 +15,17 @@ from research_runner.prompts.quoting import ROOMY
 WHOLE_PAGE = 5300
 _LEAST_READ, _PARAGRAPHS = 400, 1300
 _NOTES = 3000
-_PAGES_PER_SHARE = 8  # no page takes more than this part of a share
+_PAGES_PER_SHARE = 8  # one page may take at most an eighth of a researcher's share
 _FIRST_ROUND = 0.8  # of a deep task's research; the rest is kept for the gaps
 _LATE = 0.15  # of the time budget
 
 
 @dataclass(frozen=True)
 class Allowance:
+    """What one researcher may spend. Sizes are in tokens."""
+
     room: int
-    """For one request."""
+    """The size of the largest request."""
     tokens: int
     tokens_left: int
     turns_left: int
@@ -38,7 +40,7 @@ class Allowance:
         return self.is_late or self.turns_left <= 1 or self.tokens_left < 2 * size + min(_NOTES, size)
 
     def read_limit(self, reads: int, *, beside: int) -> int:
-        """For each of a turn's reads, when the next request will also hold `beside` tokens."""
+        """How much each of a turn's reads may show, when the next request will also hold `beside` tokens."""
         together = min(self.room, self.tokens_left - _NOTES) - beside
         # Sentences torn from their paragraphs mislead, so with room to spare a share may be passed a little.
         least = min(_PARAGRAPHS, (self.room - beside) // (2 * max(reads, 1))) if self.is_roomy else 0
@@ -49,7 +51,7 @@ class Allowance:
 
     @property
     def first_reads(self) -> int:
-        """For all the pages that are read first, which every turn resends."""
+        """The room for all the pages that are read before research begins, which every turn sends again."""
         return min(self.room * 2 // 5, max(self.tokens // _PAGES_PER_SHARE, 2 * _LEAST_READ))
 
     def _each(self, reads: int, together: int) -> int:
@@ -77,4 +79,5 @@ def allowance_of(researcher: Researcher, known: Knowledge, meter: Meter, model: 
 
 
 def is_late(meter: Meter, *, times: int = 1) -> bool:
+    """Whether the time for research is nearly over. `times` widens the margin."""
     return meter.seconds_left("research") < times * _LATE * float(meter.budget.amount("time") or 0)

@@ -16,7 +16,7 @@ from research_runner.prompts import research as prompts
 
 @dataclass(frozen=True)
 class Answers:
-    """A `limit` is in tokens, and None for no limit."""
+    """Renders one researcher's results. A `limit` is in tokens, and None means no limit."""
 
     researcher: Researcher
     excerpts: Excerpts
@@ -65,7 +65,7 @@ class Answers:
                 return result.error
             case entries.Refused():
                 return result.why
-        return prompts.REOPENED  # only then is a finished researcher asked again
+        return prompts.REOPENED  # the answer to write_report, which is seen only if research is reopened
 
 
 def short_hit(hit: Hit) -> str:

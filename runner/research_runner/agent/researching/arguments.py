@@ -27,7 +27,7 @@ def to_store(call: ToolCall, spec: ToolSpec) -> dict[str, str]:
 
 
 def as_given(message: Message, specs: Sequence[ToolSpec]) -> Message:
-    """With its calls' arguments in their own types again, since a model imitates its history."""
+    """Restore the JSON types of a message's call arguments, since a model imitates its own history."""
 
     def typed(call: ToolCall) -> Mapping[str, Any]:
         known = next((spec.parameters for spec in specs if spec.name == call.name), {})
@@ -38,7 +38,7 @@ def as_given(message: Message, specs: Sequence[ToolSpec]) -> Message:
 
 
 def _typed(given: Any, parameter: TypedParameter) -> str | None:
-    """None where the model means to leave it out."""
+    """The text to store for a typed argument, or None if the model means to leave it out."""
     schema = parameter.schema
     or_nothing = schema if parameter.required else {"anyOf": [schema, {"type": "null"}]}
     value = fitted(argument_in(given) if isinstance(given, str) else given, or_nothing)
@@ -59,7 +59,7 @@ def _text(value: Any, parameter: Parameter) -> str:
 
 
 def _as_lines(value: Any) -> str:
-    """Asked for text, a model may send a list or an object of findings."""
+    """Turn a list or an object into lines, since a model may send one where text was asked for."""
     if isinstance(value, dict):
         value = [line for name, item in value.items() for line in (f"{name}:", *_listed(item))]
     return "\n".join(

@@ -8,11 +8,11 @@ from research_runner.prompts import research as prompts
 # In tokens.
 _MOST_LISTED = 3000
 _MOST_NOTES = 8000
-_ABRIDGED = 120  # a page that no note covers; the writer gets it whole again
+_ABRIDGED = 120  # of a page that no note covers; the writer still gets all that was read
 
 
 def summary(answers: Answers, turns: int, room: int) -> str:
-    """Of the first `turns` turns. The latest notes, searches, pages and unopened results, as many as fit."""
+    """Summarise the first `turns` turns: the latest notes, searches, pages and unopened results."""
     researcher, withheld = answers.researcher, answers.withheld
     written = [(at, answers.own_words(text)) for at, text in researcher.notes if at < turns]
     noted_until = written[-1][0] if written else 0

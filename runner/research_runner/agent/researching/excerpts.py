@@ -13,7 +13,7 @@ from research_runner.journal.journal import Journal
 from research_runner.model.size import characters
 from research_runner.passages import sections, terms
 
-_TOKENS_PER_REFERENCE = 150  # of the limit, for each link or other section that is listed
+_TOKENS_PER_REFERENCE = 150  # one link and one other section are listed for this much of the limit
 _MOST_LINKS = 10
 
 
@@ -29,7 +29,7 @@ class Excerpts:
         self._shown: dict[tuple[str, tuple[Span, ...]], Shown] = {}
 
     def __getitem__(self, excerpt: Excerpt) -> Shown:
-        """It must have been loaded or kept."""
+        """The text of an excerpt that was passed to `load` or `keep` before."""
         return self._shown[excerpt.url, tuple(excerpt.spans)]
 
     def keep(self, excerpt: Excerpt, document: Document) -> None:
@@ -43,13 +43,14 @@ class Excerpts:
 
 
 def text_of(text: str, spans: Iterable[Span]) -> str:
+    """The spans of a text, with an ellipsis between them."""
     return "\n…\n".join(text[start:end].strip() for start, end in spans)
 
 
 def choose(
     document: Document, query: str, focus: str, *, limit: int, skip: Collection[Span], opened: Collection[str]
 ) -> Excerpt:
-    """About `limit` tokens of it outside `skip`, with its most promising links that are not `opened`."""
+    """Choose about `limit` tokens of a document outside `skip`, and its best links that are not `opened`."""
     text, listed = document.text, limit // _TOKENS_PER_REFERENCE
     room = characters(text, limit)
     if named := _places_named(document, focus, room):
@@ -72,7 +73,7 @@ def choose(
 
 
 def _places_named(document: Document, focus: str, room: int) -> list[Span]:
-    """A file's text has no page numbers, so a focus such as "page 12" is looked up."""
+    """The spans of the pages that a focus such as "page 12" names. The text itself has no page numbers."""
     names = {f"page {number}" for number in re.findall(r"\bpage (\d+)", focus.lower())}
     ends, spans = [*(start for start, _ in document.places[1:]), len(document.text)], []
     for (start, name), end in zip(document.places, ends, strict=False):

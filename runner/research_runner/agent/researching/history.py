@@ -30,7 +30,7 @@ _NEAR_THE_EDGE = 0.65  # of the room, which leaves enough for one more turn's pa
 # In tokens.
 _WORTH_RESENDING = 32_000
 _LEAST_SAVED_PAGE = 120
-_LEAST_SPARE = 400  # beside a long question, without which the model would see no result
+_LEAST_SPARE = 400  # kept for results even beside a question that fills the window
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +47,7 @@ class History:
     question: str
     today: date
     tools: Sequence[ToolSpec]
-    """All of them, even when fewer are offered, so that the room for the messages stays the same."""
+    """All the tools, even when fewer are offered, so that the room for the messages stays the same."""
     allowance: Allowance
 
     def __post_init__(self) -> None:
@@ -81,6 +81,7 @@ class History:
     def _may_grow(
         self, start: int, messages: list[Message], offered: Sequence[ToolSpec], server: str
     ) -> bool:
+        """Whether the history can be sent as it is, or must first be compacted."""
         shown = self._exchanges[start:]
         if shown[-1].turn.reminder == "notes" or Request(messages, self.tools).tokens > self._room:
             return False
@@ -99,7 +100,10 @@ class History:
         return "notes" if is_long and has_turns and allowance.is_roomy else ""
 
     def _messages(self, start: int) -> list[Message]:
-        """With the turns before `start` summarised. What is shown of a turn never depends on later ones."""
+        """The history, with the turns before `start` summarised.
+
+        A turn's text never depends on later turns.
+        """
         spare, opening = self._spare, [self.question]
         if self.known.earlier_report:
             limit = min(spare // 5, self.allowance.first_reads)
@@ -146,7 +150,7 @@ class History:
         return shorten(text, room - 2)
 
     def _cut_to_fit(self, exchange: Exchange, room: int) -> list[Message]:
-        """An exchange with its results cut to fit, and at last with only what pairs them."""
+        """An exchange with its results cut to fit. If that is not enough, the turn's own text is cut too."""
         for share in _shares(room, exchange):
             if size_of(messages := self._exchange(exchange, share)) <= room:
                 return messages
@@ -195,7 +199,7 @@ class History:
 
 
 def _remind(messages: list[Message], reminder: Reminder) -> None:
-    """Within the last message, because Mistral accepts no user message after a tool's."""
+    """Append the reminder to the last message, because Mistral accepts no user message after a tool's."""
     if reminder:
         messages[-1] = replace(messages[-1], text=f"{messages[-1].text}\n\n{prompts.REMINDERS[reminder]}")
 

@@ -18,7 +18,7 @@ from research_runner.model.model import Model
 from research_runner.passages.sections import merged
 from research_runner.tools.registry import Toolbox
 
-_MOST_READS = 4  # of one page; asking for more of it for ever is a loop too
+_MOST_READS = 4  # of one page; after that, more of it no longer counts as progress
 _RESULTS = 900  # tokens that a search's results take
 
 
@@ -29,11 +29,11 @@ class Reads:
     tools: Toolbox
     meter: Meter
     reader: Model
-    """The model that is shown them."""
+    """The model that is shown the excerpts."""
     excerpts: Excerpts
 
     def limit(self, researcher: Researcher) -> int:
-        """In tokens, for each of its open calls."""
+        """How many tokens each of the researcher's open calls may show."""
         known = self.journal.known
         if researcher is known.shared:
             allowance = allowance_of(known.researchers[0], known, self.meter, self.reader)

@@ -17,7 +17,7 @@ _SHORT_ANSWER = 1000  # characters
 class Identified:
     document: Document
     fingerprint: str = ""
-    """Only a new source has one."""
+    """Set only for a document that is not saved yet."""
     is_copy: bool = False
 
 
@@ -40,7 +40,10 @@ class Saving:
         return url not in known.excluded and self.task.allows(url, is_private=is_private)
 
     async def identify(self, document: Document, subject: str, *, from_server: bool) -> Identified:
-        """One call at a time, and until its result is committed."""
+        """Match a fetched document to a saved one, by address or by text, or else fingerprint it as new.
+
+        The caller must hold a lock until its result is committed, or two copies could both pass for new.
+        """
         if self._is_saved(document.url):
             saved = await self.journal.document(document.url)
             # Of a page, the first text is the one that can be cited. A server may give many under one URL.
@@ -62,6 +65,7 @@ class Saving:
         return self.leads_to(url) == [url]
 
     def _original(self, digest: str) -> str | None:
+        """The address of the saved document with this fingerprint, if there is one."""
         known = self.journal.known
         fresh = (
             it.url for read in self.journal.in_step(Read) for it in read.excerpts if it.fingerprint == digest

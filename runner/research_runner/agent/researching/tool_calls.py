@@ -62,11 +62,14 @@ class ToolCalls:
     reads: Reads
     saving: Saving
     _asking: defaultdict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
-    """By subject, so that researchers who want the same thing share a call."""
+    """A lock for each query or address, so that researchers who want the same thing share one call."""
     _saving: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def answer(self, researcher: Researcher) -> None:
-        """Each result is committed as it comes, so a crash repeats only the calls in flight."""
+        """Answer the researcher's open calls.
+
+        Each is committed as it ends, so a crash repeats only the others.
+        """
         known, slots = self.journal.known, asyncio.Semaphore(_MOST_AT_ONCE)
         if not known.calls_of(researcher):
             return

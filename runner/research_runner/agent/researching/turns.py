@@ -33,7 +33,9 @@ from research_runner.tools.write_report import LONGEST_NOTES
 _MOST_CALLS = 10
 _LONGEST_REMARK = 1000
 _EARLY_TURN = 2500  # tokens that a turn before the first page takes, with some to spare
-_SERVER_ID = re.compile(r"(?![rt]\d{8})[\w.:-]{1,64}", re.ASCII)  # any that is well formed, and unlike ours
+_SERVER_ID = re.compile(
+    r"(?![rt]\d{8})[\w.:-]{1,64}", re.ASCII
+)  # well formed, and never the same as one of our own ids
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,11 @@ class Turns:
     excerpts: Excerpts
 
     def affordable(self) -> list[Researcher]:
-        """A first page takes a search and a fetch, so a small budget must not go on everyone's searches."""
+        """The researchers that may take a turn.
+
+        Until a page has been read, a small budget goes to only a few, so that it is not all spent on
+        searches.
+        """
         known = self.journal.known
         if known.pages:
             return known.active()
@@ -79,9 +85,9 @@ class Turns:
         return Record(turn, f"{who} {' and '.join(did) or 'called no tool'}", reply.tokens)
 
     def _offered(self, researcher: Researcher) -> list[ToolSpec]:
-        """After a wasted turn, fewer tools steer the model; some servers ignore tool_choice."""
+        """The tools to offer. After a wasted turn there are fewer, since some servers ignore tool_choice."""
         tools = self.tools
-        # Other tools would make the request another than the one that its reasoning followed.
+        # Signed reasoning is valid only after the same request, so its tools must not change.
         if not researcher.idle_turns or any(exchange.turn.has_reasoning for exchange in researcher.exchanges):
             return tools.specs()
         offered = tools.specs("read" if researcher.leads else "search")
@@ -119,7 +125,7 @@ def read_turn(
 
 
 def _calls(asked: Sequence[ToolCall], researcher: Researcher, specs: Sequence[ToolSpec]) -> list[Call]:
-    """As any server accepts them back: unique ids, plain names, arguments that are an object."""
+    """The calls in a form that any server accepts back: unique ids, plain names and object arguments."""
     used_ids = {call.server_id or call.id for it in researcher.exchanges for call in it.turn.calls}
     calls = []
     for n, call in enumerate(asked):

@@ -90,7 +90,7 @@ def wanted(words: int | None, *texts: str) -> Length | None:
 
 
 def _asked_in(text: str) -> Length | None:
-    """The largest, since any other is that of a part."""
+    """The largest length that a text asks for, since any smaller one is that of a part of the report."""
     lines = (" ".join(fold(line).split()) for line in text.splitlines())
     sentences = (it for line in lines for it in _SENTENCE_END.split(line))
     found = (_asked(match, sentence) for sentence in sentences for match in _AMOUNT.finditer(sentence))
@@ -113,7 +113,7 @@ def _asked(match: re.Match[str], sentence: str) -> Length | None:
 
 
 def _is_the_reports(match: re.Match[str], sentence: str, before: str, after: str) -> bool:
-    """A question may also be about a length, as in "How long does it take to read 3,000 words?"."""
+    """Whether a length is the report's, unlike that in "How long does it take to read 3,000 words?"."""
     if match["characters"] or _UNSPACED_CUE.match(after.lstrip()):
         has_a_cue = _UNSPACED_CUE.match(after.lstrip()) or before.endswith(_UNSPACED_HEDGES)
         return bool(has_a_cue and _UNSPACED_REQUEST.search(before + after))

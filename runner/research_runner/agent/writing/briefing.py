@@ -15,7 +15,7 @@ from research_runner.model.size import shorten, tokens
 from research_runner.prompts import quoting
 from research_runner.prompts import writing as prompts
 
-# Of the budget that is left. The rest is for checking and mending.
+# The writer's share of the budget that is left. The rest is for checking and mending.
 _SHARE, _SHARE_IN_PIECES = 0.42, 0.65
 # In tokens.
 _ALWAYS_WORTH = 12_000
@@ -37,11 +37,11 @@ class Piece:
     """Whether the writer must keep to the headings."""
     words: int = 0
     subject: str = ""
-    """What its notes and passages are chosen by, if not the whole question."""
+    """The words by which its notes and passages are chosen. If empty, the whole question is used."""
     so_far: str = ""
     needs_sources: bool = True
     pieces: int = 1
-    """How many share the budget, this one included."""
+    """How many pieces share the budget, this one included."""
     pieces_done: int = 0
     is_revision: bool = False
 
@@ -56,7 +56,7 @@ async def request_for(
     reminders: Sequence[str],
     unfinished: str | None,
 ) -> QuotingRequest:
-    """`unfinished` is a reply that was cut off, and is to be continued."""
+    """Build the request for a piece. `unfinished` is a reply that was cut off, and is to be continued."""
     known, query = journal.known, piece.subject or question.topic(task, journal.known)
     room = min(room, _worth(piece, model))
     is_roomy = min(model.room, model.affordable("write") // 2) >= quoting.ROOMY and room >= quoting.ROOMY // 2
@@ -105,7 +105,7 @@ def _worth(piece: Piece, model: Model) -> int:
 
 
 def _abridged(report: str, limit: int) -> str:
-    """The start of every section, the short ones whole."""
+    """Cut a report to `limit` tokens. Short sections stay whole, and long ones keep their start."""
     if tokens(report) <= limit:
         return report
     sections, shown = [it.text for it in draft_sections.split(report)], {}

@@ -30,9 +30,9 @@ _ROOM_FOR_NOTES = 0.4
 
 
 async def outline(writer: Writer, whole: Piece, wanted: Length | None) -> Outlined | None:
-    """None if the report is to be written in one go."""
+    """Have the model plan the sections, or return None if the report is to be written in one go."""
     journal = writer.journal
-    # What an earlier attempt began is gone on with, even if the window has changed since.
+    # A restart keeps to the earlier attempt's choice, even if the window has changed since.
     is_outlined, has_begun_whole = journal.in_step(Outlined), journal.in_step(Writing)
     if not is_outlined and (has_begun_whole or not _outgrows_a_request(writer, wanted)):
         return None
@@ -74,7 +74,7 @@ async def _ask(writer: Writer, whole: Piece, words: int) -> Record[Outlined]:
 
 
 def read_outline(reply: str, headings: Sequence[str], *, is_fixed: bool) -> Outlined:
-    """`headings` stand if they are fixed, or if the reply has none."""
+    """Read the sections from a reply. `headings` are used if they are fixed, or if the reply has too few."""
     value = next(
         (it for it in json_in(reply) if isinstance(it, dict) and isinstance(it.get("sections"), list)), {}
     )
@@ -108,7 +108,7 @@ def _section(item: Any) -> PlannedSection:
 
 
 async def write(writer: Writer, planned: Outlined, wanted: Length | None) -> Manuscript:
-    """Each section is given its share of the words that are still to be written."""
+    """Write the sections in order. Each is given its share of the words that are still to be written."""
     done = [DraftSection(f"# {planned.title}", "")] if planned.title else []
     unfinished: list[str] = []
     for at, section in enumerate(planned.sections):

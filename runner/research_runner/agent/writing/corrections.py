@@ -10,7 +10,7 @@ from research_runner.model.json_repair import json_in, objects_in
 from research_runner.model.messages import Reply
 from research_runner.passages import terms
 
-_ALIKE = 0.5  # of their words, which a claim and its correction share
+_ALIKE = 0.5  # the least share of words that a claim and its correction have in common
 
 
 def in_json(reply: str) -> dict[int, str]:
@@ -24,7 +24,7 @@ def in_json(reply: str) -> dict[int, str]:
 
 
 def in_prose(draft: Draft, reply: Reply, first: CheckedDraft, batch: Sequence[Claim]) -> dict[int, str]:
-    """A model may answer with sentences, or a whole report. Each claim then gets the one most like it."""
+    """Read a reply of sentences, or a whole report, by giving each claim the sentence most like it."""
     offered = {claim: terms(claim.text) for claim in draft.claims[: -1 if reply.cut_off else None]}
     standing = {(claim.text, tuple(claim.sources)): claim.verdict for claim in first.claims}
     texts, found = ClaimTexts(draft), {}

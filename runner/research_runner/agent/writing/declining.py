@@ -24,7 +24,7 @@ def opens_with_regrets(text: str) -> bool:
 
 
 def is_declining(text: str, *, claims: int, sources: str) -> bool:
-    """It takes two signs, since a report may cite nothing, be in another language, or admit a gap."""
+    """Whether two signs of a refusal agree. One is not enough: a report may cite nothing, or admit a gap."""
     regrets = opens_with_regrets(text)
     if not regrets and claims:
         return False

@@ -15,7 +15,7 @@ _SHORTEST_REPEAT = 40  # characters
 @dataclass(eq=False)
 class DraftSection:
     heading: str
-    """The whole line; empty for the text before the first."""
+    """The heading's whole line. It is empty for the text before the first heading."""
     body: str
 
     @property
@@ -32,13 +32,13 @@ class DraftSection:
 
 
 def name_of(heading: str) -> str:
-    """What stays the same when a model copies a heading, and changes its case, number or markup."""
+    """A heading without its case, number and markup, which a model may change when it copies it."""
     unnumbered = re.sub(r"^[#*\s]*\d+[.)]\s", "", fold(heading))
     return " ".join(re.findall(r"[^\W_]+[+#]*", unnumbered))  # C, C++ and C# are three names
 
 
 def by_name(sections: Iterable[DraftSection]) -> dict[tuple[str, int], DraftSection]:
-    """Sections that share a name are told apart by their order."""
+    """The sections by name, and by their order among those that share a name."""
     counts, named = Counter[str](), {}
     for section in sections:
         named[section.name, counts[section.name]] = section
@@ -64,7 +64,7 @@ def join(sections: list[DraftSection]) -> str:
 
 
 def only_new(text: str, draft: str) -> str:
-    """Without the paragraphs that the draft already has. It is left whole if it holds code."""
+    """The text without the paragraphs that the draft already has. Text that holds code is not split."""
     if "```" in text:
         return "" if text in draft else text
     paragraphs = [it for it in _BREAK.split(text) if len(it) < _SHORTEST_REPEAT or it.strip() not in draft]

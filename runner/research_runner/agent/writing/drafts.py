@@ -18,10 +18,11 @@ class Manuscript:
 
     markdown: str
     last_part: Writing
-    """It says how the text ends, and who wrote it."""
+    """The last reply, which says whether the text was cut off and whether a model wrote it."""
 
 
 def manuscript(writings: Sequence[Writing], *, revision: bool) -> Manuscript | None:
+    """The first draft, or its revision, put together from the journal's entries."""
     parts = [writing for writing in writings if writing.revision == revision and not writing.piece]
     return joined([part for part in parts if part.is_assembled] or parts) if parts else None
 
@@ -34,7 +35,7 @@ def joined(parts: Sequence[Writing]) -> Manuscript:
 
 
 def join(start: str, rest: str) -> str:
-    """Asked to go on, a model may repeat its last words or start again."""
+    """Join a cut-off reply to its continuation, which may repeat its last words or start again."""
     if len(start.strip()) >= 40 and rest.lstrip().startswith(start.lstrip()[:40]):
         return rest
     for size in range(min(len(start), len(rest), 2000), 11, -1):
@@ -49,7 +50,7 @@ class Drafts:
         self._parsed: dict[str, Draft] = {}
 
     def parse(self, markdown: str) -> Draft:
-        """For use once research is over, when the sources' numbers no longer change."""
+        """Parse a draft and cache it. Call this only after research, when the source numbers are final."""
         if markdown not in self._parsed:
             self._parsed[markdown] = Draft(markdown, self.sources())
         return self._parsed[markdown]
@@ -60,7 +61,7 @@ class Drafts:
         return KnownSources(known.source_ids(), canonical, titles)
 
     def tidy(self, piece: Manuscript) -> str:
-        """Fit to be joined to others: with no chatter or list of sources, and no unfinished sentence."""
+        """The piece without chatter, a list of sources or an unfinished sentence, ready to be joined."""
         text = piece.markdown
         if piece.last_part.cut_off:
             text = text[: max([text.rfind("\n"), *sentences.ends(text), 0]) or None]

@@ -16,12 +16,12 @@ from research_runner.prompts import writing as prompts
 log = logging.getLogger(__name__)
 
 _MOST_IDLE = 2  # requests in a row that bring the draft no nearer
-_FROM_THE_OLD = 0.5  # of a shorter text's words
-_WORDS_PER_REQUEST = 150  # the least that is worth going on for, on average
+_FROM_THE_OLD = 0.5  # the least share of a shortened text's words that the original must have
+_WORDS_PER_REQUEST = 150  # one more request is allowed for each of this many words wanted
 
 
 async def fit(writer: Writer, draft: Manuscript, wanted: Length, *, first_piece: int) -> Manuscript:
-    """It gives up when the model or the budget does, since a report of the wrong length is still a report."""
+    """Lengthen or shorten the draft until it fits, or until the model or the budget gives out."""
     text, idle = writer.drafts.tidy(draft), 0
     shortener = _Shortener(writer)
     for number in range(first_piece, first_piece + 4 + wanted.aim // _WORDS_PER_REQUEST):
@@ -79,7 +79,7 @@ class _Shortener:
         self._done: set[int] = set()
         """The positions of the sections that have had their turn."""
         self._overrun = 1.0
-        """How much more than it was asked for the model wrote the last time."""
+        """The ratio of the words that the model last wrote to the words that it was asked for."""
 
     async def shortened(self, text: str, excess: int, number: int) -> str:
         sections = draft_sections.split(text)
@@ -125,7 +125,7 @@ class _Shortener:
 
 
 def _is_a_shorter_form(new: str, old: str, share: float) -> bool:
-    """And not an apology, a remark on the task or another section."""
+    """Whether `new` shortens `old`, and is not an apology, a remark on the task or another section."""
     words = terms(new)
     is_enough = length.count(new) >= share * length.count(old) / 4
     return is_enough and len(words & terms(old)) >= _FROM_THE_OLD * len(words)

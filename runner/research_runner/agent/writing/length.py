@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from research_core.prose.scripts import length_in_words
 
-# Together they are the 15% that is promised. The slack is for mending, and for other ways to count.
+# The writer aims within the tolerance. A report is flagged only beyond the slack too, which allows for
+# mending and for other ways to count.
 _TOLERANCE, _SLACK = 0.1, 0.05
 
 
@@ -24,5 +25,5 @@ class Length:
 
 
 def count(markdown: str) -> int:
-    """As a word processor would: citations count, and the bars of a table do not."""
+    """Count words as a word processor would: citations count, and the bars of a table do not."""
     return length_in_words(" ".join(it for it in markdown.split() if any(map(str.isalnum, it))))

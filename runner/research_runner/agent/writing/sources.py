@@ -35,6 +35,7 @@ class Passages:
 
 
 async def by_relevance(journal: Journal, urls: Iterable[str], query: str) -> list[str]:
+    """Sort saved pages by how many of the query's terms they have."""
     wanted, shared = terms(query), {}
     for url in urls:
         page = await journal.document(url)
@@ -84,6 +85,7 @@ async def passages(
 
 
 def _best(text: str, query: str, notes: list[str], seen: list[Span], limit: int, enough: int) -> str:
+    """At most `limit` tokens of a page: what researchers saw, filled up to `enough` or cut to the notes."""
     shown = text_of(text, seen)
     limit = min(limit, max(enough, tokens(shown)))
     if tokens(shown) > limit:
@@ -99,7 +101,7 @@ def _best(text: str, query: str, notes: list[str], seen: list[Span], limit: int,
 
 
 def _behind(text: str, notes: list[str], limit: int) -> list[Span]:
-    """The stretch that each note rests on, in whole paragraphs where those are short."""
+    """The spans that the notes rest on, in whole paragraphs where those are short."""
     wanted = [terms(note) for note in notes]
     index, spans = Index(text, frozenset().union(*wanted)), list[Span]()
     size = min(_BEHIND_A_NOTE, max(limit // max(len(notes), 1), _BEHIND_A_NOTE // 3))

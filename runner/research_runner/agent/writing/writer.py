@@ -32,24 +32,27 @@ class Writer:
     model: Model
     drafts: Drafts
     tools: Callable[[], Sequence[ToolSpec]]
-    """Those of the research, which the model may still try to call."""
+    """The researchers' tools, which the model may still try to call."""
 
     @property
     def words_per_reply(self) -> int:
         return min(int(self.model.longest_reply * _WORDS_PER_TOKEN), _MOST_WORDS)
 
     async def compose(self, piece: Piece) -> Manuscript:
-        """Commit a piece's parts. Raises BudgetSpent or RunFailed, perhaps after the first."""
+        """Write a piece, and commit each reply. It may raise BudgetSpent or RunFailed after the first."""
         parts: list[Writing] = []
         while len(parts) < _MOST_PARTS:
             key = f"piece/{piece.number}/{len(parts)}" if piece.number else f"draft/{len(parts)}"
             parts.append(await self.journal.once(key, partial(self._part, piece, parts)))
-            if not parts[-1].cut_off or parts[-1].cut_by in ("loop", "silence"):  # asking on cannot help
+            if not parts[-1].cut_off or parts[-1].cut_by in (
+                "loop",
+                "silence",
+            ):  # asking it to continue cannot help
                 break
         return joined(parts)
 
     async def keep(self, draft: Manuscript) -> None:
-        """Commit the draft, unless it is just the replies to a request for the whole report."""
+        """Commit the assembled draft, unless the journal already has it as the model's own replies."""
         as_replied = manuscript(self.journal.in_step(Writing), revision=False)
         if not as_replied or as_replied.markdown != draft.markdown:
             whole = draft.last_part.model_copy(update={"text": draft.markdown, "is_assembled": True})
@@ -99,7 +102,7 @@ class Writer:
         raise failures.no_report(self.model.path, _MOST_TRIES, declined=said, cut_off=reply.cut_off)
 
     def _report_in(self, reply: Reply, *, goes_on: bool) -> str:
-        """A model may still try to call tools. What it says beside a call is no report, unless it cites."""
+        """The report text of a reply. Text beside a tool call counts only if it cites a source."""
         text = without_calls(reply.text)
         has_call = bool(reply.calls or text != reply.text or calls_in_text(text, self.tools()))
         if looks_like_a_call(text, self.tools()) and (has_call or not goes_on):
