@@ -39,6 +39,10 @@ def remark(text: str) -> None:
     print(clean(text), file=sys.stderr, flush=True)
 
 
+def warn_of_cut(what: str) -> None:
+    remark(f"warning: this copy was cut to fit a ConfigMap; Postgres has the whole {what}")
+
+
 def write_data(value: Any, form: str) -> None:
     value = clean_json(value)
     if form == "json":

@@ -10,7 +10,7 @@ from research_core.kube.tasks import Tasks
 async def fetch_report(tasks: Tasks, task: ResearchTask) -> str:
     markdown = await tasks.report(task)
     if task.status.report and len(markdown.encode()) < task.status.report.bytes:
-        output.remark("warning: this copy was cut to fit a ConfigMap; Postgres has the whole report")
+        output.warn_of_cut("report")
     return markdown
 
 

@@ -11,7 +11,7 @@ from research_core.report import render_report
 from research_core.report.mending import ClaimTexts, MendedDraft
 from research_core.report.reader import markers
 from research_core.report.reader.claims import DraftClaim
-from research_core.report.reader.inline import KnownSources
+from research_core.report.reader.known_sources import KnownSources
 from research_runner.agent import notes
 from research_runner.agent.writing import draft_sections
 from research_runner.checks import facts, numbers

@@ -8,7 +8,7 @@ from research_core.api.evidence import Claim, Evidence, Source
 from research_core.document import Document
 from research_core.report.publishing import publish
 from research_core.report.reader.draft import Draft, DraftLike
-from research_core.report.reader.inline import KnownSources
+from research_core.report.reader.known_sources import KnownSources
 from research_runner.checks import chain, readings
 from research_runner.checks.checker import CheckContext
 from research_runner.journal.journal import Journal

@@ -1,7 +1,7 @@
 from research_cli import options
 from research_cli.cluster import Cluster
 from research_cli.errors import Failure
-from research_cli.output import remark, write, write_data
+from research_cli.output import warn_of_cut, write, write_data
 from research_cli.verb import verb
 
 
@@ -28,5 +28,5 @@ async def changes(cluster: Cluster, task: str, output: str | None) -> None:
     if evidence.changes is None:
         raise Failure(f"the evidence of {task} lists no changes")
     if evidence.trimmed:
-        remark("warning: this copy was cut to fit a ConfigMap; Postgres has the whole evidence")
+        warn_of_cut("evidence")
     return write_data(evidence.changes.wire(), output)

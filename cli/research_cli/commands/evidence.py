@@ -8,7 +8,7 @@ import click
 from research_cli import options
 from research_cli.cluster import Cluster
 from research_cli.counts import summary_of
-from research_cli.output import remark, write_data
+from research_cli.output import remark, warn_of_cut, write_data
 from research_cli.verb import verb
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ async def evidence(cluster: Cluster, task: str, verdicts: tuple[str, ...], outpu
     """List a report's claims, verdicts and passages."""
     found = await (await cluster.tasks()).evidence(task)
     if found.trimmed:
-        remark("warning: this copy was cut to fit a ConfigMap; Postgres has the whole evidence")
+        warn_of_cut("evidence")
     counts = found.counts()
     if verdicts:
         chosen = [claim for claim in found.claims if claim.verdict in verdicts]

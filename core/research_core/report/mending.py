@@ -11,7 +11,7 @@ from research_core.report import pruning, tree
 from research_core.report.pruning import claims_in
 from research_core.report.reader.claims import DraftClaim
 from research_core.report.reader.draft import Draft, DraftLike
-from research_core.report.reader.inline import KnownSources
+from research_core.report.reader.known_sources import KnownSources
 from research_core.report.tree import Block, Inline, Report, Section
 from research_core.report.writers import markdown
 

@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 
 from research_core.api.evidence import UNSUPPORTED_MARK
 from research_core.report.mending import ClaimTexts, MendedDraft
-from research_core.report.reader.inline import KnownSources
+from research_core.report.reader.known_sources import KnownSources
 from tests.support.drafts import URLS, drafts
 from tests.support.reports import parse, published
 

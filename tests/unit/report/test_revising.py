@@ -11,7 +11,7 @@ from research_core.api.evidence import UNSUPPORTED_MARK, Claim, Evidence
 from research_core.report import publishing, tree
 from research_core.report.mending import ClaimTexts, MendedDraft
 from research_core.report.publication import Publication
-from research_core.report.reader.inline import KnownSources
+from research_core.report.reader.known_sources import KnownSources
 from research_core.report.revising import spelling
 from research_core.report.revising.draft import PublishedDraft
 from tests.support import publications, releases

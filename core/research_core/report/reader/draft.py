@@ -10,6 +10,7 @@ from research_core.report.reader import inline, markdown
 from research_core.report.reader.bibliography import without_sources
 from research_core.report.reader.chatter import without_greeting, without_sign_off
 from research_core.report.reader.claims import ClaimFinder, DraftClaim
+from research_core.report.reader.known_sources import KnownSources
 from research_core.report.tree import Report
 from research_core.text import clean
 
@@ -39,7 +40,7 @@ class DraftLike(ABC):
 class Draft(DraftLike):
     """With `[n]` citations, and without links, images, HTML, chatter or a list of sources."""
 
-    def __init__(self, text: str, sources: inline.KnownSources, *, is_fragment: bool = False) -> None:
+    def __init__(self, text: str, sources: KnownSources, *, is_fragment: bool = False) -> None:
         """A fragment is a piece of a report's middle, where no greeting or list of sources can be."""
         text = _unwrap(clean(text).lstrip("\ufeff"))
         nodes = markdown.parse(text, partial(inline.read, sources=sources), is_draft=True)

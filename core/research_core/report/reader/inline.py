@@ -8,7 +8,7 @@ from markdown_it.token import Token
 
 from research_core.prose.sentences import STOPS
 from research_core.report.reader import brackets, math
-from research_core.report.reader.known_sources import KnownSources as KnownSources
+from research_core.report.reader.known_sources import KnownSources
 from research_core.report.reader.line import Cite, Line
 from research_core.report.reader.line_builder import CLOSER, LineBuilder
 from research_core.report.reader.markdown import STYLES

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from research_core.prose import sentences
 from research_core.report.reader.draft import Draft
-from research_core.report.reader.inline import KnownSources
+from research_core.report.reader.known_sources import KnownSources
 from research_core.report.writers.markdown import write
 from research_runner.journal.entries import Writing
 from research_runner.journal.journal import Journal
