@@ -31,6 +31,12 @@ def test_a_word_file_goes_to_stdout_under_the_inherited_question(research, retry
     assert PASSAGE not in " ".join(texts)
 
 
+def test_the_markdown_is_given_even_if_the_evidence_cannot_be_read(research, operator):
+    operator.task("odd")
+    operator.finish("odd", "# Report\n", evidence={"claims": "none"})
+    assert research("report", "odd", "-o", "markdown").stdout == "# Report\n"
+
+
 def test_a_files_extension_gives_the_format_and_the_passages_come_on_request(research, retry, tmp_path):
     assert research("report", retry, "--file", str(tmp_path / "a.PDF"), "--passages").stdout == ""
     with pypdfium2.PdfDocument(tmp_path / "a.PDF") as pdf:
