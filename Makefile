@@ -4,14 +4,16 @@
 	fuzz test-model bench images push generate requirements
 
 BIN := .venv/bin
-WORKERS ?= 2
+# One more than two cores, since many tests wait for a timeout.
+WORKERS ?= 3
 # The tests start the commands hundreds of times.
 unexport PYTHONDONTWRITEBYTECODE
 PYTEST := $(BIN)/pytest
-# One file stays on one worker, so its tests can share a server.
-PARALLEL := -n $(WORKERS) --dist loadfile
-SCRIPTS := .ci/run hack/common.sh hack/images hack/requirements hack/with-cluster hack/tools/install \
-	hack/cluster/boot hack/cluster/kind hack/cluster/node
+# One file stays on one worker, so its tests can share a server. The files keep their order:
+# xdist would leave those with the fewest tests to the end, and they are the slowest.
+PARALLEL := -n $(WORKERS) --dist loadfile --no-loadscope-reorder
+SCRIPTS := .ci/run hack/alongside hack/common.sh hack/images hack/requirements hack/with-cluster \
+	hack/tools/install hack/cluster/boot hack/cluster/kind hack/cluster/node
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-18s %s\n", $$1, $$2}' Makefile
@@ -25,8 +27,7 @@ demo-shell: ## Install the chart on that cluster and open a shell beside it, for
 	@$(BIN)/python -m hack.demo --shell
 
 test: lint ## Lint, then run the unit, integration and end-to-end tests
-	$(PYTEST) $(PARALLEL)
-	hack/with-cluster --or-skip $(PYTEST) tests/e2e --timeout=900
+	hack/alongside '$(PYTEST) $(PARALLEL)' 'hack/with-cluster --or-skip $(PYTEST) tests/e2e --timeout=900'
 
 tools: ## Install the pinned tools in .venv and .tools
 	@hack/tools/install python programs node testing
