@@ -108,7 +108,7 @@ def _abridged(report: str, limit: int) -> str:
     """Cut a report to `limit` tokens. Short sections stay whole, and long ones keep their start."""
     if tokens(report) <= limit:
         return report
-    sections, shown = [it.text for it in draft_sections.split(report)], {}
+    sections, shown = [it.text for it in draft_sections.split(report)], dict[int, str]()
     for at in sorted(range(len(sections)), key=lambda at: len(sections[at])):
         start = shorten(sections[at], limit // (len(sections) - len(shown)) - 3)
         shown[at] = start if start == sections[at] else f"{start}…"

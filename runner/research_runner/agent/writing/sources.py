@@ -14,6 +14,7 @@ from research_runner.journal.journal import Journal
 from research_runner.model.size import BYTES_PER_TOKEN, characters, tokens
 from research_runner.passages import Index, select, terms
 from research_runner.passages.sections import merged
+from research_runner.passages.units import LONGEST
 from research_runner.prompts import quoting
 
 # What the writer is shown of one source, in tokens, unless the researchers saw more.
@@ -86,13 +87,20 @@ async def passages(
 
 def _best(text: str, query: str, notes: list[str], seen: list[Span], limit: int, enough: int) -> str:
     """At most `limit` tokens of a page: what researchers saw, filled up to `enough` or cut to the notes."""
-    shown = text_of(text, seen)
+    shown, wanted, index = text_of(text, seen), terms(query), None
     limit = min(limit, max(enough, tokens(shown)))
     if tokens(shown) > limit:
-        text, seen = shown, _behind(shown, notes, characters(shown, limit) * 9 // 10)
+        noted = [terms(note) for note in notes]
+        index = Index(shown, wanted.union(*noted))
+        text, seen = shown, _behind(index, noted, characters(shown, limit) * 9 // 10)
     spare = characters(text, limit) - sum(end - start for start, end in seen)
     while True:
-        best = text_of(text, merged([*seen, *select(text, query, limit=spare, skip=seen)]))
+        # Indexing is the slow part. `select` would make the same index, unless it must split sentences.
+        if index and index.text is text and spare >= LONGEST:
+            more = index.select(wanted, limit=spare, skip=seen)
+        else:
+            more = select(text, query, limit=spare, skip=seen)
+        best = text_of(text, merged([*seen, *more]))
         if tokens(best) <= limit:
             return best
         if spare <= 0:
@@ -100,12 +108,11 @@ def _best(text: str, query: str, notes: list[str], seen: list[Span], limit: int,
         spare = min(spare * 9 // 10, spare - (tokens(best) - limit) * len(best) // tokens(best))
 
 
-def _behind(text: str, notes: list[str], limit: int) -> list[Span]:
+def _behind(index: Index, notes: list[frozenset[str]], limit: int) -> list[Span]:
     """The spans that the notes rest on, in whole paragraphs where those are short."""
-    wanted = [terms(note) for note in notes]
-    index, spans = Index(text, frozenset().union(*wanted)), list[Span]()
+    text, spans = index.text, list[Span]()
     size = min(_BEHIND_A_NOTE, max(limit // max(len(notes), 1), _BEHIND_A_NOTE // 3))
-    windows = [(it, found[0]) for it in wanted if (found := index.window(it, limit=size))]
+    windows = [(it, found[0]) for it in notes if (found := index.window(it, limit=size))]
     # A note may join figures from two places.
     apart = (it - index.found(it, [window]) for it, window in windows)
     further = (index.window(it, limit=size // 2) for it in apart if any(t[0] == "#" for t in index.found(it)))
