@@ -19,7 +19,7 @@ from research_core.store.thread import holder
 from research_core.store.thread.ledger import Spend
 from research_core.store.thread.report import Report
 from research_core.store.transactions import Commits, Fence
-from research_runner import startup, takeover
+from research_runner import startup, takeover, trust
 from research_runner.assignment import Assignment
 from research_runner.errors import Draining, RunFailed
 from research_runner.journal.postgres import PostgresStorage
@@ -60,6 +60,7 @@ async def attempt(
     brief, created = await holder.assignment(database, launch.thread_id)
     task = Assignment(launch.thread_id, brief, created.astimezone(UTC).date(), launch.attachments)
     async with Fetcher(allow_private=launch.profile.fetch.allow_private, domains=task.domains) as fetcher:
+        trust.load_in_background()
         # These imports take about a second, in which the extractor starts and an earlier attempt drains.
         with startup.importing():
             from research_runner.agent import driver

@@ -9,15 +9,13 @@ from collections.abc import Iterator
 from research_runner import lazy_packages
 
 # Importing any part of these would import hundreds of modules for APIs that a run never calls.
-LAZY_PACKAGES = ("openai.types", "langsmith.types", "langchain_openai", "langgraph_sdk")
+_LAZY_PACKAGES = ("openai.types", "langsmith.types", "langchain_openai", "langgraph_sdk")
 
 
 @functools.cache
 def trim_libraries() -> None:
     """Call this before the libraries are imported. It holds for the whole process."""
-    lazy_packages.install(*LAZY_PACKAGES)
-    # Where rich is installed, httpx loads its own command line, which costs 5 MiB and is optional.
-    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    lazy_packages.install(*_LAZY_PACKAGES)
 
 
 @contextlib.contextmanager

@@ -7,7 +7,8 @@ import textwrap
 
 import pytest
 
-from research_runner import lazy_packages
+from research_runner import lazy_packages, trust
+from tests.support import certificates
 from tests.support.processes import run
 
 INDEX = """
@@ -65,7 +66,7 @@ def test_a_package_that_does_more_than_re_export_is_run_as_usual(shop, more):
 
 
 def test_the_runner_leaves_out_the_modules_that_a_run_does_not_need():
-    """After a library's upgrade, this says whether `LAZY_PACKAGES` still spares what it should."""
+    """After a library's upgrade, this says whether `trim_libraries` still spares what it should."""
     program = """
         import json, sys
         from research_runner import main, startup
@@ -82,6 +83,15 @@ def test_the_runner_leaves_out_the_modules_that_a_run_does_not_need():
     assert len(within("langsmith.types")) < 20
     unneeded = [
         *("langchain_openai.llms", "langchain_openai.chat_models.azure", "langgraph_sdk.client"),
-        *("mcp", "ddgs", "trafilatura", "lxml", "jinja2", "research_runner.comparison"),
+        *("mcp", "ddgs", "trafilatura", "lxml", "jinja2", "rich", "research_runner.comparison"),
     ]
     assert [name for name in unneeded if within(name)] == []
+
+
+def test_certificates_are_loaded_once_for_each_setting(monkeypatch, tmp_path):
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificates.issue(tmp_path, "127.0.0.1").ca))
+    assert trust.ssl_context() is trust.ssl_context()
+    assert len(trust.ssl_context().get_ca_certs()) == 1
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "missing"))
+    with pytest.raises(FileNotFoundError):
+        trust.ssl_context()

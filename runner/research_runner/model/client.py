@@ -21,6 +21,7 @@ from pydantic import SecretStr
 
 from research_core.api.profile import ModelSettings
 from research_core.logs import redact_content
+from research_runner import trust
 from research_runner.model import chat_api, responses_api
 from research_runner.model.messages import Reply, Request
 from research_runner.model.redaction import without_secrets
@@ -84,7 +85,9 @@ _received: ContextVar[Received] = ContextVar("received")
 class _RecordingHttp(httpx2.AsyncClient):
     """Records each answer. A stream only keeps the connection busy, so it is handed on as one body."""
 
-    api: Api
+    def __init__(self, api: Api, transport: httpx2.AsyncBaseTransport | None) -> None:
+        super().__init__(verify=trust.ssl_context(), transport=transport, follow_redirects=True)
+        self.api = api
 
     async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
         options["stream"] = True
@@ -147,14 +150,12 @@ class Client:
         self._api = _APIS[settings.api]
         self._stream = {"stream": True} if settings.stream else {}
         self.optional_fields = self._api.optional_fields(stream=settings.stream)
-        http = _RecordingHttp(transport=transport, follow_redirects=True)
-        http.api = self._api
         url = urlsplit(settings.base_url)
+        secret = SecretStr(api_key or "none")  # the client refuses an empty key
 
         async def key() -> str:  # as a coroutine, it spares ChatOpenAI making a blocking client too
             return secret.get_secret_value()
 
-        secret = SecretStr(api_key or "none")  # the client refuses an empty key
         self._chat = ChatOpenAI(
             base_url=url._replace(query="", fragment="").geturl(),
             default_query=dict(parse_qsl(url.query, keep_blank_values=True)),
@@ -165,7 +166,7 @@ class Client:
             timeout=httpx2.Timeout(None, connect=10),  # the caller bounds the whole call
             disable_streaming=True,
             openai_proxy=None,  # ChatOpenAI refuses OPENAI_PROXY beside a client; HTTPS_PROXY is what counts
-            http_async_client=http,
+            http_async_client=_RecordingHttp(self._api, transport),
         )
 
     async def send(

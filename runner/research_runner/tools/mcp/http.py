@@ -6,18 +6,15 @@ message from a task that inherits the caller's context, so a `Transfer` there ti
 
 import asyncio
 import json
-import os
-import ssl
 from collections.abc import AsyncIterator
 from contextlib import aclosing, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import httpx2
 
-from research_runner import keys
+from research_runner import keys, trust
 from research_runner.tools.limits import MIB
 from research_runner.tools.mcp.errors import ServerFault
 from research_runner.tools.net.body import ACCEPT_ENCODING
@@ -115,19 +112,13 @@ class _Body(httpx2.AsyncByteStream):
         await self._response.aclose()
 
 
-@cache
-def _trust(_file: str | None) -> ssl.SSLContext:
-    """Loading the certificates takes longer than a handshake, so it is done once."""
-    return httpx2.create_ssl_context()
-
-
 def _transport(url: httpx2.URL) -> httpx2.AsyncHTTPTransport:
     proxy = proxy_for(url)
     keys.hide_login(proxy)
     # A server may close a kept connection just as it is reused, and a call must not be sent again.
     limits = httpx2.Limits(max_connections=None, max_keepalive_connections=0)
     try:
-        return httpx2.AsyncHTTPTransport(_trust(os.environ.get("SSL_CERT_FILE")), proxy=proxy, limits=limits)
+        return httpx2.AsyncHTTPTransport(trust.ssl_context(), proxy=proxy, limits=limits)
     except (ValueError, ImportError, httpx2.InvalidURL):
         raise ServerFault("unreachable", "The proxy setting is not an http or https URL.") from None
     except OSError:

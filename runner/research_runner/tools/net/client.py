@@ -10,6 +10,7 @@ from ipaddress import ip_network
 import httpx2
 
 from research_core.proxies import choose_proxy
+from research_runner import trust
 from research_runner.tools.net.addresses import Network
 from research_runner.tools.net.body import ACCEPT_ENCODING
 from research_runner.tools.net.guard import GuardedTransport
@@ -61,7 +62,6 @@ class Client:
             await self._transports.popitem()[1].aclose()
 
     def _transport(self, url: httpx2.URL) -> httpx2.AsyncHTTPTransport:
-        # Made on first use, as loading the trusted certificates takes longer than a local request.
         proxy, tls = key = proxy_for(url), url.scheme == "https"
         if key not in self._transports:
             self._transports[key] = (
@@ -71,7 +71,7 @@ class Client:
 
 
 def _through(proxy: str) -> httpx2.AsyncHTTPTransport:
-    context = httpx2.create_ssl_context()
+    context = trust.ssl_context()
     try:
         secure = proxy.startswith("https:")
         return httpx2.AsyncHTTPTransport(

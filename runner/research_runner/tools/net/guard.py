@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 import httpcore2
 import httpx2
 
+from research_runner import trust
 from research_runner.tools.net.addresses import Network, is_allowed
 
 # An address that drops packets must leave time for the next one.
@@ -57,7 +58,7 @@ class GuardedTransport(httpx2.AsyncHTTPTransport):
         # httpx2 has no argument for the backend. Its own pool is never built, so if this attribute is
         # renamed, requests fail instead of going out unguarded.
         self._pool = httpcore2.AsyncConnectionPool(
-            ssl_context=httpx2.create_ssl_context() if tls else None,
+            ssl_context=trust.ssl_context() if tls else None,
             network_backend=_GuardedBackend(allow_private),
             max_connections=20,
             keepalive_expiry=5,
