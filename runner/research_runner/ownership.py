@@ -48,7 +48,7 @@ class Ownership:
         return self.spec
 
     async def keep_alive(self, *, stuck_after: float) -> NoReturn:
-        """Beat until the thread is lost. A live event loop must not hide a run that does nothing."""
+        """Beat until the thread is lost, or the run has made no call for `stuck_after` seconds."""
         while time.monotonic() - self._last_active < stuck_after:
             await asyncio.sleep(_BEAT)
             await self._beat()

@@ -12,7 +12,7 @@ _USUAL_OUTPUT: dict[Purpose, int] = {
     "judge": 500,
     "screen": 50,
 }
-_LEAST_WINDOW = 2048  # after one overflow, which may have been a fluke
+_LEAST_WINDOW = 2048  # after one overflow; each further one lowers this floor
 
 
 @dataclass
@@ -44,6 +44,6 @@ class Quirks:
         """A request of `size` was refused, which makes `times` refusals for one call."""
         is_explained = stated and stated < min(self.window, size + (cap or 0))
         self.window = min(self.window, stated or self.window)
-        # Otherwise the server counts more than we do. Fixed strides lead any attempt to the same window.
+        # Otherwise the server counts more than we do. Fixed steps give every attempt the same window.
         while not is_explained and self.room(cap) >= size and self.window > _LEAST_WINDOW // times:
             self.window = self.window * 3 // 4

@@ -108,9 +108,8 @@ def classify(
 
     if status == 200:
         return Busy(f"The model server's answer holds no reply (is {path}.baseURL right?): {said}")
-    if remedy := _account_remedy(status, text, response.retry_after, path) or _api_remedy(
-        text, settings, path
-    ):
+    remedy = _account_remedy(status, text, response.retry_after, path) or _api_remedy(text, settings, path)
+    if remedy:
         return RunFailed(Reason.MODEL_REFUSED, f"{remedy} {answered}")
     if _is_overflow(status, text):
         stated = _WINDOW.search(text)
@@ -142,7 +141,7 @@ def _account_remedy(status: int, text: str, retry_after: str | None, path: str) 
             "The budget of the key, team or user at the model's gateway is spent. It is not this task's "
             "budget: have the gateway's admin raise it."
         )
-    # A 402 that says when to come back is passing, and so may be a 429 that speaks of quota with no code.
+    # Waiting may cure a 402 that has Retry-After, and a 429 that speaks of quota without an error code.
     is_final = not retry_after if status == 402 else status != 429 and _NO_CREDIT.search(text)
     if is_final or (status != 402 and _NO_CREDIT_CODE.search(text)):
         return "The model account is out of credit or quota: top it up, or use another key."

@@ -47,10 +47,9 @@ def _readings(value: Any) -> list[Any]:
     match value:
         case str():
             word = _PYTHON_WORD.fullmatch(value.strip())
+            as_json = (word[1] or "null").lower() if word else value
             with suppress(ValueError, RecursionError):
-                readings += _readings(clean_json(json.loads((word[1] or "null").lower() if word else value)))[
-                    :2
-                ]
+                readings += _readings(clean_json(json.loads(as_json)))[:2]
         case bool():
             readings.append(json.dumps(value))
         case int() | float():

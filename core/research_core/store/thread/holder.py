@@ -26,7 +26,8 @@ async def assignment(database: Database, thread_id: str) -> tuple[Brief, datetim
 
 async def take(database: Database, fence: Fence, *, silent_for: float) -> Decimal | None:
     """Take the thread if its holder has let go or been silent that long; return its running time."""
-    # Only a retry, whose first commit may have gone through, can take a thread that has its own epoch.
+    # The holder's epoch must be below ours, so that two runners never share one. After our own update
+    # `below` rises by one, since its commit may have gone through although the transaction is run again.
     params = {"thread": fence.thread_id, "epoch": fence.epoch, "below": fence.epoch, "silence": silent_for}
 
     async def work(conn: Conn) -> Decimal | None:
