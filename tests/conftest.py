@@ -7,11 +7,13 @@ from contextlib import ExitStack
 
 import pytest
 
+from research_runner import startup
 from tests.support import installer, seal, tools
 from tests.support.control_plane import ControlPlane
 from tests.support.postgres import Postgres
 
 tools.add_to_path()
+startup.trim_libraries()  # so that the agent in memory has its libraries as the real runner does
 
 
 @pytest.hookimpl(tryfirst=True)
