@@ -1,34 +1,36 @@
 """The operator under load: a real API server and Postgres, with stand-in pods that write real checkpoints."""
 
 import contextlib
-import json
 import random
 import sys
 import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
 from pathlib import Path
 from statistics import quantiles
 
 import psutil
+import yaml
 
 from benchmarks.figures import Figure
+from benchmarks.meters import StatusWatch, Usage
 from benchmarks.runner import peak_mib
 from research_core.kube.client import TASKS
 from tests.support.control_plane import ControlPlane
 from tests.support.installation import Installation, install_crds
 from tests.support.postgres import Postgres
 from tests.support.processes import eventually, run
+from tests.support.stand_in_crowd import StandInCrowd
 from tests.support.stand_in_runner import Script, StandInRunner, StandInRunners, finish_at_once
 
 _RUNNING = 200
+_VALUES = Path(__file__).parents[1] / "charts/research-operator/values.yaml"
 
 
 @contextlib.contextmanager
-def _installation(script: Script) -> Iterator[Installation]:
-    settings = {"maxConcurrentTasks": _RUNNING, "maxConcurrentTasksPerNamespace": _RUNNING}
+def _installation(script: Script = finish_at_once, running: int = _RUNNING) -> Iterator[Installation]:
+    settings = {"maxConcurrentTasks": running, "maxConcurrentTasksPerNamespace": running}
     with ControlPlane() as plane, Postgres(settings={"max_connections": 500}) as postgres:
         install_crds(plane)
         url = postgres.create_database()
@@ -38,7 +40,7 @@ def _installation(script: Script) -> Iterator[Installation]:
 
 def _create(site: Installation, count: int) -> list[str]:
     with ThreadPoolExecutor(8) as threads:
-        return list(threads.map(lambda _: site.create(), range(count)))
+        return list(threads.map(lambda number: site.create(f"task-{number}"), range(count)))
 
 
 def _status_writes(site: Installation) -> int:
@@ -61,31 +63,15 @@ def status_delay(repeats: int) -> Iterator[Figure]:
             runner.checkpoint()
         runner.finish()
 
-    with _installation(script) as site:
-        shown: dict[str, list[tuple[float, dict]]] = {}
-        with site.api.stream(
-            "GET", TASKS.path(site.namespace), params={"watch": "1", "resourceVersion": "0"}
-        ) as watch:
-            _create(site, tasks)
-            for event in map(json.loads, watch.iter_lines()):
-                if status := event["object"].get("status", {}):
-                    shown.setdefault(event["object"]["metadata"]["uid"], []).append(
-                        (time.perf_counter(), status)
-                    )
-                if sum(seen[-1][1].get("phase") == "Succeeded" for seen in shown.values()) == tasks:
-                    break
+    with _installation(script) as site, StatusWatch(site) as watch:
+        _create(site, tasks)
+        eventually(lambda: watch.count("Succeeded") == tasks, 300)
         time.sleep(3)
-        changes = sum(
-            a[1] != b[1] for seen in shown.values() for a, b in pairwise([(0, {}), *seen]) if "phase" in b[1]
-        )
         writes = _status_writes(site)
-    delays = [
-        next(at for at, status in shown[thread] if status.get("progress", {}).get("steps", 0) >= step) - began
-        for (thread, step), began in committed.items()
-    ]
+    delays = [watch.shown_at(thread, step) - began for (thread, step), began in committed.items()]
     yield Figure(f"Checkpoint to status with {tasks} running", "s", delays)
     yield Figure("The same, p95", "s", [quantiles(delays, n=20)[-1]], 1)
-    yield Figure(f"Of {writes} status writes, those without a change", "writes", [writes - changes], 0)
+    yield Figure(f"Of {writes} status writes, those without a change", "writes", [writes - watch.changes], 0)
 
 
 def _add_finished(site: Installation, count: int) -> None:
@@ -121,7 +107,7 @@ def _add_finished(site: Installation, count: int) -> None:
 
 def backlog(repeats: int) -> Iterator[Figure]:
     count, ours, theirs, peaks = 5000, [], [], []
-    with _installation(finish_at_once) as site:
+    with _installation() as site:
         _add_finished(site, count)
         for _ in range(min(repeats, 3)):
             site.operator.stop()
@@ -138,14 +124,18 @@ def backlog(repeats: int) -> Iterator[Figure]:
             site.wait(name, "Succeeded")
             time.sleep(10)
             peaks.append(peak_mib(site.operator.pid))
-        before = site.writes()
+        before = Usage.of(site)
         time.sleep(30)
-        idle_writes = site.writes() - before
+        idle = Usage.of(site) - before
+    idle_reads = idle.requests["GET"]
+    idle_writes = idle.requests.total() - idle_reads
     yield Figure(
         f"Operator's start to a new pod with {count} finished, against a bare listing", "s", ours, 3, theirs
     )
     yield Figure("Its peak memory", "MiB", peaks, 250)
     yield Figure("Its writes in 30 idle seconds, the Lease apart", "writes", [idle_writes], 0)
+    yield Figure("Its reads, as it looks for deleted ConfigMaps", "a second", [idle_reads / idle.seconds])
+    yield Figure("Its CPU meanwhile", "cores", [idle.cpu["operator"] / idle.seconds])
 
 
 def _cpu_per_task(count: int) -> tuple[float, float]:
@@ -182,3 +172,44 @@ def burst(repeats: int) -> Iterator[Figure]:
     many, seconds = _cpu_per_task(1000)
     yield Figure(f"1,000 tasks, {_RUNNING} at a time, all Succeeded in", "s", [seconds])
     yield Figure("The operator's CPU a task, against 100 tasks", "ms", [many], 1.3, few)
+
+
+def crowd(repeats: int, *, tasks: int = 1000, seconds: float = 60) -> Iterator[Figure]:
+    """Many tasks that all run at once, measured for `seconds` from when the last is Running. One run.
+
+    The operator, the API server, etcd and Postgres are real, and each task has its own pod, Secret and role.
+    The kubelet and the runners are threads of this process. A runner writes its heartbeat every 2 s, and
+    commits a checkpoint, with a ledger row and a journal entry, after a seeded pause of 1 to 19 s: one every
+    10 s on average. They share eight connections, as behind a pooler, and save no pages. Neither Postgres
+    nor etcd syncs to disk. So this loads the operator as real runners would, and Postgres less.
+    """
+    with (
+        _installation(running=tasks) as site,
+        StandInCrowd(site.database_url) as runners,
+        StatusWatch(site) as watch,
+    ):
+        site.kubelet.runtime, site.kubelet.poll_seconds = runners, 5
+        began = time.perf_counter()
+        _create(site, tasks)
+        eventually(lambda: watch.count("Running") == tasks, 1800, interval=1)
+        before = Usage.of(site)
+        time.sleep(seconds)
+        after = Usage.of(site)
+        assert watch.count("Running") == tasks, "a task stopped running"
+        measured = [it for it in list(runners.commits) if before.seconds <= it[2] < after.seconds]
+        eventually(lambda: all(watch.shown_at(thread, step) for thread, step, _ in measured), 600, interval=1)
+        runners.finish.set()
+        eventually(lambda: watch.count("Succeeded") == tasks, 1800, interval=1)
+        assert len(site.kubelet.sandboxes) == tasks, "a task had a second runner"
+        ended, peak = time.perf_counter(), peak_mib(site.operator.pid)
+    delays = [watch.shown_at(thread, step) - committed for thread, step, committed in measured]
+    used, limit = after - before, yaml.safe_load(_VALUES.read_text())["resources"]["limits"]["memory"]
+    yield Figure(f"{tasks:,} tasks, all Running in", "s", [before.seconds - began])
+    yield Figure(f"Checkpoint to status, at {len(delays) / used.seconds:.0f} a second", "s", delays)
+    yield Figure("The same, p95", "s", [quantiles(delays, n=20)[-1]], 2)
+    for program, cpu in used.cpu.most_common():
+        yield Figure(f"CPU meanwhile, {program}", "cores", [cpu / used.seconds])
+    yield Figure("The operator's CPU a checkpoint", "ms", [1000 * used.cpu["operator"] / len(delays)])
+    yield Figure("Its requests a checkpoint", "requests", [used.requests.total() / len(delays)])
+    yield Figure("Its peak memory, against the chart's limit", "MiB", [peak], int(limit.removesuffix("Mi")))
+    yield Figure("All Succeeded in a further", "s", [ended - after.seconds])

@@ -93,6 +93,8 @@ class StandInKubelet:
         self.hold: Callable[[Object], Object | None] = lambda pod: None
         self.clock_skew = 0
         """The seconds by which this node's clock is ahead, for the pods that start from now on."""
+        self.poll_seconds = 0.05
+        """How often it looks whether a container has ended. Each pod has a thread, so raise it for many."""
         self.sandboxes: dict[str, Sandbox] = {}
         self._plane, self._api = plane, api_client(plane)
         self._folder, self._namespaces = folder, namespaces
@@ -220,7 +222,7 @@ class StandInKubelet:
                 kill_at = time.monotonic() + max(
                     sandbox.pod["metadata"].get("deletionGracePeriodSeconds", 0), 2
                 )
-            if self._closed.wait(0.05) or (kill_at and time.monotonic() > kill_at):
+            if self._closed.wait(self.poll_seconds) or (kill_at and time.monotonic() > kill_at):
                 container.kill()
         end = {
             "exitCode": 128 - code if code < 0 else code,

@@ -6,12 +6,14 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 import psycopg
 from psycopg.types.json import Jsonb
+from psycopg_pool import ConnectionPool
 
 from research_core.api.launch import LAUNCH_VARIABLE, Exit, Launch
 from tests.support.kubelet import Sandbox
@@ -28,14 +30,15 @@ class _Signalled(Exception):
 
 
 class StandInRunner:
-    def __init__(self, sandbox: Sandbox, script: Script) -> None:
+    def __init__(self, sandbox: Sandbox, script: Script, *, pool: ConnectionPool[Any] | None = None) -> None:
+        """With `pool`, it uses that in place of a connection with the pod's own login."""
         self.launch = Launch.model_validate_json(sandbox.env[LAUNCH_VARIABLE])
         self.thread_id, self.epoch = self.launch.thread_id, self.launch.epoch
         self.url = sandbox.env["DATABASE_URL"]
         self.returncode: int | None = None
         self.draining = threading.Event()
         self.killed = threading.Event()
-        self._sandbox = sandbox
+        self._sandbox, self._pool = sandbox, pool
         self._connection: psycopg.Connection[Any] | None = None
         threading.Thread(target=self._main, args=(script,), daemon=True).start()
 
@@ -49,13 +52,12 @@ class StandInRunner:
         return self.returncode
 
     def sql(self, query: str, params: Sequence[object] | None = None) -> list[tuple[Any, ...]]:
-        """Run a statement with the pod's own login, and wait out a database that is away."""
+        """Run a statement, and wait out a database that is away."""
         while not self.killed.is_set():
             try:
-                if self._connection is None or self._connection.closed:
-                    self._connection = psycopg.connect(self.url, autocommit=True, connect_timeout=5)
-                cursor = self._connection.execute(query.encode(), params)
-                return cursor.fetchall() if cursor.description else []
+                with self._connected() as connection:
+                    cursor = connection.execute(query.encode(), params)
+                    return cursor.fetchall() if cursor.description else []
             except psycopg.OperationalError:
                 if self.draining.wait(0.2):
                     break
@@ -142,6 +144,13 @@ class StandInRunner:
             if time.monotonic() - beaten > 1:
                 self.update_holder()
                 beaten = time.monotonic()
+
+    def _connected(self) -> AbstractContextManager[psycopg.Connection[Any]]:
+        if self._pool:
+            return self._pool.connection()
+        if self._connection is None or self._connection.closed:
+            self._connection = psycopg.connect(self.url, autocommit=True, connect_timeout=5)
+        return nullcontext(self._connection)
 
     def _main(self, script: Script) -> None:
         code: int | None = Exit.STOPPED
