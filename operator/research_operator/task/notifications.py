@@ -24,12 +24,15 @@ _RESULT_FIELDS = ("reason", "message", "usage", "citations", "changes", "report"
 
 
 def announce(
-    task: ResearchTask, phase: Phase, now: datetime, changes: Changes | None = None
+    task: ResearchTask, phase: Phase, now: datetime, changes: Changes | None = None, *, attempt: int = 1
 ) -> list[Notification] | None:
-    earlier = task.status.notifications or []
-    if phase not in _TYPES or any(it.phase is phase for it in earlier) or _is_routine(task, phase, changes):
+    """The task's messages, with one for the phase that it enters unless that has been announced."""
+    earlier, identifier = task.status.notifications or [], f"msg_{task.metadata.uid}_{phase.lower()}"
+    # A new plan takes a new runner. Resuming a task that awaits approval does not, and so sends nothing.
+    if phase is Phase.AWAITING_APPROVAL and attempt > 1:
+        identifier += f"_{attempt}"
+    if phase not in _TYPES or any(it.id == identifier for it in earlier) or _is_routine(task, phase, changes):
         return task.status.notifications
-    identifier = f"msg_{task.metadata.uid}_{phase.lower()}"
     return [*earlier, Notification(id=identifier, phase=phase, time=now.replace(microsecond=0))]
 
 

@@ -61,7 +61,9 @@ def build(seen: Observed, plan: Decision, history: HistoryRef | None, now: datet
     profile = profiles.profile(seen)
     if state.phase is not old.phase and profile and profile.notify and not seen.task.is_probe:
         found = seen.outcome.changes if seen.outcome else None
-        changes["notifications"] = notifications.announce(seen.task, state.phase, now, found)
+        changes["notifications"] = notifications.announce(
+            seen.task, state.phase, now, found, attempt=seen.attempts
+        )
     refused = _refused_edits(seen)
     return in_state(old.model_copy(update=changes), state, seen.task.metadata.generation, now, refused)
 

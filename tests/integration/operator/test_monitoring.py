@@ -37,7 +37,11 @@ def receiver():
 
 def test_webhooks_are_signed_retried_across_a_restart_and_outlast_a_ttl(install, receiver):
     def ask_first(runner):
-        runner.checkpoint("approval") if runner.epoch == 1 else runner.finish()
+        run = runner.run()
+        if run["approval"] == "Approved":
+            runner.finish()
+        else:
+            runner.propose(questions=[f"Plan {runner.epoch}?"], edit=run["brief"].get("plan", {}))
 
     notify = {"url": receiver.url, "signingSecret": {"name": "hook", "key": "key"}}
     installation = install(runtime=StandInRunners(ask_first), profiles={"default": {"notify": notify}})
@@ -53,22 +57,25 @@ def test_webhooks_are_signed_retried_across_a_restart_and_outlast_a_ttl(install,
     secret = {"metadata": {"name": "hook"}, "stringData": {"key": KEY}}
     installation.request("POST", SECRETS.path(installation.home), secret)
     eventually(lambda: outcomes() == [("Delivered", "")], 60)
+    installation.edit(name, plan={"guidance": "Another."})
+    eventually(lambda: outcomes() == [("Delivered", "")] * 2, 60)
 
     receiver.status = 503
     installation.edit(name, approval="Approved")
-    eventually(lambda: outcomes()[1:] == [("Pending", "The receiver answered 503.")], 60)
+    eventually(lambda: outcomes()[2:] == [("Pending", "The receiver answered 503.")], 60)
     installation.restart_operator()
     receiver.status = 204
     eventually(lambda: not installation.get(name), 120)
 
-    approval, *tries = [Webhook(KEY).verify(body, headers) for body, headers in receiver.posts]
+    approval, replanned, *tries = [Webhook(KEY).verify(body, headers) for body, headers in receiver.posts]
     assert (approval["type"], approval["data"]["name"]) == ("researchtask.awaiting_approval", name)
+    assert [it["data"]["plan"] for it in (approval, replanned)] == [["Plan 1?"], ["Plan 2?"]]
     assert (tries[0]["type"], tries[0]["data"]["report"]["configMap"]) == (
         "researchtask.succeeded",
         f"{name}-report",
     )
     assert len(tries) > 1
-    assert len({(body, headers["webhook-id"]) for body, headers in receiver.posts}) == 2
+    assert len({(body, headers["webhook-id"]) for body, headers in receiver.posts}) == 3
 
 
 def test_a_deleted_tasks_pending_webhook_is_still_delivered(install, receiver):

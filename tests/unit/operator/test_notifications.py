@@ -73,6 +73,14 @@ def test_only_a_watchs_refresh_with_no_news_is_silent(spec, of_a_watch, phase, f
     assert bool(announce(task(spec, of_a_watch=of_a_watch), Phase(phase), NOW, found)) == is_sent
 
 
+def test_each_runners_plan_is_announced_once_and_under_an_id_of_its_own():
+    sent = None
+    for attempt in (1, 1, 2, 2, 3):
+        planning = task({"prompt": "?"}, phase="Running", notifications=sent)
+        sent = announce(planning, Phase.AWAITING_APPROVAL, NOW, attempt=attempt)
+    assert [it.id.removeprefix("msg_1_awaitingapproval") for it in sent] == ["", "_2", "_3"]
+
+
 def test_a_standard_message_has_the_counts_of_a_refresh():
     refreshed = task(changes={"changed": 2})
     [notification] = announce(refreshed, Phase.SUCCEEDED, NOW)
