@@ -21,7 +21,7 @@ from research_core.store.database import Database
 from research_operator import failures, health, sessions, sweeper
 from research_operator.cache import Cache, Entry, PackedTask
 from research_operator.context import Context
-from research_operator.failures import Streak
+from research_operator.failures import Backoff
 from research_operator.runtime import metrics
 from research_operator.runtime.lease import Lease
 from research_operator.runtime.monitor import Monitor
@@ -29,7 +29,7 @@ from research_operator.runtime.queue import WorkQueue
 from research_operator.schedule import reconcile as schedules
 from research_operator.schedule.holds import Holds
 from research_operator.task import republishing
-from research_operator.task.cleanup import Departed
+from research_operator.task.cleanup import DeletedTask
 from research_operator.task.notifier import Notifier
 from research_operator.task.pods import Runner
 from research_operator.task.reconcile import Reconciler
@@ -69,7 +69,7 @@ class Controller:
         self._notifier = Notifier(self._context, Webhooks(self._context, webhooks), self._tasks.add)
         self._holds = Holds(self._schedule_cache, self._context.tasks, on_release=self._wake)
         self._reconciler = Reconciler(self._context, self._notifier, self._tasks.add, self._holds.is_held)
-        self._schedule_streaks: dict[str, Streak] = {}
+        self._schedule_backoffs: dict[str, Backoff] = {}
         self._filled = False
 
     def live(self) -> bool:
@@ -101,27 +101,27 @@ class Controller:
             group.create_task(
                 context.monitor.run(
                     threads=lambda: self._reconciler.slots.admission.holders,
-                    on_news=self._tasks.add,
+                    on_change=self._tasks.add,
                     on_reachability=self._on_reachability,
                 )
             )
             await context.monitor.checked.wait()
             group.create_task(self._tasks.run(self._reconciler.reconcile, workers=128))
             group.create_task(self._schedules.run(self._reconcile_schedule, workers=32))
-            for chore in (
+            for loop in (
                 partial(sweeper.run, context, on_login=self._on_login),
                 partial(republishing.run, context, on_missing=self._on_unpublished),
                 partial(sessions.run, context),
                 partial(health.run, context),
                 self._notifier.run,
             ):
-                group.create_task(failures.keep_running(chore))
+                group.create_task(failures.keep_running(loop))
 
     def _namespace_of(self, uid: str) -> str:
         known = (
             self._context.tasks.get(uid)
             or self._schedule_cache.get(uid)
-            or self._reconciler.endings.departed.get(uid)
+            or self._reconciler.endings.deleted.get(uid)
         )
         return known.namespace if known else ""
 
@@ -139,12 +139,12 @@ class Controller:
     def _on_task(self, entry: Entry[PackedTask]) -> None:
         if not self._filled:
             return
-        if self._context.tasks.get(entry.uid) is None:
-            self._reconciler.endings.departed[entry.uid] = Departed.of(entry.value.body())
+        if is_deleted := self._context.tasks.get(entry.uid) is None:
+            self._reconciler.endings.deleted[entry.uid] = DeletedTask.of(entry.value.body())
         self._wake(entry)
-        is_progress = entry.value.phase is Phase.RUNNING and self._context.tasks.get(entry.uid)
-        for watch in [] if is_progress else self._holds.watches_from(entry):
-            self._schedules.add(watch.uid)
+        if is_deleted or entry.value.phase is not Phase.RUNNING:  # progress is nothing to a watch
+            for watch in self._holds.watches_from(entry):
+                self._schedules.add(watch.uid)
 
     def _wake(self, task: Entry[PackedTask]) -> None:
         self._tasks.add(task.uid)
@@ -173,18 +173,18 @@ class Controller:
         waking = list(reconciler.slots.admission.holders)
         if self._context.monitor.reachable_since:
             waking += [entry.uid for entry in self._context.tasks if not entry.value.phase.finished]
-            waking += [*reconciler.endings.departed, *reconciler.endings.logins]
+            waking += [*reconciler.endings.deleted, *reconciler.endings.logins]
         for uid in waking:
             self._tasks.add(uid)
 
     async def _reconcile_schedule(self, uid: str) -> datetime | None:
         self._holds.review(uid)
         if (entry := self._schedule_cache.get(uid)) is None:
-            self._schedule_streaks.pop(uid, None)
+            self._schedule_backoffs.pop(uid, None)
             return None
-        context, streak = self._context, self._schedule_streaks.get(uid)
-        if streak and streak.is_backing_off(entry.value, context.now()):
-            return streak.until
+        context, backoff = self._context, self._schedule_backoffs.get(uid)
+        if backoff and backoff.is_in_force(entry.value, context.now()):
+            return backoff.until
         current_task.set(f"{entry.namespace}/{entry.name}")
         context.lease.require()
         tasks, is_held = self._holds.tasks_of(entry), partial(self._holds.is_held, by_others_only=True)
@@ -194,9 +194,9 @@ class Controller:
             )
         except Exception as error:
             failure, sweep = failures.note(error, "schedule"), context.settings.timing.sweep
-            streak = Streak.after(failure, streak, entry.value, sweep=sweep, now=context.now())
-            self._schedule_streaks[uid] = streak
-            await schedules.show_failure(context.kube, entry.value, streak, context.now())
-            return streak.until
-        self._schedule_streaks.pop(uid, None)
+            backoff = Backoff.after(failure, backoff, entry.value, sweep=sweep, now=context.now())
+            self._schedule_backoffs[uid] = backoff
+            await schedules.show_failure(context.kube, entry.value, backoff, context.now())
+            return backoff.until
+        self._schedule_backoffs.pop(uid, None)
         return again

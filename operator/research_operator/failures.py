@@ -93,11 +93,11 @@ def note(error: Exception, kind: str) -> Failure:
     return failure
 
 
-async def keep_running(chore: Callable[[], Awaitable[None]]) -> None:
+async def keep_running(loop: Callable[[], Awaitable[None]]) -> None:
     """A background loop that fails starts again, and does not take reconciling down with it."""
     while True:
         try:
-            await chore()
+            await loop()
         except LeaseLost:
             raise
         except Exception as error:
@@ -106,8 +106,8 @@ async def keep_running(chore: Callable[[], Awaitable[None]]) -> None:
 
 
 @dataclass
-class Streak:
-    """One object's failed reconciles in a row."""
+class Backoff:
+    """One object's failed reconciles in a row, and when to try the next."""
 
     failure: Failure
     until: datetime
@@ -117,7 +117,7 @@ class Streak:
 
     @classmethod
     def after(
-        cls, failure: Failure, earlier: "Streak | None", body: Object, *, sweep: str, now: datetime
+        cls, failure: Failure, earlier: "Backoff | None", body: Object, *, sweep: str, now: datetime
     ) -> Self:
         count = earlier.count + 1 if earlier else 1
         wait = min(_FIRST_WAIT * 2 ** min(count - 1, 10), _LONGEST_WAIT)
@@ -127,6 +127,6 @@ class Streak:
             return cls(earlier.failure, until, generation, count, earlier.has_event)
         return cls(failure, until, generation, count)
 
-    def is_backing_off(self, body: Object, now: datetime) -> bool:
+    def is_in_force(self, body: Object, now: datetime) -> bool:
         """Writing the failure into the status wakes the object again, which must not cut the wait short."""
         return body["metadata"]["generation"] == self.generation and now < self.until

@@ -62,6 +62,6 @@ async def _check(context: Context, thread: Owned, on_login: Callable[[str], None
         await context.database.run(partial(retention.mark_orphaned, thread_id=uid, orphaned=not exists))
     elif not exists and (thread.orphaned_for or 0) >= seconds(context.settings.timing.orphan_grace):
         retain = thread.deletion_policy != "Delete"
-        orphan = cleanup.Departed(namespace=thread.namespace, name=thread.name, uid=uid, retain=retain)
+        orphan = cleanup.DeletedTask(namespace=thread.namespace, name=thread.name, uid=uid, retain=retain)
         await cleanup.remove_thread(context, orphan)
         log.info("Swept up after %s/%s (%s)", thread.namespace, thread.name, uid)

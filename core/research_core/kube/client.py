@@ -133,19 +133,16 @@ class Kube:
 
     async def get(self, kind: Kind, namespace: str | None, name: str) -> Object | None:
         """The live object, or None if there is none."""
-        try:
-            return await self.request("GET", kind.path(namespace, name))
-        except ApiError as error:
-            if error.status == 404:
-                return None
-            raise
+        return await self._find(kind, namespace, name)
 
     async def metadata(self, kind: Kind, namespace: str, name: str) -> Object | None:
         """As `get`, without the cost of sending the whole object."""
+        found = await self._find(kind, namespace, name, accept=_METADATA)
+        return found["metadata"] if found else None
+
+    async def _find(self, kind: Kind, namespace: str | None, name: str, **options: Any) -> Object | None:
         try:
-            found = await self.request("GET", kind.path(namespace, name), accept=_METADATA)
-            metadata: Object = found["metadata"]
-            return metadata
+            return await self.request("GET", kind.path(namespace, name), **options)
         except ApiError as error:
             if error.status == 404:
                 return None

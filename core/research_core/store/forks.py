@@ -8,6 +8,7 @@ from psycopg.types.json import Jsonb
 from research_core.api.task import ResearchTask
 from research_core.store.database import Conn
 from research_core.store.progress import count
+from research_core.store.runs import SOURCE_BRIEF
 from research_core.store.thread.records import PAGE_COLUMNS
 from research_core.text import clean_json, one_line
 
@@ -73,9 +74,8 @@ async def find(conn: Conn, task: ResearchTask, installation: str) -> Source | No
     A status can be forged, so the thread that it names counts only if it is of the same namespace.
     """
     cursor = await conn.execute(
-        """
-        SELECT thread_id, brief,
-               coalesce(source_brief, CASE WHEN forked_from IS NULL THEN '{}' ELSE brief END) AS source_brief,
+        f"""
+        SELECT thread_id, brief, {SOURCE_BRIEF} AS source_brief,
                EXISTS (SELECT FROM research.checkpoints c WHERE c.thread_id = r.thread_id) AS has_checkpoint,
                EXISTS (SELECT FROM research.reports p WHERE p.thread_id = r.thread_id) AS has_report
         FROM research.runs r
@@ -131,7 +131,8 @@ async def fork(
     values = {"thread": thread_id, "source": source, "checkpoint": chosen["checkpoint_id"], "step": step}
     values |= {"first_checkpoint": "", "first_step": -1}
     if baseline:
-        # Or a watch's threads would grow with every run. A refresh begins by recording all that it knows.
+        # A refresh begins by recording all that it takes over, so the steps before the last one are not
+        # needed. Copying them would make a watch's threads grow with every run.
         values |= {
             "first_checkpoint": chosen["checkpoint_id"],
             "first_step": await _last_refresh(conn, source),

@@ -15,7 +15,7 @@ from research_core.api.status import Progress, Stage, Unread, Usage
 from research_core.api.task import PlanEdit
 from research_core.report import trimming
 from research_core.store.database import Conn
-from research_core.store.runs import RunSpec
+from research_core.store.runs import SOURCE_BRIEF, RunSpec
 from research_core.text import one_line
 
 MAX_HISTORY = 1000
@@ -112,15 +112,15 @@ class StoredReport:
     message: str
 
 
-class Mark(NamedTuple):
+class Fingerprint(NamedTuple):
     """A value that changes when a thread does."""
 
     silent: bool
     rest: tuple[Any, ...]
 
 
-async def poll(conn: Conn, threads: Collection[str], *, hang: float) -> dict[str, Mark]:
-    """Each thread's mark. It opens no JSON, so no row can slow it."""
+async def poll(conn: Conn, threads: Collection[str], *, hang: float) -> dict[str, Fingerprint]:
+    """Each thread's fingerprint. It opens no JSON, so no row can slow it."""
     cursor = await conn.execute(
         f"""
         SELECT h.thread_id, h.epoch, h.held, h.waiting, h.failure_reason, {_SILENT} AS silent,
@@ -132,7 +132,9 @@ async def poll(conn: Conn, threads: Collection[str], *, hang: float) -> dict[str
         """,
         {"threads": list(threads), "hang": hang},
     )
-    return {row["thread_id"]: Mark(row["silent"], tuple(row.values())) for row in await cursor.fetchall()}
+    return {
+        row["thread_id"]: Fingerprint(row["silent"], tuple(row.values())) for row in await cursor.fetchall()
+    }
 
 
 async def read(conn: Conn, thread_id: str, *, hang: float) -> Thread | None:
@@ -141,9 +143,7 @@ async def read(conn: Conn, thread_id: str, *, hang: float) -> Thread | None:
         f"""
         SELECT r.epoch, r.budget, r.approval, least(h.epoch, r.epoch) AS holder_epoch, {_SILENT} AS silent,
                h.heartbeat::text, h.waiting, h.failure_reason, h.failure_message,
-               c.*, spent.*, planned.*, problems.*, r.brief,
-               -- A fork that an earlier release made has no record of its source's brief.
-               coalesce(r.source_brief, CASE WHEN r.forked_from IS NOT NULL THEN r.brief END) AS source_brief,
+               c.*, spent.*, planned.*, problems.*, r.brief, {SOURCE_BRIEF} AS source_brief,
                EXISTS (SELECT FROM research.reports WHERE thread_id = r.thread_id) AS has_report
         FROM research.runs r JOIN research.holders h USING (thread_id)
         LEFT JOIN ({_CHECKPOINTS}) AS c ON true
@@ -168,7 +168,7 @@ async def read(conn: Conn, thread_id: str, *, hang: float) -> Thread | None:
     return Thread(
         spec=RunSpec.of(row),
         brief=row["brief"],
-        source_brief=row["source_brief"] or {},
+        source_brief=row["source_brief"],
         holder_epoch=row["holder_epoch"],
         silent=row["silent"],
         heartbeat=row["heartbeat"],

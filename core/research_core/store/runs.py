@@ -10,6 +10,9 @@ from research_core.api.task import Approval, ResearchTask
 from research_core.store.database import Conn
 from research_core.text import clean_json
 
+# A fork that an earlier release made has no record of its source's brief, so its own stands in.
+SOURCE_BRIEF = "coalesce(source_brief, CASE WHEN forked_from IS NULL THEN '{}' ELSE brief END)"
+
 
 @dataclass(frozen=True)
 class RunSpec:

@@ -31,7 +31,7 @@ class Monitor:
         self.roles = Roles(settings)
         self.checked = asyncio.Event()
         self._database, self._settings = database, settings
-        self._marks: dict[str, progress.Mark] = {}
+        self._fingerprints: dict[str, progress.Fingerprint] = {}
         self._own: Outage | None = None
         self._of_new_sessions: Outage | None = None
         self._is_prepared = False
@@ -42,7 +42,7 @@ class Monitor:
         return self._own or self._of_new_sessions
 
     def silent_threads(self) -> list[str]:
-        return [thread_id for thread_id, mark in self._marks.items() if mark.silent]
+        return [thread_id for thread_id, fingerprint in self._fingerprints.items() if fingerprint.silent]
 
     def note_new_sessions(self, outage: Outage | None) -> None:
         if self._of_new_sessions and not outage and self.reachable_since:
@@ -53,28 +53,28 @@ class Monitor:
         self,
         *,
         threads: Callable[[], Collection[str]],
-        on_news: Callable[[str], None],
+        on_change: Callable[[str], None],
         on_reachability: Callable[[], None],
     ) -> None:
         told: object = None
         while True:
-            marks = await self._poll(threads())
+            fingerprints = await self._poll(threads())
             if (state := (self.reachable_since, self.outage)) != told:
                 told = state
                 self._count()
                 on_reachability()
             for thread_id in threads():
-                if marks.get(thread_id) != self._marks.get(thread_id):
-                    on_news(thread_id)
-            self._marks = marks
+                if fingerprints.get(thread_id) != self._fingerprints.get(thread_id):
+                    on_change(thread_id)
+            self._fingerprints = fingerprints
             self.checked.set()
             for _ in range(round(_IDLE_INTERVAL / _INTERVAL)):
                 await asyncio.sleep(_INTERVAL)
                 if threads() and self.reachable_since:
                     break
 
-    async def _poll(self, threads: Collection[str]) -> dict[str, progress.Mark]:
-        async def work(conn: Conn) -> dict[str, progress.Mark]:
+    async def _poll(self, threads: Collection[str]) -> dict[str, progress.Fingerprint]:
+        async def work(conn: Conn) -> dict[str, progress.Fingerprint]:
             await outages.require_writable(conn)
             return await progress.poll(conn, list(threads), hang=self._settings.timing.late_seconds)
 
@@ -83,16 +83,16 @@ class Monitor:
         try:
             if not self.reachable_since:
                 await self._prepare(policy)
-            marks = await self._database.run(work, policy=policy)
+            fingerprints = await self._database.run(work, policy=policy)
         except psycopg.Error as error:
             outage = _NO_SCHEMA if isinstance(error, psycopg.errors.UndefinedTable) else Outage.of(error)
             self.reachable_since, self._own = None, _first_wording(self._own, outage)
-            return self._marks
+            return self._fingerprints
         except schema.SchemaTooNew as error:
             self._own = _first_wording(self._own, Outage(Cause.SCHEMA, str(error)))
-            return self._marks
+            return self._fingerprints
         self.reachable_since, self._own = self.reachable_since or Moment(), None
-        return marks
+        return fingerprints
 
     async def _prepare(self, policy: RetryPolicy | None) -> None:
         """Migrate, which the pod's init container leaves undone if Postgres is away.

@@ -1,7 +1,7 @@
 """A work queue: each key is handled by one worker at a time, however often it is added.
 
-Keys belong to groups, which take turns, and a group has only so many keys in hand. So a namespace whose
-requests hang, as on a slow admission webhook, leaves workers for the others.
+Keys belong to groups, which take turns, and a group has only so many keys handled at once. So a namespace
+whose requests hang, as on a slow admission webhook, leaves workers for the others.
 """
 
 import asyncio
@@ -36,23 +36,26 @@ class WorkQueue:
         now: Callable[[], datetime] = lambda: datetime.now(UTC),
     ) -> None:
         self._kind, self._group_of, self._group_limit, self._now = kind, group_of, group_limit, now
-        self._lines: dict[str, deque[str]] = {}
-        self._turns: asyncio.Queue[str] = asyncio.Queue()
+        self._queues: dict[str, deque[str]] = {}
+        """The waiting keys, by group."""
+        self._ready_groups: asyncio.Queue[str] = asyncio.Queue()
         self._offered: set[str] = set()
-        self._in_hand: Counter[str] = Counter()
-        self._wanted: set[str] = set()
+        """The groups that are in `_ready_groups`."""
+        self._active: Counter[str] = Counter()
+        self._dirty: set[str] = set()
+        """The keys that were added since a worker last took them."""
         self._busy_since: dict[str, float] = {}
         self._timers: dict[str, asyncio.TimerHandle] = {}
         self._retry_delays: dict[str, float] = {}
 
     def add(self, key: str) -> None:
-        if key not in self._wanted:
-            self._wanted.add(key)
+        if key not in self._dirty:
+            self._dirty.add(key)
             if key not in self._busy_since:
-                self._line_up(key)
+                self._enqueue(key)
 
     def longest_busy(self) -> float:
-        """Seconds for which the slowest reconcile in hand has run."""
+        """Seconds for which the oldest reconcile in progress has run."""
         now = time.monotonic()
         return now - min(self._busy_since.values(), default=now)
 
@@ -63,37 +66,37 @@ class WorkQueue:
 
     async def _work(self, handler: Handler) -> None:
         while True:
-            group = await self._turns.get()
-            key = self._lines[group].popleft()
+            group = await self._ready_groups.get()
+            key = self._queues[group].popleft()
             self._offered.remove(group)
-            self._in_hand[group] += 1
+            self._active[group] += 1
             self._offer(group)
-            self._wanted.remove(key)
+            self._dirty.remove(key)
             if timer := self._timers.pop(key, None):
                 timer.cancel()
             self._busy_since[key] = time.monotonic()
             delay = await self._handle(handler, key)
             del self._busy_since[key]
-            self._in_hand[group] -= 1
+            self._active[group] -= 1
             self._offer(group)
-            if key in self._wanted:
-                self._line_up(key)
+            if key in self._dirty:
+                self._enqueue(key)
             elif delay is not None:
                 self._timers[key] = asyncio.get_running_loop().call_later(delay, self.add, key)
             await asyncio.sleep(0)  # thousands of keys with nothing to wait for must not starve the Lease
 
-    def _line_up(self, key: str) -> None:
+    def _enqueue(self, key: str) -> None:
         group = self._group_of(key)
-        self._lines.setdefault(group, deque()).append(key)
+        self._queues.setdefault(group, deque()).append(key)
         self._offer(group)
 
     def _offer(self, group: str) -> None:
         """Give the group a place at the end of the turns, if it has a key to take and room for it."""
-        if not self._lines.get(group):
-            self._lines.pop(group, None)
-        elif group not in self._offered and self._in_hand[group] < self._group_limit:
+        if not self._queues.get(group):
+            self._queues.pop(group, None)
+        elif group not in self._offered and self._active[group] < self._group_limit:
             self._offered.add(group)
-            self._turns.put_nowait(group)
+            self._ready_groups.put_nowait(group)
 
     async def _handle(self, handler: Handler, key: str) -> float | None:
         current_task.set(None)

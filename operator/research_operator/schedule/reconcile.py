@@ -10,12 +10,13 @@ from pydantic import ValidationError
 from research_core import domains
 from research_core.api.base import explain
 from research_core.api.schedule import ResearchSchedule, ScheduleStatus
+from research_core.api.task import Metadata
 from research_core.kube.chain import chain_of
 from research_core.kube.client import SCHEDULES, TASKS, ApiError, Kube, Object
 from research_core.kube.schedules import is_run_of, is_watch, scheduled_name, scheduled_task, template_source
 from research_core.kube.tasks import parse
-from research_operator.failures import Streak
-from research_operator.schedule import events
+from research_operator.events import Event, post_event
+from research_operator.failures import Backoff
 from research_operator.schedule.plan import ScheduleDecision, plan, surplus
 from research_operator.schedule.reasons import Finding, Reason
 from research_operator.schedule.runs import Run
@@ -48,39 +49,39 @@ async def reconcile(
     Both may come from a cache that lags. Raises ApiError when the pass should be retried.
     `is_held` says whether another schedule needs a task, which then outlasts the history limits.
     """
-    this = _decide(schedule, tasks, now)
-    if _needs_live_reads(this):
+    current = _decide(schedule, tasks, now)
+    if _needs_live_reads(current):
         # A stale cache could repeat a run, or overlook one that was made a moment ago.
         live = await kube.get(SCHEDULES, schedule["metadata"]["namespace"], schedule["metadata"]["name"])
         if live is None or live["metadata"]["uid"] != schedule["metadata"]["uid"]:
             return None
-        this = _decide(live, await _refreshed(kube, live, tasks, this), now)
-    if this.schedule["metadata"].get("deletionTimestamp"):
+        current = _decide(live, await _refreshed(kube, live, tasks, current), now)
+    if current.schedule["metadata"].get("deletionTimestamp"):
         return None
-    this.surplus = [run for run in this.surplus if not is_held(run.uid)]
+    current.surplus = [run for run in current.surplus if not is_held(run.uid)]
 
-    if this.plan.start:
-        await _start(kube, this, this.plan.start)
-    failed = next((it for it in this.status.conditions if it.reason == Reason.RECONCILE_FAILED), None)
-    if failed and this.surplus:  # deleting these may be what fails, so it stands until they are gone
-        this.plan = replace(this.plan, ready=Finding(Reason.RECONCILE_FAILED, failed.message))
-    if not await _write_status(kube, this, now):
+    if current.plan.start:
+        await _start(kube, current, current.plan.start)
+    failed = next((it for it in current.status.conditions if it.reason == Reason.RECONCILE_FAILED), None)
+    if failed and current.surplus:  # deleting these may be what fails, so it stands until they are gone
+        current.plan = replace(current.plan, ready=Finding(Reason.RECONCILE_FAILED, failed.message))
+    if not await _write_status(kube, current, now):
         return now + _AFTER_CONFLICT
     # Only now, because until status is written a task is the one record of its run.
-    for run in this.surplus:
+    for run in current.surplus:
         await kube.delete(TASKS, schedule["metadata"]["namespace"], run.name, uid=run.uid)
 
-    if this.plan.next_time and this.plan.ready.reason is Reason.TASK_REFUSED:
-        return min(this.plan.next_time, now + _AFTER_REFUSAL)
-    return this.plan.next_time
+    if current.plan.next_time and current.plan.ready.reason is Reason.TASK_REFUSED:
+        return min(current.plan.next_time, now + _AFTER_REFUSAL)
+    return current.plan.next_time
 
 
-async def show_failure(kube: Kube, schedule: Object, streak: Streak, now: datetime) -> None:
+async def show_failure(kube: Kube, schedule: Object, backoff: Backoff, now: datetime) -> None:
     """Put a failed pass into an Event and the status. The next good pass clears it."""
-    finding = Finding(Reason.RECONCILE_FAILED, f"{streak.failure.reason}: {streak.failure.message}")
-    if not streak.has_event:
-        streak.has_event = True
-        await events.post(kube, schedule, finding, now)
+    finding = Finding(Reason.RECONCILE_FAILED, f"{backoff.failure.reason}: {backoff.failure.message}")
+    if not backoff.has_event:
+        backoff.has_event = True
+        await _post_event(kube, schedule, finding, now)
     with contextlib.suppress(ApiError, ValidationError):  # this may be just what failed
         # The pass may have written the status before it failed.
         live = await kube.request(
@@ -108,12 +109,12 @@ def _decide(schedule: Object, tasks: Sequence[Object], now: datetime) -> _Pass:
     return _Pass(schedule, status, runs, decided, surplus(parsed.spec, runs, chain.needed if chain else ()))
 
 
-def _needs_live_reads(this: _Pass) -> bool:
-    cached, chain = {run.name for run in this.runs}, this.plan.chain
-    if this.plan.start or set(this.status.active) - cached:
+def _needs_live_reads(current: _Pass) -> bool:
+    cached, chain = {run.name for run in current.runs}, current.plan.chain
+    if current.plan.start or set(current.status.active) - cached:
         return True
-    has_lost_its_report = chain and this.status.last_report not in (None, chain.last_report, *cached)
-    return bool(chain and (this.surplus or chain.problem or has_lost_its_report))
+    has_lost_its_report = chain and current.status.last_report not in (None, chain.last_report, *cached)
+    return bool(chain and (current.surplus or chain.problem or has_lost_its_report))
 
 
 async def _refreshed(kube: Kube, schedule: Object, cached: Sequence[Object], stale: _Pass) -> list[Object]:
@@ -132,42 +133,47 @@ async def _refreshed(kube: Kube, schedule: Object, cached: Sequence[Object], sta
     return [*(task for task in cached if task["metadata"]["name"] not in names), *filter(None, live)]
 
 
-async def _start(kube: Kube, this: _Pass, time: datetime) -> None:
-    namespace = this.schedule["metadata"]["namespace"]
-    task = scheduled_task(this.schedule, time, this.plan.chain.basis if this.plan.chain else None)
+async def _start(kube: Kube, current: _Pass, time: datetime) -> None:
+    namespace = current.schedule["metadata"]["namespace"]
+    task = scheduled_task(current.schedule, time, current.plan.chain.basis if current.plan.chain else None)
     name = task["metadata"]["name"]
-    if any(run.name == name for run in this.runs):  # made already, and its annotation removed since
-        this.plan = replace(this.plan, last_time=time)
+    if any(run.name == name for run in current.runs):  # made already, and its annotation removed since
+        current.plan = replace(current.plan, last_time=time)
         return
-    for run in this.plan.replaced:
+    for run in current.plan.replaced:
         if await kube.delete(TASKS, namespace, run.name, uid=run.uid):
-            this.done.append(Finding(Reason.TASK_REPLACED, f"Deleted {run.name}, which had not finished."))
-        this.runs.remove(run)
+            current.done.append(Finding(Reason.TASK_REPLACED, f"Deleted {run.name}, which had not finished."))
+        current.runs.remove(run)
     try:
-        this.runs.append(Run.of(await kube.create(TASKS, namespace, task)))
-        this.done.append(Finding(Reason.TASK_CREATED, f"Created {name}."))
+        current.runs.append(Run.of(await kube.create(TASKS, namespace, task)))
+        current.done.append(Finding(Reason.TASK_CREATED, f"Created {name}."))
     except ApiError as error:
         if error.unavailable or error.status == 401:
             raise
         if error.reason != "AlreadyExists":
-            this.plan = replace(this.plan, ready=Finding(Reason.TASK_REFUSED, str(error)))
+            current.plan = replace(current.plan, ready=Finding(Reason.TASK_REFUSED, str(error)))
             return
-        this.done.append(Finding(Reason.RUN_MISSED, f"Another task already has the name {name}."))
-    this.plan = replace(this.plan, last_time=time)
+        current.done.append(Finding(Reason.RUN_MISSED, f"Another task already has the name {name}."))
+    current.plan = replace(current.plan, last_time=time)
 
 
-async def _write_status(kube: Kube, this: _Pass, now: datetime) -> bool:
+async def _write_status(kube: Kube, current: _Pass, now: datetime) -> bool:
     """False if the schedule changed or went meanwhile."""
-    generation = this.schedule["metadata"]["generation"]
-    status = next_status(this.status, this.plan, this.runs, generation=generation, now=now)
-    if status == this.status:
+    generation = current.schedule["metadata"]["generation"]
+    status = next_status(current.status, current.plan, current.runs, generation=generation, now=now)
+    if status == current.status:
         return True
     try:
-        await kube.replace(SCHEDULES, this.schedule | {"status": status.wire()}, "status")
+        await kube.replace(SCHEDULES, current.schedule | {"status": status.wire()}, "status")
     except ApiError as error:
         if error.status in (404, 409):
             return False
         raise
-    for finding in [*this.done, *new_findings(this.status, this.plan)]:
-        await events.post(kube, this.schedule, finding, now)
+    for finding in [*current.done, *new_findings(current.status, current.plan)]:
+        await _post_event(kube, current.schedule, finding, now)
     return True
+
+
+async def _post_event(kube: Kube, schedule: Object, finding: Finding, now: datetime) -> None:
+    event = Event(finding.reason, finding.message, finding.warning)
+    await post_event(kube, Metadata.model_validate(schedule["metadata"]), event, now, kind="ResearchSchedule")

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from research_core.api.schedule import ScheduleStatus
 from research_core.api.status import Condition
+from research_operator.conditions import next_condition, truth_of
 from research_operator.schedule.plan import ScheduleDecision
 from research_operator.schedule.reasons import Finding, Reason
 from research_operator.schedule.runs import Run
@@ -19,18 +20,9 @@ def ready_condition(old: ScheduleStatus, finding: Finding, *, generation: int, n
 
 
 def _condition(name: str, old: ScheduleStatus, finding: Finding, generation: int, now: datetime) -> Condition:
-    before = _find(old, name)
-    holds = not finding.warning
-    unchanged = before is not None and (before.status == "True") == holds
-    return Condition(
-        type=name,
-        status="True" if holds else "False",
-        reason=finding.reason,
-        message=finding.message,
-        last_transition_time=before.last_transition_time
-        if before and unchanged
-        else now.replace(microsecond=0),
-        observed_generation=generation,
+    truth = truth_of(not finding.warning)
+    return next_condition(
+        old.conditions, name, truth, finding.reason, finding.message, generation=generation, now=now
     )
 
 

@@ -44,14 +44,14 @@ class Admission:
         self._on_admit = on_admit
         self._held: Counter[str] = Counter()
         self._tickets: dict[str, Ticket] = {}
-        self._lines: dict[str, list[Ticket]] = {}
+        self._queues: dict[str, list[Ticket]] = {}
         self._served: dict[str, int] = {}
         self._turns = itertools.count(1)
 
     def occupy(self, ticket: Ticket) -> None:
         """Count a task that runs already, even above the caps."""
         if ticket.uid not in self.holders:
-            self._step_out(ticket.uid)
+            self._dequeue(ticket.uid)
             self.holders[ticket.uid] = ticket.namespace
             self._held[ticket.namespace] += 1
 
@@ -60,37 +60,37 @@ class Admission:
         for ticket in tickets:
             if ticket.uid not in self.holders:
                 ticket = replace(ticket, version=self._tickets.get(ticket.uid, ticket).version)
-                self._step_out(ticket.uid)
+                self._dequeue(ticket.uid)
                 self._tickets[ticket.uid] = ticket
-                bisect.insort(self._lines.setdefault(ticket.namespace, []), ticket)
+                bisect.insort(self._queues.setdefault(ticket.namespace, []), ticket)
         self._admit()
 
     def leave(self, uid: str) -> None:
-        self._step_out(uid)
+        self._dequeue(uid)
         if (namespace := self.holders.pop(uid, None)) is not None:
             self._held[namespace] -= 1
             self._admit()
 
     def contended(self, namespace: str) -> bool:
         """Whether a slot that this namespace gave up would be taken."""
-        return any(other == namespace or self._has_room(other) for other in self._lines)
+        return any(other == namespace or self._has_room(other) for other in self._queues)
 
     def _has_room(self, namespace: str) -> bool:
         return self._held[namespace] < self._namespace_limit
 
     def _admit(self) -> None:
-        while len(self.holders) < self._limit and (open_lines := list(filter(self._has_room, self._lines))):
+        while len(self.holders) < self._limit and (with_room := list(filter(self._has_room, self._queues))):
             namespace = min(
-                open_lines, key=lambda it: (self._held[it], self._served.get(it, 0), self._lines[it][0])
+                with_room, key=lambda it: (self._held[it], self._served.get(it, 0), self._queues[it][0])
             )
-            ticket = self._lines[namespace][0]
+            ticket = self._queues[namespace][0]
             self._served[namespace] = next(self._turns)
             self.occupy(ticket)
             self._on_admit(ticket)
 
-    def _step_out(self, uid: str) -> None:
+    def _dequeue(self, uid: str) -> None:
         if ticket := self._tickets.pop(uid, None):
-            line = self._lines[ticket.namespace]
-            del line[bisect.bisect_left(line, ticket)]
-            if not line:
-                del self._lines[ticket.namespace]
+            queue = self._queues[ticket.namespace]
+            del queue[bisect.bisect_left(queue, ticket)]
+            if not queue:
+                del self._queues[ticket.namespace]

@@ -18,7 +18,7 @@ from research_operator.task.pods import Runner
 
 
 @dataclass(frozen=True, kw_only=True)
-class Departed:
+class DeletedTask:
     """A task that no longer exists."""
 
     namespace: str
@@ -28,7 +28,7 @@ class Departed:
     inherited: str | None = None
     """The thread that its status named, if that was not its own: it had been restored from a backup."""
     last_seen: ResearchTask | None = None
-    """If it had webhook messages."""
+    """The task itself, kept only if it had webhook messages, which may still have to be delivered."""
 
     @classmethod
     def of(cls, body: Object) -> Self:
@@ -54,7 +54,7 @@ async def remove_pods(context: Context, namespace: str, pods: Iterable[Runner]) 
                 context.pods.remove(pod.uid)
 
 
-async def remove_thread(context: Context, task: Departed) -> None:
+async def remove_thread(context: Context, task: DeletedTask) -> None:
     """The login goes first, with its sessions, so that no lock of a runner's can hold up the delete."""
     context.lease.require()
     await logins.revoke(context, namespace=task.namespace, name=task.name, uid=task.uid)

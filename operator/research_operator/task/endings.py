@@ -10,7 +10,7 @@ from research_core.kube.client import TASKS
 from research_core.logs import current_task
 from research_operator.context import Context
 from research_operator.task import cleanup, logins, republishing, status, uploads
-from research_operator.task.cleanup import Departed
+from research_operator.task.cleanup import DeletedTask
 from research_operator.task.notifier import Notifier
 from research_operator.task.teardown import teardown
 
@@ -26,7 +26,7 @@ class Endings:
         is_held: Callable[[str], bool],
     ) -> None:
         """`release` frees a task's slot. `is_held` says whether a watch needs a task past its TTL."""
-        self.departed: dict[str, Departed] = {}
+        self.deleted: dict[str, DeletedTask] = {}
         """Deleted tasks whose threads are yet to be removed."""
         self.logins: set[str] = set()
         """Tasks whose logins are yet to be revoked."""
@@ -34,7 +34,7 @@ class Endings:
         """Finished tasks whose ConfigMaps are to be made again."""
         self._context, self._notifier, self._release, self._is_held = context, notifier, release, is_held
 
-    async def finished(self, stored: ResearchTask) -> datetime | None:
+    async def reconcile_finished(self, stored: ResearchTask) -> datetime | None:
         context, metadata, now = self._context, stored.metadata, self._context.now()
         task, uid = self._notifier.results(stored), metadata.uid
         if (new := status.acknowledging(task.status, metadata.generation)) != stored.status:
@@ -61,10 +61,10 @@ class Endings:
                 self.unpublished.discard(uid)
         return min(filter(None, (left.recheck, post_due)), default=None)
 
-    async def deleted(self, uid: str) -> None:
+    async def reconcile_deleted(self, uid: str) -> None:
         self._release(uid)
         self.unpublished.discard(uid)
-        if (task := self.departed.get(uid)) is None:
+        if (task := self.deleted.get(uid)) is None:
             return
         current_task.set(f"{task.namespace}/{task.name}")
         await cleanup.remove_pods(self._context, task.namespace, self._context.pods_of(task.namespace, uid))
@@ -72,6 +72,6 @@ class Endings:
             await cleanup.remove_thread(self._context, task)
             if not await self._notifier.hand_over(uid, task.last_seen):
                 return
-            del self.departed[uid]
+            del self.deleted[uid]
             self.logins.discard(uid)
             log.info("Deleted; its thread is %s", "retained" if task.retain else "removed")

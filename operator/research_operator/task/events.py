@@ -1,33 +1,23 @@
-"""Tell what a status write changed: in Events, in the log and in metrics."""
+"""Record what a status write changed: in Events, in the log and in metrics."""
 
-import logging
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import datetime
 from decimal import Decimal
-from typing import NamedTuple, get_args
+from typing import get_args
 
-from research_core.api.base import API_VERSION
 from research_core.api.evidence import Verdict
-from research_core.api.names import child_name
 from research_core.api.reasons import Reason
 from research_core.api.status import PLAN_ACCEPTED, Phase, TaskStatus, Usage
-from research_core.api.task import Metadata, ResearchTask
-from research_core.kube.client import EVENTS, ApiError, Kube
+from research_core.api.task import ResearchTask
+from research_core.kube.client import Kube
 from research_core.text import one_line
+from research_operator.events import Event, post_event
 from research_operator.runtime import metrics
 from research_operator.task.status import BUDGET_ACCEPTED
-
-log = logging.getLogger(__name__)
 
 _WARNINGS = {Reason.RESTARTING, Reason.DATABASE_UNAVAILABLE}
 _TOO_ORDINARY = {Reason.STARTING, Reason.STOPPING, Reason.WAITING, Reason.AWAITING_DOCUMENTS}
 _MOST_UNREAD = 10
-
-
-class Event(NamedTuple):
-    reason: str
-    message: str
-    warning: bool = False
 
 
 def between(old: TaskStatus, new: TaskStatus) -> Iterator[Event]:
@@ -60,35 +50,12 @@ def _about_sources(old: TaskStatus, new: TaskStatus) -> Iterator[Event]:
         yield Event("SourceUnread", f"status.unread lists {len(rest)} more.", warning=True)
 
 
-async def tell(kube: Kube, task: ResearchTask, new: TaskStatus, now: datetime) -> None:
+async def record(kube: Kube, task: ResearchTask, new: TaskStatus, now: datetime) -> None:
+    """Call once `new` has been written over the task's status."""
     if not task.is_probe:
         _count(task, new)
-    for index, event in enumerate(between(task.status, new)):
-        await post(kube, task.metadata, event, now + timedelta(microseconds=index))
-
-
-async def post(kube: Kube, task: Metadata, event: Event, now: datetime) -> bool:
-    """Say whether it was stored. An Event is a courtesy: losing one fails nothing."""
-    log.log(logging.WARNING if event.warning else logging.INFO, "%s: %s", event.reason, event.message)
-    stamp = now.strftime("%Y-%m-%dT%H:%M:%SZ")
-    subject = {"apiVersion": API_VERSION, "kind": "ResearchTask", "uid": task.uid}
-    body = {
-        "metadata": {"name": child_name(task.name, f".{round(now.timestamp() * 1e6):x}")},
-        "involvedObject": subject | {"namespace": task.namespace, "name": task.name},
-        "type": "Warning" if event.warning else "Normal",
-        "reason": event.reason,
-        "message": event.message,
-        "source": {"component": "research-operator"},
-        "firstTimestamp": stamp,
-        "lastTimestamp": stamp,
-        "count": 1,
-    }
-    try:
-        await kube.create(EVENTS, task.namespace, body)
-    except ApiError as error:
-        log.warning("An Event was lost: %s", error)
-        return False
-    return True
+    for event in between(task.status, new):
+        await post_event(kube, task.metadata, event, now)
 
 
 def _count(task: ResearchTask, new: TaskStatus) -> None:

@@ -10,8 +10,9 @@ from research_core.api.task import Metadata
 from research_core.kube.client import ApiError, Object
 from research_core.kube.tasks import parse
 from research_operator.context import Context
-from research_operator.failures import Failure, Handling, Streak
-from research_operator.task import events, states, status
+from research_operator.events import Event, post_event
+from research_operator.failures import Backoff, Failure, Handling
+from research_operator.task import states, status
 from research_operator.task.states import TaskState
 
 log = logging.getLogger(__name__)
@@ -22,12 +23,12 @@ def state(failure: Failure, phase: Phase) -> TaskState:
     return TaskState(phase, failure.reason, failure.message, stalled)
 
 
-async def show(context: Context, body: Object, shown: TaskState, streak: Streak) -> None:
+async def show(context: Context, body: Object, shown: TaskState, backoff: Backoff) -> None:
     """The Event and the status are tried apart, since what failed may be just the writing of one."""
     metadata, now = Metadata.model_validate(body["metadata"]), context.now()
-    if not streak.has_event:
-        event = events.Event(shown.reason, shown.message, warning=True)
-        streak.has_event = await events.post(context.kube, metadata, event, now)
+    if not backoff.has_event:
+        event = Event(shown.reason, shown.message, warning=True)
+        backoff.has_event = await post_event(context.kube, metadata, event, now)
     try:
         old = parse(TaskStatus, body.get("status") or {})
         if (new := status.failing(old, shown, metadata.generation, now)) != old:
@@ -37,12 +38,10 @@ async def show(context: Context, body: Object, shown: TaskState, streak: Streak)
 
 
 async def reject(context: Context, body: Object, problem: str) -> None:
-    """The CRD lets through a little that the model does not, and more if it is a later release's."""
+    """Stall a task that passed the CRD and fails the model, as it may with a later release's CRD."""
     metadata, now = Metadata.model_validate(body["metadata"]), context.now()
     old = parse(TaskStatus, body.get("status") or {})
     message = f"The operator cannot read this task: {problem}. Create it again, or upgrade the operator."
     new = status.in_state(old, states.stalled(Reason.INVALID_SPEC, message), metadata.generation, now)
     if new != old and await status.write(context, metadata, new):
-        await events.post(
-            context.kube, metadata, events.Event(Reason.INVALID_SPEC, message, warning=True), now
-        )
+        await post_event(context.kube, metadata, Event(Reason.INVALID_SPEC, message, warning=True), now)

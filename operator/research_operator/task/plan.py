@@ -77,7 +77,7 @@ def plan(seen: Observed, now: datetime) -> Decision:
 
 
 def _rest(seen: Observed, state: TaskState, now: datetime) -> Decision:
-    """Free every pod, then say so. One on a lost node never goes, so its grace period is the limit."""
+    """Remove every pod, and then enter `state`. A pod on a lost node is awaited only for its grace period."""
     if leaving := [pod for pod in seen.pods if pod.deadline is None or pod.deadline > now]:
         recheck = min((pod.deadline for pod in leaving if pod.deadline), default=None)
         return Decision(states.stopping(seen.phase), remove=seen.pods, slot=True, recheck=recheck)

@@ -1,4 +1,4 @@
-"""Bring one task a step nearer its end: observe, plan, act, write the status once, and tell."""
+"""Bring one task a step nearer its end: observe, plan, act, write the status once, post Events."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -17,7 +17,7 @@ from research_core.store import progress
 from research_core.store.roles import CannotIsolate
 from research_operator import failures
 from research_operator.context import Context
-from research_operator.failures import Handling, Streak
+from research_operator.failures import Backoff, Handling
 from research_operator.runtime import metrics
 from research_operator.runtime.lease import LeaseLost
 from research_operator.task import (
@@ -54,21 +54,21 @@ class Reconciler:
     ) -> None:
         self.slots = Slots(context.settings, wake)
         self.endings = Endings(context, notifier, self._release, is_held)
-        self._streaks: dict[str, Streak] = {}
+        self._backoffs: dict[str, Backoff] = {}
         self._context, self._notifier, self._wake = context, notifier, wake
         self._caches: dict[str, ReconcileCache] = {}
 
     async def reconcile(self, uid: str) -> datetime | None:
         if (entry := self._context.tasks.get(uid)) is None:
-            self._streaks.pop(uid, None)
-            await self.endings.deleted(uid)
+            self._backoffs.pop(uid, None)
+            await self.endings.reconcile_deleted(uid)
             return None
         current_task.set(f"{entry.namespace}/{entry.name}")
-        body, streak = entry.value.body(), self._streaks.get(uid)
-        if streak and streak.is_backing_off(body, self._context.now()):
+        body, backoff = entry.value.body(), self._backoffs.get(uid)
+        if backoff and backoff.is_in_force(body, self._context.now()):
             if uid in self.slots.admission.holders:  # its pod may have ended since
                 self._give_up_idle_slot(entry.namespace, uid)
-            return streak.until
+            return backoff.until
         try:
             return await self._reconcile(body, finished=entry.value.phase.finished)
         except LeaseLost:
@@ -78,8 +78,8 @@ class Reconciler:
 
     def retry_now(self) -> None:
         """Postgres has come or gone, so what failed may now turn out otherwise."""
-        for uid, streak in self._streaks.items():
-            streak.until = self._context.now()
+        for uid, backoff in self._backoffs.items():
+            backoff.until = self._context.now()
             self._wake(uid)
 
     async def _reconcile(self, body: Object, *, finished: bool) -> datetime | None:
@@ -97,9 +97,9 @@ class Reconciler:
             return None
         if not finished:
             return await self._advance(task)
-        again = await self.endings.finished(task)
+        again = await self.endings.reconcile_finished(task)
         if task.status.observed_generation == task.metadata.generation:  # else it only noted the edit
-            self._streaks.pop(uid, None)
+            self._backoffs.pop(uid, None)
         return again
 
     async def _after_failure(self, uid: str, error: Exception) -> datetime | None:
@@ -107,8 +107,8 @@ class Reconciler:
         if (entry := context.tasks.get(uid)) is None:
             return None  # its deletion has woken it
         body, sweep = entry.value.body(), context.settings.timing.sweep
-        streak = Streak.after(failure, self._streaks.get(uid), body, sweep=sweep, now=context.now())
-        self._streaks[uid], state = streak, failing.state(streak.failure, entry.value.phase)
+        backoff = Backoff.after(failure, self._backoffs.get(uid), body, sweep=sweep, now=context.now())
+        self._backoffs[uid], state = backoff, failing.state(backoff.failure, entry.value.phase)
         may_soon_pass = failure.handling is Handling.WAIT and not state.stalled
         if (
             self._give_up_idle_slot(entry.namespace, uid)
@@ -118,10 +118,10 @@ class Reconciler:
             # Its status goes on saying why while it queues for another try.
             state = replace(state, phase=Phase.PENDING) if state.phase in status.RESTING else state
             cache.obstacle = Obstacle(state, context.now())
-        is_a_lost_race = isinstance(error, ApiError) and error.status == 409 and streak.count == 1
+        is_a_lost_race = isinstance(error, ApiError) and error.status == 409 and backoff.count == 1
         if not is_a_lost_race:
-            await failing.show(context, body, state, streak)
-        return streak.until
+            await failing.show(context, body, state, backoff)
+        return backoff.until
 
     def _give_up_idle_slot(self, namespace: str, uid: str) -> bool:
         """A failing task with no runner must not keep a slot from others. Say whether it held one."""
@@ -153,7 +153,7 @@ class Reconciler:
         await cleanup.remove_pods(context, task.metadata.namespace, decided.remove)
         running = decided.state.phase is Phase.RUNNING
         # The history comes first if the status is to point to it, or to clear a failure that may be its own.
-        if not running or cache.history.ref is None or uid in self._streaks:
+        if not running or cache.history.ref is None or uid in self._backoffs:
             await cache.history.update(context, seen, now, at_once=not running)
 
         new = status.build(seen, decided, cache.history.ref, now)
@@ -161,11 +161,11 @@ class Reconciler:
             return now
         if not decided.slot and not decided.state.phase.finished:
             self.slots.leave(uid)
-        await events.tell(context.kube, stored, new, now)
+        await events.record(context.kube, stored, new, now)
         post_due = self._notifier.deliver(task.model_copy(update={"status": new}), now)
         history_due = await cache.history.update(context, seen, now)
-        if (streak := self._streaks.get(uid)) and decided.state.reason is not streak.failure.reason:
-            del self._streaks[uid]
+        if (backoff := self._backoffs.get(uid)) and decided.state.reason is not backoff.failure.reason:
+            del self._backoffs[uid]
         return min(filter(None, (decided.recheck, history_due, post_due)), default=None)
 
     async def _observe(self, task: ResearchTask, cache: ReconcileCache) -> Observed:

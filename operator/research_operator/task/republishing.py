@@ -14,7 +14,8 @@ from research_core.api.status import TaskStatus
 from research_core.api.task import ResearchTask
 from research_core.kube.client import CONFIG_MAPS, ApiError, Object
 from research_operator.context import Context
-from research_operator.task import events, forks, history, refusals, reports, states, status
+from research_operator.events import Event, post_event
+from research_operator.task import forks, history, refusals, reports, states, status
 from research_operator.task.states import TaskState
 
 log = logging.getLogger(__name__)
@@ -66,7 +67,7 @@ async def repair(context: Context, task: ResearchTask) -> TaskStatus:
             problem = _GONE
             if thread and (report := (await reports.publish(context, task, thread.thread_id)).report):
                 new, problem = new.model_copy(update={"report": report}), None
-                event = events.Event("Republished", "The report's ConfigMap was gone, and is made again.")
+                event = Event("Republished", "The report's ConfigMap was gone, and is made again.")
         if thread and new.history and await _is_missing(context, namespace, new.history.config_map):
             steps = await history.publish(context, task, thread.thread_id)
             new = new.model_copy(update={"history": steps or new.history})
@@ -77,9 +78,9 @@ async def repair(context: Context, task: ResearchTask) -> TaskStatus:
         problem = problem and refusals.explain(error, "the report's ConfigMap")
     if problem:
         new = status.with_condition(new, "Ready", "False", problem.reason, problem.message, now)
-        event = events.Event(problem.reason, problem.message, warning=True) if new != task.status else None
+        event = Event(problem.reason, problem.message, warning=True) if new != task.status else None
     elif new.report:
         new = status.with_condition(new, "Ready", "True", new.reason or "", new.message or "", now)
     if event:
-        await events.post(context.kube, task.metadata, event, now)
+        await post_event(context.kube, task.metadata, event, now)
     return new

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any
 
 from research_core import domains
 from research_core.api.base import API_VERSION
@@ -11,7 +11,6 @@ from research_core.api.status import (
     PLAN_ACCEPTED,
     QUESTION_LENGTH,
     RECONCILED,
-    Condition,
     HistoryRef,
     Phase,
     TaskStatus,
@@ -20,6 +19,7 @@ from research_core.api.task import Metadata
 from research_core.kube.client import TASKS, ApiError
 from research_core.logs import redact
 from research_core.text import clean, one_line
+from research_operator.conditions import Truth, next_condition, truth_of
 from research_operator.context import Context
 from research_operator.task import edits, notifications, profiles
 from research_operator.task.observed import Observed
@@ -29,7 +29,6 @@ from research_operator.task.states import TaskState
 BUDGET_ACCEPTED = "BudgetAccepted"
 
 RESTING = (Phase.SUSPENDED, Phase.AWAITING_APPROVAL)
-_Truth = Literal["True", "False", "Unknown"]
 
 
 def build(seen: Observed, plan: Decision, history: HistoryRef | None, now: datetime) -> TaskStatus:
@@ -101,19 +100,13 @@ def in_state(
     message = one_line(redact(state.message), 1200)
     facts = [(name, truth, state.reason, message) for name, truth in _facts(state).items()]
     facts += [(name, "False", it.reason, redact(it.message)) for name, it in (refused or {}).items()]
-    since = {(it.type, it.status): it.last_transition_time for it in old.conditions}
-    conditions = [
-        Condition(
-            type=name,
-            status=truth,
-            reason=reason,
-            # One copy of the message is enough on conditions that do not hold.
-            message=text if truth == "True" or name in ("Ready", BUDGET_ACCEPTED, PLAN_ACCEPTED) else "",
-            last_transition_time=since.get((name, truth), now.replace(microsecond=0)),
-            observed_generation=generation,
+    conditions = []
+    for name, truth, reason, text in facts:
+        # One copy of the message is enough on conditions that do not hold.
+        shown = text if truth == "True" or name in ("Ready", BUDGET_ACCEPTED, PLAN_ACCEPTED) else ""
+        conditions.append(
+            next_condition(old.conditions, name, truth, reason, shown, generation=generation, now=now)
         )
-        for name, truth, reason, text in facts
-    ]
     summary = {"phase": state.phase, "reason": state.reason, "message": message}
     return old.model_copy(update=summary | {"conditions": conditions, "observed_generation": generation})
 
@@ -135,18 +128,11 @@ def failing(old: TaskStatus, state: TaskState, generation: int, now: datetime) -
 
 
 def with_condition(
-    old: TaskStatus, name: str, truth: _Truth, reason: str, message: str, now: datetime
+    old: TaskStatus, name: str, truth: Truth, reason: str, message: str, now: datetime
 ) -> TaskStatus:
-    before = old.condition(name)
-    condition = Condition(
-        type=name,
-        status=truth,
-        reason=reason,
-        message=one_line(redact(message), 1200),
-        last_transition_time=before.last_transition_time
-        if before and before.status == truth
-        else now.replace(microsecond=0),
-        observed_generation=old.observed_generation,
+    before, message = old.condition(name), one_line(redact(message), 1200)
+    condition = next_condition(
+        old.conditions, name, truth, reason, message, generation=old.observed_generation, now=now
     )
     conditions = [condition if it is before else it for it in old.conditions]
     return old.model_copy(update={"conditions": conditions if before else [*conditions, condition]})
@@ -177,18 +163,14 @@ async def write(context: Context, task: Metadata, status: TaskStatus) -> bool:
     return True
 
 
-def _facts(state: TaskState) -> dict[str, _Truth]:
+def _facts(state: TaskState) -> dict[str, Truth]:
     complete, failed = state.phase in (Phase.SUCCEEDED, Phase.PARTIAL), state.phase is Phase.FAILED
     at_rest = state.phase.finished or state.stalled or state.phase in RESTING
-    facts: dict[str, _Truth] = {
-        "Ready": "Unknown" if state.reason is Reason.DATABASE_UNAVAILABLE else _truth(complete),
-        "Reconciling": _truth(not at_rest),
-        "Stalled": _truth(state.stalled or failed),
+    facts: dict[str, Truth] = {
+        "Ready": "Unknown" if state.reason is Reason.DATABASE_UNAVAILABLE else truth_of(complete),
+        "Reconciling": truth_of(not at_rest),
+        "Stalled": truth_of(state.stalled or failed),
     }
     if state.phase.finished:
         facts["Complete" if complete else "Failed"] = "True"
     return facts
-
-
-def _truth(holds: bool) -> _Truth:
-    return "True" if holds else "False"
