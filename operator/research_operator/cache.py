@@ -3,7 +3,7 @@
 import json
 import zlib
 from collections import OrderedDict
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
 from typing import Generic, Self, TypeVar
 
@@ -69,6 +69,7 @@ class Cache(Generic[T]):
         self._entries: dict[str, Entry[T]] = {}
         self._by_owner: dict[str | None, set[str]] = {}
         self._deleted: OrderedDict[str, None] = OrderedDict()
+        self._muted: set[str] = set()
 
     def __iter__(self) -> Iterator[Entry[T]]:
         return iter(list(self._entries.values()))
@@ -81,7 +82,7 @@ class Cache(Generic[T]):
         entries = (self._entries[uid] for uid in self._by_owner.get(owner, ()))
         return [entry for entry in entries if entry.namespace == namespace]
 
-    def put(self, body: Object, *, quietly: bool = False) -> None:
+    def put(self, body: Object) -> None:
         metadata = body["metadata"]
         uid, version = metadata["uid"], int(metadata["resourceVersion"])
         old = self._entries.get(uid)
@@ -94,8 +95,23 @@ class Cache(Generic[T]):
             self._disown(old)
             self._on_change(old)
         self._by_owner.setdefault(owner, set()).add(uid)
-        if not quietly and (not old or old.value != entry.value):
+        if uid not in self._muted and (not old or old.value != entry.value):
             self._on_change(entry)
+
+    async def put_quietly(self, uid: str, write: Awaitable[Object]) -> None:
+        """Store the answer to a write of our own, and report only the changes that others made meanwhile.
+
+        The watch often brings the new version before the answer does, so reports wait until the write ends.
+        """
+        known = entry.version if (entry := self._entries.get(uid)) else 0
+        self._muted.add(uid)
+        try:
+            self.put(written := await write)
+            known = int(written["metadata"]["resourceVersion"])
+        finally:
+            self._muted.discard(uid)
+            if (entry := self._entries.get(uid)) and entry.version > known:
+                self._on_change(entry)
 
     def remove(self, uid: str) -> None:
         self._deleted[uid] = None  # a slow answer must not bring it back

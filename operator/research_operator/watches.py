@@ -143,8 +143,22 @@ def _register(watched: Watched, registry: kopf.OperatorRegistry, settings: kopf.
         settings.watching.label_selectors[group, version, watched.kind.plural] = watched.labels
 
 
+class _NoDiffs(kopf.DiffBaseStorage):
+    """kopf copies each event's whole object to find what changed, which only handlers of changes need."""
+
+    def build(self, **_: Any) -> kopf.BodyEssence:
+        return {}
+
+    def fetch(self, **_: Any) -> None:
+        return None
+
+    def store(self, **_: Any) -> None:
+        pass
+
+
 def _kopf_settings() -> kopf.OperatorSettings:
     settings = kopf.OperatorSettings()
+    settings.persistence.diffbase_storage = _NoDiffs()
     settings.scanning.disabled = True
     settings.posting.enabled = False
     settings.process.ultimate_exiting_timeout = None

@@ -135,9 +135,10 @@ class Kube:
         """The live object, or None if there is none."""
         return await self._find(kind, namespace, name)
 
-    async def metadata(self, kind: Kind, namespace: str, name: str) -> Object | None:
-        """As `get`, without the cost of sending the whole object."""
-        found = await self._find(kind, namespace, name, accept=_METADATA)
+    async def metadata(self, kind: Kind, namespace: str, name: str, *, cached: bool = False) -> Object | None:
+        """As `get`, without the cost of sending the whole object. `cached` spares etcd, and may be stale."""
+        params = {"resourceVersion": "0"} if cached else None
+        found = await self._find(kind, namespace, name, params=params, accept=_METADATA)
         return found["metadata"] if found else None
 
     async def _find(self, kind: Kind, namespace: str | None, name: str, **options: Any) -> Object | None:

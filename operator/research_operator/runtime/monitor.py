@@ -19,8 +19,10 @@ from research_operator.runtime.roles import Roles
 
 log = logging.getLogger(__name__)
 
-_INTERVAL = 0.2
-_IDLE_INTERVAL = 2
+# Seconds between polls. Checkpoints come in quick runs, above all at a task's end, so one change makes the
+# next polls come sooner. A poll's cost grows with the threads, and so does the least wait.
+_INTERVAL, _AFTER_A_CHANGE, _IDLE_INTERVAL = 0.2, 0.04, 2
+_PER_THREAD, _LONGEST_INTERVAL = 0.001, 0.4
 _NO_SCHEMA = Outage(Cause.SCHEMA, "it is gone")
 
 
@@ -57,21 +59,25 @@ class Monitor:
         on_reachability: Callable[[], None],
     ) -> None:
         told: object = None
+        interval = _INTERVAL
         while True:
             fingerprints = await self._poll(threads())
             if (state := (self.reachable_since, self.outage)) != told:
                 told = state
                 self._count()
                 on_reachability()
+            interval = min(interval * 1.15, _INTERVAL)
             for thread_id in threads():
                 if fingerprints.get(thread_id) != self._fingerprints.get(thread_id):
                     on_change(thread_id)
+                    interval = _AFTER_A_CHANGE
             self._fingerprints = fingerprints
             self.checked.set()
-            for _ in range(round(_IDLE_INTERVAL / _INTERVAL)):
-                await asyncio.sleep(_INTERVAL)
+            await asyncio.sleep(max(interval, min(len(threads()) * _PER_THREAD, _LONGEST_INTERVAL)))
+            for _ in range(round(_IDLE_INTERVAL / _INTERVAL) - 1):
                 if threads() and self.reachable_since:
                     break
+                await asyncio.sleep(_INTERVAL)
 
     async def _poll(self, threads: Collection[str]) -> dict[str, progress.Fingerprint]:
         async def work(conn: Conn) -> dict[str, progress.Fingerprint]:

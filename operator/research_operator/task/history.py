@@ -15,6 +15,7 @@ from research_core.kube.client import ApiError
 from research_core.store import progress
 from research_operator.context import Context
 from research_operator.task import configmaps, refusals
+from research_operator.task.configmaps import Published
 from research_operator.task.observed import Observed
 
 log = logging.getLogger(__name__)
@@ -28,9 +29,13 @@ _AFTER_REFUSAL = timedelta(seconds=60)
 class History:
     """How much of one task's history is published."""
 
-    ref: HistoryRef | None = None
+    _published: Published | None = None
     _checkpoint_id: str | None = None
     _due: datetime | None = None
+
+    @property
+    def ref(self) -> HistoryRef | None:
+        return HistoryRef(config_map=self._published.name) if self._published else None
 
     async def update(
         self, context: Context, seen: Observed, now: datetime, *, at_once: bool = False
@@ -41,8 +46,8 @@ class History:
         if not at_once and self._due and now < self._due:
             return self._due
         try:
-            if ref := await publish(context, seen.task, seen.task.metadata.uid):
-                self.ref, self._due = ref, now + _INTERVAL
+            if published := await publish(context, seen.task, seen.task.metadata.uid, self._published):
+                self._published, self._due = published, now + _INTERVAL
         except ApiError as error:
             if not refusals.is_refusal(error):
                 raise
@@ -53,7 +58,9 @@ class History:
         return None
 
 
-async def publish(context: Context, task: ResearchTask, thread_id: str) -> HistoryRef | None:
+async def publish(
+    context: Context, task: ResearchTask, thread_id: str, last: Published | None = None
+) -> Published | None:
     steps = await context.database.run(partial(progress.history, thread_id=thread_id))
     if not steps:
         return None
@@ -61,5 +68,4 @@ async def publish(context: Context, task: ResearchTask, thread_id: str) -> Histo
     while (content := artifacts.pack({artifacts.HISTORY: _STEPS.dump_json(steps).decode()})) is None:
         steps, whole = steps[(len(steps) + 1) // 2 :], False
     trimmed = "" if whole else "Only the latest steps are here; Postgres has them all."
-    name = await configmaps.publish(context.kube, task, "-history", content, trimmed=trimmed)
-    return HistoryRef(config_map=name)
+    return await configmaps.publish(context.kube, task, "-history", content, trimmed=trimmed, last=last)

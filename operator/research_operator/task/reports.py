@@ -42,7 +42,7 @@ async def publish(context: Context, task: ResearchTask, thread_id: str) -> Outco
         content = await asyncio.to_thread(_packed, markdown, evidence, stored.evidence)
     trimmed = _TRIMMED if evidence.trimmed or not content else ""
     content = content or await asyncio.to_thread(trim, markdown, evidence)
-    name = await configmaps.publish(context.kube, task, "-report", content, trimmed=trimmed)
+    name, _ = await configmaps.publish(context.kube, task, "-report", content, trimmed=trimmed)
 
     whole, reason = markdown.encode(), Reason(stored.reason)
     phase = Phase.SUCCEEDED if reason in WHOLE_REPORT else Phase.PARTIAL

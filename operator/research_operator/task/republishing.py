@@ -1,16 +1,18 @@
 """Publish a finished task's report and history again from Postgres, if their ConfigMaps are deleted.
 
-The operator may not list or watch ConfigMaps, so it asks for each by name, once in every sweep.
+The operator may not list or watch ConfigMaps, so it asks for each by name, once in every sweep. It asks
+the API server's cache, since etcd would send a whole report each time, and only confirms a loss there.
 """
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable
 
 from research_core.api.budget import seconds
 from research_core.api.names import TASK_LABEL
 from research_core.api.reasons import Reason
-from research_core.api.status import TaskStatus
+from research_core.api.status import HistoryRef, TaskStatus
 from research_core.api.task import ResearchTask
 from research_core.kube.client import CONFIG_MAPS, ApiError, Object
 from research_operator.context import Context
@@ -31,15 +33,15 @@ async def run(context: Context, *, on_missing: Callable[[str], None]) -> None:
     interval = seconds(context.settings.timing.sweep)
     while True:
         finished = [entry for entry in context.tasks if entry.value.phase.finished]
-        pause = min(_PAUSE, interval / max(len(finished), 1))
-        for entry in finished:
-            await asyncio.sleep(pause)
+        began, pause = time.monotonic(), min(_PAUSE, interval / max(len(finished), 1))
+        for number, entry in enumerate(finished, start=1):
+            await asyncio.sleep(began + number * pause - time.monotonic())
             try:
                 if await _needs_repair(context, entry.namespace, entry.value.body()["status"]):
                     on_missing(entry.uid)
             except ApiError as error:
                 log.warning("Could not look for the report of %s/%s: %s", entry.namespace, entry.name, error)
-        await asyncio.sleep(interval - pause * len(finished))
+        await asyncio.sleep(began + interval - time.monotonic())
 
 
 async def _needs_repair(context: Context, namespace: str, shown: Object) -> bool:
@@ -47,13 +49,13 @@ async def _needs_repair(context: Context, namespace: str, shown: Object) -> bool
     if "report" in shown and is_unready:  # its ConfigMap may have been put back
         return True
     names = (shown.get(part, {}).get("configMap") for part in ("report", "history"))
-    return any([await _is_missing(context, namespace, name) for name in names])
+    return any([await _is_missing(context, namespace, name, cached=True) for name in names])
 
 
-async def _is_missing(context: Context, namespace: str, name: str | None) -> bool:
+async def _is_missing(context: Context, namespace: str, name: str | None, *, cached: bool = False) -> bool:
     if name is None:
         return False
-    metadata = await context.kube.metadata(CONFIG_MAPS, namespace, name)
+    metadata = await context.kube.metadata(CONFIG_MAPS, namespace, name, cached=cached)
     return metadata is None or TASK_LABEL not in metadata.get("labels", {})
 
 
@@ -68,9 +70,9 @@ async def repair(context: Context, task: ResearchTask) -> TaskStatus:
             if thread and (report := (await reports.publish(context, task, thread.thread_id)).report):
                 new, problem = new.model_copy(update={"report": report}), None
                 event = Event("Republished", "The report's ConfigMap was gone, and is made again.")
-        if thread and new.history and await _is_missing(context, namespace, new.history.config_map):
-            steps = await history.publish(context, task, thread.thread_id)
-            new = new.model_copy(update={"history": steps or new.history})
+        lacks_history = new.history and await _is_missing(context, namespace, new.history.config_map)
+        if thread and lacks_history and (steps := await history.publish(context, task, thread.thread_id)):
+            new = new.model_copy(update={"history": HistoryRef(config_map=steps.name)})
     except ApiError as error:
         if not refusals.is_refusal(error):
             raise

@@ -148,9 +148,11 @@ async def write(context: Context, task: Metadata, status: TaskStatus) -> bool:
     body = {"apiVersion": API_VERSION, "kind": "ResearchTask", "metadata": metadata, "status": status.wire()}
     context.lease.require()
     try:
-        written = await context.kube.replace(TASKS, body, "status")
-        # Most writes are progress, which calls for nothing more.
-        context.tasks.put(written, quietly=status.phase is Phase.RUNNING and status.reason == Reason.RUNNING)
+        request = context.kube.replace(TASKS, body, "status")
+        if status.phase is Phase.RUNNING and status.reason == Reason.RUNNING:
+            await context.tasks.put_quietly(task.uid, request)  # progress calls for no further reconcile
+        else:
+            context.tasks.put(await request)
     except ApiError as error:
         if error.status not in (404, 409):
             raise

@@ -128,6 +128,17 @@ def test_a_strangers_config_map_is_left_alone(installation, runners):
     assert installation.get("mine-report", CONFIG_MAPS)["data"] == {"keep": "this"}
 
 
+def test_a_history_that_is_replaced_during_the_run_is_published_beside_the_strangers(installation, runners):
+    runners.default = gate = Gate()
+    installation.wait(installation.create("mine"), "Running", history={"configMap": "mine-history"})
+    installation.delete("mine-history", CONFIG_MAPS)
+    installation.document("mine-history", {"keep": "this"}, label=None)
+    gate.set()
+    installation.wait("mine", "Succeeded")
+    assert [step["stage"] for step in installation.history("mine")] == ["research", "done"]
+    assert installation.get("mine-history", CONFIG_MAPS)["data"] == {"keep": "this"}
+
+
 def test_a_report_that_a_budget_cut_short_is_partial_and_complete(installation, runners):
     runners.default = lambda runner: runner.finish(reason="BudgetExhausted")
     status = installation.wait(installation.create(), "Partial", reason="BudgetExhausted")

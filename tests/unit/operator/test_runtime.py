@@ -32,6 +32,35 @@ def test_a_late_answer_neither_undoes_a_change_nor_revives_an_object():
     assert (changes, list(cache)) == ([9, 10, 10], [])
 
 
+@pytest.mark.parametrize(("watched", "reported"), [([], []), ([2], []), ([2, 3], [3])])
+async def test_our_own_write_is_no_change_even_if_the_watch_brings_it_first(watched, reported):
+    changes = []
+    cache = Cache(dict, lambda entry: changes.append(entry.version))
+    cache.put(body(1))
+
+    async def write():
+        for version in watched:
+            cache.put(body(version))
+        return body(2)
+
+    await cache.put_quietly("a", write())
+    cache.put(body(4))
+    assert changes == [1, *reported, 4]
+
+
+async def test_a_change_that_came_while_our_write_failed_is_reported():
+    changes = []
+    cache = Cache(dict, lambda entry: changes.append(entry.version))
+
+    async def write():
+        cache.put(body(2))
+        raise ConnectionError
+
+    with pytest.raises(ConnectionError):
+        await cache.put_quietly("a", write())
+    assert changes == [2]
+
+
 def test_an_owner_reference_from_another_namespace_counts_for_nothing():
     cache = Cache(dict, lambda entry: None)
     cache.put(body(1, "a"))
