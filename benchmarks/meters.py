@@ -58,14 +58,15 @@ class StatusWatch:
         """Each task's status, by UID."""
         self.changes = 0
         self._steps: defaultdict[str, list[tuple[int, float]]] = defaultdict(list)
-        self._site, self._closed = site, False
+        self._site, self._opened, self._closed = site, threading.Event(), threading.Event()
 
     def __enter__(self) -> Self:
         threading.Thread(target=self._follow, daemon=True).start()
+        assert self._opened.wait(60), "the API server refuses the watch"
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._closed = True
+        self._closed.set()
 
     def count(self, phase: str) -> int:
         return sum(status["phase"] == phase for status in list(self.latest.values()))
@@ -75,17 +76,17 @@ class StatusWatch:
         return next((at for steps, at in self._steps[uid] if steps >= step), None)
 
     def _follow(self) -> None:
-        version, path = "0", TASKS.path(self._site.namespace)
+        """An API server refuses a watch until its cache is ready, and ends one that falls behind."""
+        params = {"watch": "1", "resourceVersion": "0"}
         with api_client(self._site.plane) as api:
-            while not self._closed:  # the API server ends a watch that falls behind
-                params = {"watch": "1", "resourceVersion": version}
-                with (
-                    contextlib.suppress(httpx.TransportError),
-                    api.stream("GET", path, params=params) as watch,
-                ):
-                    for event in map(json.loads, watch.iter_lines()):
-                        version = event["object"]["metadata"]["resourceVersion"]
-                        self._note(event["object"]["metadata"]["uid"], event["object"]["status"])
+            while not self._closed.wait(0.1):
+                request = api.stream("GET", TASKS.path(self._site.namespace), params=params)
+                with contextlib.suppress(httpx.HTTPError), request as response:
+                    response.raise_for_status()
+                    self._opened.set()
+                    for event in map(json.loads, response.iter_lines()):
+                        if event["type"] != "ERROR":
+                            self._note(event["object"]["metadata"]["uid"], event["object"]["status"])
 
     def _note(self, uid: str, status: Object) -> None:
         if "phase" in status and status != self.latest.get(uid):
