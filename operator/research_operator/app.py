@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import logging
 import os
 import secrets
@@ -37,6 +38,8 @@ async def run(settings: Settings, *, database_url: str, host: str | None, port: 
             asyncio.get_running_loop().add_signal_handler(number, this.cancel)
 
     stop_on_signals()
+    gc.freeze()  # the imported modules never become garbage, and make up most of what a collection scans
+    gc.set_threshold(10_000)
     async with (
         Kube.connect() as kube,
         Database(database_url, size=4, policy=_POLICY) as database,

@@ -13,7 +13,6 @@ import yaml
 from pydantic import ValidationError
 
 from research_core import logs
-from research_core.api import crd
 from research_core.api.base import explain
 from research_core.api.settings import Settings
 from research_core.store import roles, schema
@@ -59,6 +58,8 @@ def migrate(config: Path | None, defer: bool) -> None:
 @main.command()
 def crds() -> None:
     """Print the CustomResourceDefinitions."""
+    from research_core.api import crd
+
     click.echo(yaml.safe_dump_all(crd.manifests(), sort_keys=False, allow_unicode=True), nl=False)
 
 

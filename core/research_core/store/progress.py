@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any, NamedTuple, get_args
 
+from psycopg.rows import tuple_row
 from pydantic import TypeAdapter, ValidationError
 
 from research_core.api.budget import money
@@ -116,25 +117,26 @@ class Fingerprint(NamedTuple):
     """A value that changes when a thread does."""
 
     silent: bool
-    rest: tuple[Any, ...]
+    rest: str
 
 
 async def poll(conn: Conn, threads: Collection[str], *, hang: float) -> dict[str, Fingerprint]:
     """Each thread's fingerprint. It opens no JSON, so no row can slow it."""
-    cursor = await conn.execute(
-        f"""
-        SELECT h.thread_id, h.epoch, h.held, h.waiting, h.failure_reason, {_SILENT} AS silent,
-               (SELECT left(checkpoint_id, 64) FROM research.checkpoints c
-                WHERE c.thread_id = h.thread_id AND checkpoint_ns = ''
-                ORDER BY c.checkpoint_id DESC LIMIT 1) AS checkpoint_id,
-               (SELECT true FROM research.reports r WHERE r.thread_id = h.thread_id) AS has_report
-        FROM research.holders h WHERE h.thread_id = ANY(%(threads)s)
-        """,
-        {"threads": list(threads), "hang": hang},
-    )
-    return {
-        row["thread_id"]: Fingerprint(row["silent"], tuple(row.values())) for row in await cursor.fetchall()
-    }
+    async with conn.cursor(row_factory=tuple_row) as cursor:
+        await cursor.execute(
+            f"""
+            SELECT h.thread_id, {_SILENT}, ROW(
+                h.epoch, h.held, h.waiting, h.failure_reason,
+                (SELECT left(checkpoint_id, 64) FROM research.checkpoints c
+                 WHERE c.thread_id = h.thread_id AND checkpoint_ns = ''
+                 ORDER BY c.checkpoint_id DESC LIMIT 1),
+                (SELECT true FROM research.reports r WHERE r.thread_id = h.thread_id)
+            )::text
+            FROM research.holders h WHERE h.thread_id = ANY(%(threads)b::text[])
+            """,
+            {"threads": list(threads), "hang": hang},
+        )
+        return {thread_id: Fingerprint(silent, rest) for thread_id, silent, rest in await cursor.fetchall()}
 
 
 async def read(conn: Conn, thread_id: str, *, hang: float) -> Thread | None:

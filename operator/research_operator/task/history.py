@@ -21,8 +21,14 @@ from research_operator.task.observed import Observed
 log = logging.getLogger(__name__)
 
 _STEPS = TypeAdapter(list[Step])
-_INTERVAL = timedelta(seconds=3)
+_SHORTEST_INTERVAL = timedelta(seconds=3)
+_INTERVAL_PER_TASK = timedelta(seconds=0.02)
 _AFTER_REFUSAL = timedelta(seconds=60)
+
+
+def interval(running: int) -> timedelta:
+    """The least time between a running task's writes. It grows in a crowd, so that status comes first."""
+    return max(_SHORTEST_INTERVAL, running * _INTERVAL_PER_TASK)
 
 
 @dataclass
@@ -38,16 +44,17 @@ class History:
         return HistoryRef(config_map=self._published.name) if self._published else None
 
     async def update(
-        self, context: Context, seen: Observed, now: datetime, *, at_once: bool = False
+        self, context: Context, seen: Observed, now: datetime, *, every: timedelta, at_once: bool = False
     ) -> datetime | None:
-        """Publish any new steps, by default at intervals only. Say when to call again."""
+        """Publish any new steps, unless the last write was less than `every` ago. Say when to call again."""
         if seen.checkpoint_id in (None, self._checkpoint_id):
             return None
         if not at_once and self._due and now < self._due:
-            return self._due
+            # In a long interval another checkpoint will probably come first, and spare this reconcile.
+            return max(self._due, now + every - _SHORTEST_INTERVAL)
         try:
             if published := await publish(context, seen.task, seen.task.metadata.uid, self._published):
-                self._published, self._due = published, now + _INTERVAL
+                self._published, self._due = published, now + every
         except ApiError as error:
             if not refusals.is_refusal(error):
                 raise

@@ -27,6 +27,7 @@ from research_operator.task import (
     events,
     failing,
     forks,
+    history,
     refusals,
     reports,
     retries,
@@ -152,9 +153,10 @@ class Reconciler:
         cache.obstacle, cache.repeats = decided.obstacle or cache.obstacle, 0
         await cleanup.remove_pods(context, task.metadata.namespace, decided.remove)
         running = decided.state.phase is Phase.RUNNING
+        every = history.interval(len(self.slots.admission.holders))
         # The history comes first if the status is to point to it, or to clear a failure that may be its own.
         if not running or cache.history.ref is None or uid in self._backoffs:
-            await cache.history.update(context, seen, now, at_once=not running)
+            await cache.history.update(context, seen, now, every=every, at_once=not running)
 
         new = status.build(seen, decided, cache.history.ref, now)
         if new != stored.status and not await status.write(context, task.metadata, new):
@@ -163,7 +165,7 @@ class Reconciler:
             self.slots.leave(uid)
         await events.record(context.kube, stored, new, now)
         post_due = self._notifier.deliver(task.model_copy(update={"status": new}), now)
-        history_due = await cache.history.update(context, seen, now)
+        history_due = await cache.history.update(context, seen, now, every=every)
         if (backoff := self._backoffs.get(uid)) and decided.state.reason is not backoff.failure.reason:
             del self._backoffs[uid]
         return min(filter(None, (decided.recheck, history_due, post_due)), default=None)

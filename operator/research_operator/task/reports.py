@@ -13,7 +13,7 @@ from research_core.api.status import Phase, ReportRef
 from research_core.api.task import ResearchTask
 from research_core.kube import artifacts
 from research_core.kube.client import Object
-from research_core.report import changes, trimming
+from research_core.report import trimming
 from research_core.store import progress
 from research_core.text import clean, one_line
 from research_operator.context import Context
@@ -73,5 +73,10 @@ def _shorter(markdown: str, evidence: Evidence) -> Iterator[tuple[str, Evidence]
 
 
 def _packed(markdown: str, evidence: Evidence, as_json: str) -> Object | None:
-    listed = {artifacts.CHANGES: changes.write(evidence.changes, evidence.claims)} if evidence.changes else {}
+    listed = {}
+    if evidence.changes:
+        # Imported when used, since it brings the Markdown reader, which only a refresh or a reissue needs.
+        from research_core.report import changes
+
+        listed[artifacts.CHANGES] = changes.write(evidence.changes, evidence.claims)
     return artifacts.pack({artifacts.REPORT: markdown, **listed, artifacts.EVIDENCE: as_json})

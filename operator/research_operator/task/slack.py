@@ -13,7 +13,6 @@ from research_core.api.changes import Change, Changes
 from research_core.api.names import SCHEDULE_LABEL
 from research_core.api.status import Phase
 from research_core.api.task import ResearchTask
-from research_core.report.changes import state_of
 from research_core.text import one_line
 
 _MOST_CHANGES, _MOST_SOURCES, _MOST_QUESTIONS = 3, 2, 10
@@ -88,6 +87,8 @@ def _result(task: ResearchTask, changes: Changes | None) -> Iterator[str]:
         yield f"Claims: {counts}."
     if changes is None:
         return
+    from research_core.report.changes import state_of  # it brings the Markdown reader, which is slow to load
+
     listed = [it for it in changes.claims if it.kind != "unchecked"][:_MOST_CHANGES]
     yield from map(_change, listed)
     if listed and (rest := changes.counts.altered - len(listed)) > 0:
