@@ -49,6 +49,10 @@ def _status_writes(site: Installation) -> int:
     return sum(int(line.split()[-1]) for line in lines if all(part in line for part in wanted))
 
 
+def _p95(values: list[float]) -> float:
+    return quantiles(values, n=20)[-1]
+
+
 def status_delay(repeats: int) -> Iterator[Figure]:
     tasks, steps = 20, 15
     all_running = threading.Barrier(tasks)
@@ -70,7 +74,7 @@ def status_delay(repeats: int) -> Iterator[Figure]:
         writes = _status_writes(site)
     delays = [watch.shown_at(thread, step) - began for (thread, step), began in committed.items()]
     yield Figure(f"Checkpoint to status with {tasks} running", "s", delays)
-    yield Figure("The same, p95", "s", [quantiles(delays, n=20)[-1]], 1)
+    yield Figure("The same, p95", "s", [_p95(delays)], 1)
     yield Figure(f"Of {writes} status writes, those without a change", "writes", [writes - watch.changes], 0)
 
 
@@ -174,14 +178,18 @@ def burst(repeats: int) -> Iterator[Figure]:
     yield Figure("The operator's CPU a task, against 100 tasks", "ms", [many], 1.3, few)
 
 
-def crowd(repeats: int, *, tasks: int = 1000, seconds: float = 60) -> Iterator[Figure]:
-    """Many tasks that all run at once, measured for `seconds` from when the last is Running. One run.
+def crowd(repeats: int, *, tasks: int = 1000, seconds: float = 60, settle: float = 30) -> Iterator[Figure]:
+    """Many tasks that all run at once. One run, whatever `repeats` is.
+
+    They are created together. Once the last is Running, the operator has `settle` seconds to work off the
+    starts, and is then measured for `seconds`. The delays before that are reported apart, with no target.
 
     The operator, the API server, etcd and Postgres are real, and each task has its own pod, Secret and role.
-    The kubelet and the runners are threads of this process. A runner writes its heartbeat every 2 s, and
-    commits a checkpoint, with a ledger row and a journal entry, after a seeded pause of 1 to 19 s: one every
-    10 s on average. They share eight connections, as behind a pooler, and save no pages. Neither Postgres
-    nor etcd syncs to disk. So this loads the operator as real runners would, and Postgres less.
+    The kubelet and the runners are threads of this process. A runner commits a checkpoint, with a ledger row
+    and a journal entry, after a seeded pause of 1 to 19 s: one every 10 s on average. Its heartbeat is
+    written every 2 s, in one statement with others'. The runners share eight connections and save no pages,
+    and neither Postgres nor etcd syncs to disk. So the operator has the work that real runners would give
+    it in their first minutes, while histories are short, and Postgres has less.
     """
     with (
         _installation(running=tasks) as site,
@@ -189,27 +197,41 @@ def crowd(repeats: int, *, tasks: int = 1000, seconds: float = 60) -> Iterator[F
         StatusWatch(site) as watch,
     ):
         site.kubelet.runtime, site.kubelet.poll_seconds = runners, 5
+
+        def wait_for_all(phase: str) -> float:
+            eventually(lambda: watch.count(phase) == tasks, 900, interval=1, what=f"all to be {phase}")
+            return time.perf_counter()
+
         began = time.perf_counter()
         _create(site, tasks)
-        eventually(lambda: watch.count("Running") == tasks, 1800, interval=1)
+        all_running = wait_for_all("Running")
+        time.sleep(settle)
         before = Usage.of(site)
         time.sleep(seconds)
         after = Usage.of(site)
         assert watch.count("Running") == tasks, "a task stopped running"
-        measured = [it for it in list(runners.commits) if before.seconds <= it[2] < after.seconds]
-        eventually(lambda: all(watch.shown_at(thread, step) for thread, step, _ in measured), 600, interval=1)
+        commits = [it for it in list(runners.commits) if it.began < after.seconds]
+        eventually(lambda: all(watch.shown_at(it.thread_id, it.step) for it in commits), 300, interval=1)
+        released = time.perf_counter()
         runners.finish.set()
-        eventually(lambda: watch.count("Succeeded") == tasks, 1800, interval=1)
+        all_succeeded, peak = wait_for_all("Succeeded"), peak_mib(site.operator.pid)
         assert len(site.kubelet.sandboxes) == tasks, "a task had a second runner"
-        ended, peak = time.perf_counter(), peak_mib(site.operator.pid)
-    delays = [watch.shown_at(thread, step) - committed for thread, step, committed in measured]
+
+    early, delays = [], []
+    for it in commits:
+        (early if it.began < before.seconds else delays).append(
+            watch.shown_at(it.thread_id, it.step) - it.began
+        )
     used, limit = after - before, yaml.safe_load(_VALUES.read_text())["resources"]["limits"]["memory"]
-    yield Figure(f"{tasks:,} tasks, all Running in", "s", [before.seconds - began])
-    yield Figure(f"Checkpoint to status, at {len(delays) / used.seconds:.0f} a second", "s", delays)
-    yield Figure("The same, p95", "s", [quantiles(delays, n=20)[-1]], 2)
+    yield Figure(f"{tasks:,} tasks, all Running in", "s", [all_running - began])
+    yield Figure(f"Checkpoint to status until {settle:g} s after that, p95", "s", [_p95(early)])
+    yield Figure(f"Then, at {len(delays) / used.seconds:.0f} checkpoints a second", "s", delays)
+    yield Figure("The same, p95", "s", [_p95(delays)], 2)
     for program, cpu in used.cpu.most_common():
         yield Figure(f"CPU meanwhile, {program}", "cores", [cpu / used.seconds])
     yield Figure("The operator's CPU a checkpoint", "ms", [1000 * used.cpu["operator"] / len(delays)])
     yield Figure("Its requests a checkpoint", "requests", [used.requests.total() / len(delays)])
-    yield Figure("Its peak memory, against the chart's limit", "MiB", [peak], int(limit.removesuffix("Mi")))
-    yield Figure("All Succeeded in a further", "s", [ended - after.seconds])
+    yield Figure("Each finishes after its current step; all Succeeded in", "s", [all_succeeded - released])
+    yield Figure(
+        "The operator's peak memory, against the chart's limit", "MiB", [peak], int(limit.removesuffix("Mi"))
+    )

@@ -14,7 +14,6 @@ import psutil
 
 from research_core.kube.client import TASKS, Object
 from tests.support.installation import Installation
-from tests.support.kubelet import api_client
 
 _REQUESTS = re.compile(
     r'^apiserver_request_total\{.*resource="(researchtasks|pods|secrets|configmaps|events)"'
@@ -78,7 +77,7 @@ class StatusWatch:
     def _follow(self) -> None:
         """An API server refuses a watch until its cache is ready, and ends one that falls behind."""
         params = {"watch": "1", "resourceVersion": "0"}
-        with api_client(self._site.plane) as api:
+        with self._site.plane.client() as api:
             while not self._closed.wait(0.1):
                 request = api.stream("GET", TASKS.path(self._site.namespace), params=params)
                 with contextlib.suppress(httpx.HTTPError), request as response:
