@@ -57,7 +57,7 @@ def test_a_task_runs_to_a_report_that_kubectl_can_follow(cluster, namespace, ser
     [container] = pod["spec"]["containers"]
     assert container["securityContext"]["readOnlyRootFilesystem"]
     assert container["resources"]["limits"] == {"memory": "512Mi"}
-    assert not [volume for volume in pod["spec"]["volumes"] if "kube-api-access" in volume["name"]]
+    assert not [it for it in pod["spec"].get("volumes", []) if "kube-api-access" in it["name"]]
 
 
 def test_a_name_of_253_characters_works(undisturbed, cluster, namespace):

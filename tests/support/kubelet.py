@@ -170,7 +170,7 @@ class StandInKubelet:
         """Resolve the environment, with volumes as folders; or give the status of what is missing."""
         spec, namespace = sandbox.pod["spec"], sandbox.pod["metadata"]["namespace"]
         container = spec["containers"][0]
-        env = {"TERMINATION_LOG": str(sandbox.folder / "termination-log"), "TMPDIR": str(sandbox.folder)}
+        env = {"TERMINATION_LOG": str(sandbox.folder / "termination-log")}
         try:
             for variable in container.get("env", []):
                 if source := variable.get("valueFrom", {}).get("secretKeyRef"):
@@ -193,7 +193,7 @@ class StandInKubelet:
                     }
         except LookupError as error:
             return waiting("CreateContainerConfigError", str(error))
-        sandbox.env = env | {CLOCK_SKEW: str(self.clock_skew)}
+        sandbox.env = env | {"TMPDIR": str(sandbox.folder), CLOCK_SKEW: str(self.clock_skew)}
         return None
 
     def _config_map(self, namespace: str, source: Object) -> dict[str, bytes]:

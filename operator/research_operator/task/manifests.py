@@ -22,6 +22,9 @@ CA_PATH = PurePosixPath("/var/run/research-database/ca.crt")
 _RESOURCES = {"requests": {"cpu": "250m", "memory": "256Mi"}, "limits": {"memory": "512Mi"}}
 _LOST_NODE_TAINTS = ("node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable")
 _EXIT_SECONDS = 3
+# The root is read-only, and any volume, even an emptyDir, makes the kubelet wait 300 ms before it starts the
+# pod. The runner writes no file itself, so a library that does can use the tmpfs that every container has.
+_TEMPORARY_FILES = {"name": "TMPDIR", "value": "/dev/shm"}
 
 
 def pod_name(task: Metadata, epoch: int) -> str:
@@ -76,8 +79,8 @@ def pod(
         profile = profile.model_copy(update={"mcp": {name: profile.mcp[name] for name in servers}})
     extra = _merged(settings.runner, profile.pod)
     login = secret_name(task.metadata.name, task.metadata.uid)
-    volumes: list[Object] = [{"name": "research-tmp", "emptyDir": {}}]
-    mounts: list[Object] = [{"name": "research-tmp", "mountPath": "/tmp"}]
+    volumes: list[Object] = []
+    mounts: list[Object] = []
     if with_ca:
         items = [{"key": CA_PATH.name, "path": CA_PATH.name}]
         volumes.append({"name": "research-database", "secret": {"secretName": login, "items": items}})
@@ -88,7 +91,7 @@ def pod(
         "image": settings.runner_image,
         "imagePullPolicy": settings.pull_policy,
         "args": ["probe" if task.is_probe else "run"],
-        "env": _by("name", extra.env, environment),
+        "env": _by("name", [_TEMPORARY_FILES], extra.env, environment),
         "resources": extra.resources or _RESOURCES,
         "volumeMounts": _by("mountPath", mounts, files.volume_mounts, extra.volume_mounts),
         "terminationMessagePolicy": "FallbackToLogsOnError",

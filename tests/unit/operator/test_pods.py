@@ -55,6 +55,13 @@ def test_a_profiles_pod_settings_add_to_the_shared_ones_and_cannot_replace_the_o
     assert [it.get("tolerationSeconds") for it in pod["spec"]["tolerations"]] == [None, 60]
 
 
+def test_a_plain_pod_has_no_volume_to_wait_for_and_an_admin_can_give_it_one_for_temporary_files():
+    assert (build()["spec"]["volumes"], environment(build())["TMPDIR"]) == ([], "/dev/shm")
+    assert (
+        environment(build(runner={"env": [{"name": "TMPDIR", "value": "/scratch"}]}))["TMPDIR"] == "/scratch"
+    )
+
+
 def test_a_runner_has_no_token_and_time_to_drain():
     pod = build()
     assert pod["spec"]["automountServiceAccountToken"] is False

@@ -99,7 +99,7 @@ def test_documents_are_mounted_read_only_and_cannot_wedge_a_pod():
     made = manifests.pod(task(), SETTINGS, epoch=1, with_ca=False, documents=documents)
     volumes = [it["configMap"] for it in made["spec"]["volumes"] if "configMap" in it]
     assert volumes == [{"name": name, "optional": True} for name in ("contracts", "up", "up-2")]
-    assert [it.get("readOnly") for it in made["spec"]["containers"][0]["volumeMounts"][1:]] == [True] * 3
+    assert [it.get("readOnly") for it in made["spec"]["containers"][0]["volumeMounts"]] == [True] * 3
     assert json.loads(environment(made)["RESEARCH_LAUNCH"])["attachments"][1]["name"] == "Q3 $(HOME).pdf"
 
 
