@@ -82,7 +82,7 @@ def _warnings(seen: Observed) -> list[str] | None:
 def _refused_edits(seen: Observed) -> dict[str, edits.Refusal]:
     """By the condition that tells of each."""
     refused = {}
-    if profiles.budget(seen) and not profiles.unpriced(seen) and (cause := profiles.budget_refusal(seen)):
+    if (cause := profiles.budget_refusal(seen)) and profiles.budget(seen) and not profiles.unpriced(seen):
         advice = f"The edit is ignored, and status.budget stays in force: {cause}"
         refused[BUDGET_ACCEPTED] = edits.Refusal(Reason.BUDGET_REFUSED, advice)
     if refusal := edits.refusal(seen):
