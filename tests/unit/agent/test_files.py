@@ -308,3 +308,9 @@ def test_excluding_a_page_spares_a_file_of_the_same_name(agent, attach):
     attach("terms.md", NOTICE)
     agent.spec["sources"]["excludeUrls"] = ["example.org/terms.md", "https://example.org/terms.md"]
     assert titles(agent.succeeds()) == ["terms.md"]
+
+
+def test_the_timeline_says_how_many_sources_were_not_read(agent, attach):
+    attach("contract.txt", NOTICE)
+    attach("empty.txt", "")
+    assert "could not read 1 of the task's own sources in full\n" in agent.succeeds().log
