@@ -65,8 +65,15 @@ def test_markup_thoughts_and_chatter_are_not_published(agent, stream, wrapping):
         "Turns are parted by:\n\n<|im_end|>\n<|im_start|>user",
     ],
 )
-@pytest.mark.parametrize("thought", ["", "<think>Hm.</think>"], ids=["plain", "after a thought"])
-@pytest.mark.parametrize("title", ["", "# Idle sessions\n\n"], ids=["untitled", "titled"])
+@pytest.mark.parametrize(
+    ("thought", "title"),
+    [
+        pytest.param("", "", id="untitled"),
+        pytest.param("<think>Hm.</think>", "# Idle sessions\n\n", id="titled, after a thought"),
+        pytest.param("", "# Idle sessions\n\n", id="titled", marks=pytest.mark.slow),
+        pytest.param("<think>Hm.</think>", "", id="untitled, after a thought", marks=pytest.mark.slow),
+    ],
+)
 def test_a_report_that_mentions_a_tag_loses_nothing(agent, thought, title, sentence):
     report = f"{title}{GOOD}\n\n{sentence}\n\n{OTHER}"
     assert published(agent, thought + report).replace("&lt;", "<").replace("\\", "") == report

@@ -115,7 +115,9 @@ def test_an_old_list_of_sources_keeps_those_that_nothing_cites():
     )
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize(
+    "seed", [*range(8), *(pytest.param(n, marks=pytest.mark.slow) for n in range(8, 20))]
+)
 def test_any_one_edit_changes_only_its_own_section_and_reads_cleanly(seed):
     made = published(varied_report(seed), failed=["13", "17"])
     for earlier in (made, without_tree(made)):

@@ -6,6 +6,7 @@ import pytest
 
 from research_core.api.launch import ExitNote, Launch
 from research_core.api.status import Check
+from research_core.store import transactions
 from research_runner import probe, termination
 from tests.support.mcp_server import TOKEN, StandInWiki
 from tests.support.model import Reply, StandInModel
@@ -22,6 +23,7 @@ def message(tmp_path, monkeypatch):
 @pytest.fixture
 def findings(message, monkeypatch):
     monkeypatch.setattr(probe.logs, "configure", lambda form: None)
+    monkeypatch.setattr(transactions, "_POOL_PATIENCE", 0.01)  # there is no database to wait for
 
     async def run(answer, mcp=None, **changes):
         with StandInModel() as model, StandInWeb() as web:
