@@ -44,8 +44,8 @@ def postgres_program(name: str, version: int) -> str:
 
 
 def chromium() -> str:
-    """Return the browser to give Playwright as `executable_path`."""
-    for name in ("chromium", "chromium-browser", "google-chrome"):
+    """Return the browser to give Playwright. The headless shell is the same engine at half the CPU."""
+    for name in ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"):
         if path := shutil.which(name):
             return path
     return require("chromium")
