@@ -20,12 +20,24 @@ import tempfile
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 from tests.support.tools import ROOT
 
 Hook = Callable[[], object]
 """Runs in the fork before the program. It is pickled, so it is a module's function or a partial of one."""
+
+
+def patching(values: Mapping[str, object]) -> Hook:
+    """Gives the fork other values, each by its full name, as to shorten a wait that has no setting."""
+    return partial(_patch, values)
+
+
+def _patch(values: Mapping[str, object]) -> None:
+    for name, value in values.items():
+        patch(name, value).start()
 
 
 @dataclass(frozen=True)

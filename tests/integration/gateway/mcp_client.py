@@ -31,7 +31,8 @@ class Agent:
 async def connected(gateway, token, path="/mcp", **options):
     headers = {"Authorization": f"Bearer {token}"}
     async with (
-        httpx2.AsyncClient(headers=headers, timeout=PATIENCE, trust_env=False) as http,
+        # Plain HTTP needs no trusted certificates, which are slow to load.
+        httpx2.AsyncClient(headers=headers, timeout=PATIENCE, trust_env=False, verify=False) as http,
         Client(streamable_http_client(gateway.url + path, http_client=http), **options) as client,
     ):
         yield Agent(client)

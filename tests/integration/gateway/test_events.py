@@ -1,6 +1,7 @@
 """The event stream, and how it ends."""
 
-from tests.integration.gateway.harness import VIEW, events
+from tests.integration.gateway.harness import VIEW, Gateway, events
+from tests.support.fork_server import patching
 
 
 def until(stream, wanted):
@@ -43,11 +44,15 @@ def test_deleting_the_task_ends_the_stream_with_a_problem(editor, team, operator
         assert [(name, data["status"]) for name, data in stream] == [("problem", 410)]
 
 
-def test_a_quiet_stream_is_kept_alive_and_ends_once_its_token_is_refused(gateway, team):
-    """Two streams in one test, since each is a wait of about 15 s."""
+def test_a_quiet_stream_is_kept_alive_and_ends_once_its_token_is_refused(plane, team, tmp_path):
+    """This waits for the API server, which trusts a token for 10 s."""
     url = f"{team.api}/{team.create('one')}/events"
-    kept, revoked = (gateway.client(team.token(*VIEW, name=name)) for name in ("kept", "revoked"))
-    with kept.stream("GET", url) as quiet, revoked.stream("GET", url) as doomed:
-        team.send("DELETE", f"{team.core}/serviceaccounts/revoked")
-        assert until(events(doomed), "problem")["status"] == 401
-        assert any(line.startswith(":") for line in quiet.iter_lines())
+    sooner = patching(
+        {"fastapi.routing._PING_INTERVAL": 0.5, "research_gateway.progress._RECHECK_SECONDS": 1}
+    )
+    with Gateway(plane.kubeconfig, tmp_path, before=sooner) as gateway:
+        kept, revoked = (gateway.client(team.token(*VIEW, name=name)) for name in ("kept", "revoked"))
+        with kept.stream("GET", url) as quiet, revoked.stream("GET", url) as doomed:
+            team.send("DELETE", f"{team.core}/serviceaccounts/revoked")
+            assert until(events(doomed), "problem")["status"] == 401
+            assert any(line.startswith(":") for line in quiet.iter_lines())

@@ -13,6 +13,7 @@ from research_core.api.task import ResearchTask
 from research_core.store import runs
 from research_core.store.database import Database
 from research_core.store.schema import migrate
+from tests.support.fork_server import patching
 from tests.support.forked_runner import ForkedRunner
 from tests.support.gate import Gate
 from tests.support.model import Reply
@@ -20,6 +21,8 @@ from tests.support.processes import eventually
 from tests.support.proxy import Proxy
 
 TABLES = ("checkpoints", "checkpoint_blobs", "checkpoint_writes", "transcript", "pages", "ledger", "reports")
+# For a replacement that would else give a frozen runner five seconds.
+IMPATIENT = patching({"research_runner.takeover._SILENT_AFTER": 0.3})
 
 
 def grant(local):
@@ -37,13 +40,15 @@ def grant(local):
     return asyncio.run(main())
 
 
-def launch(local, epoch=None, **options):
+def launch(local, epoch=None, *, before=None, **options):
     profile = RunnerProfile.model_validate(local.profile)
     given = Launch(
         task="default/task", thread_id="thread", epoch=epoch or grant(local), profile=profile, **options
     )
     env = {LAUNCH_VARIABLE: given.model_dump_json(), "TERMINATION_LOG": str(local.folder / "termination")}
-    return ForkedRunner(["run"], local.folder / f"attempt-{given.epoch}.log", env=local.env | env)
+    return ForkedRunner(
+        ["run"], local.folder / f"attempt-{given.epoch}.log", env=local.env | env, before=before
+    )
 
 
 def everything(local):
@@ -82,7 +87,7 @@ def test_a_frozen_runner_that_wakes_after_its_replacement_writes_nothing(local):
         gate.wait()
         frozen.send(signal.SIGSTOP)
         gate.open()
-        with launch(local) as second:
+        with launch(local, before=IMPATIENT) as second:
             assert second.wait(120) == Exit.STOPPED
         before = everything(local)
         frozen.send(signal.SIGCONT)
@@ -96,7 +101,7 @@ def test_a_runner_frozen_inside_a_write_cannot_keep_the_thread(local):
     grant(local)
     with psycopg.connect(local.database_url, application_name="research:thread") as frozen:
         frozen.execute("SELECT FROM research.holders FOR SHARE")
-        with launch(local) as second:
+        with launch(local, before=IMPATIENT) as second:
             assert second.wait(120) == Exit.STOPPED
         with pytest.raises(psycopg.OperationalError):
             frozen.commit()

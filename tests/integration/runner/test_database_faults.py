@@ -6,6 +6,8 @@ from contextlib import contextmanager
 
 import pytest
 
+from research_core.store.retry import RetryPolicy
+from tests.support.fork_server import patching
 from tests.support.gate import Gate
 from tests.support.local import Local
 from tests.support.outages import lost_commits
@@ -22,11 +24,11 @@ def postgres():
 
 
 @contextmanager
-def carries_on(local):
+def carries_on(local, before=None):
     """Yields mid-run, with a model call in flight. `meet_fault` answers it and awaits a retry."""
     report, calls = local.undisturbed()
     local.model.before = gate = Gate(nth=3)
-    with local.start() as runner:
+    with local.start(before) as runner:
         gate.wait()
 
         def meet_fault():
@@ -83,7 +85,8 @@ def test_a_server_that_turns_read_only(local, postgres):
 def test_a_proxy_that_goes_silent(local, postgres):
     with Proxy(postgres.host, postgres.port) as proxy:
         local.env["DATABASE_URL"] = proxy.url(local.database_url)
-        with carries_on(local) as meet_fault:
+        policy = RetryPolicy(deadline=20, operation_timeout=2)
+        with carries_on(local, patching({"research_runner.local.session._AT_FIRST": policy})) as meet_fault:
             proxy.strand()
             meet_fault()
 

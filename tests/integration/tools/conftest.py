@@ -3,9 +3,11 @@ from contextlib import AsyncExitStack
 
 import pytest
 
+from research_runner.tools import fetch
 from research_runner.tools.fetch import Fetcher
 from research_runner.tools.limits import Limits
 from research_runner.tools.urls import DomainRules
+from tests.support.memory import StandInExtractor
 from tests.support.serving import second_loopback
 from tests.support.web import StandInWeb
 
@@ -26,6 +28,12 @@ def web():
 def other_web():
     with StandInWeb(second_loopback()) as server:
         yield server
+
+
+@pytest.fixture
+def no_extraction_process(monkeypatch):
+    """For tests of the download. They are spared a process that takes a third of a second to start."""
+    monkeypatch.setattr(fetch, "Extractor", StandInExtractor)
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@ import asyncio
 import subprocess
 import sys
 from contextlib import suppress
+from importlib.metadata import version
 
 import psutil
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from research_runner.tools.extract import process
 from research_runner.tools.fetch import Fetcher, FetchError
 from research_runner.tools.urls import DomainRules
+from tests.support.web import CORPUS
 
 
 def workers(parent=None):
@@ -33,6 +35,17 @@ def frozen(monkeypatch):
 
     monkeypatch.setattr(process, "_exchange", freezing)
     return event
+
+
+async def test_pages_fetched_at_once_each_get_their_own_text(web, fetcher):
+    pages = await asyncio.gather(*(fetcher.fetch(f"{web.url}{path}#top") for path in CORPUS))
+    for page, (path, (title, *paragraphs)) in zip(pages, CORPUS.items(), strict=True):
+        assert (page.url, page.title, page.truncated) == (web.url + path, title, False)
+        assert page.text == "\n\n".join([f"# {title}", *paragraphs])
+        assert set(page.links) == {web.url + other for other in CORPUS if other != path}
+    assert web.targets("robots") == ["/robots.txt"]
+    agents = {call.headers["User-Agent"] for call in web.calls}
+    assert agents == {f"research-operator/{version('research-operator')}"}
 
 
 async def test_one_worker_without_the_keys_serves_all_pages_and_ends_with_the_fetcher(web, monkeypatch):
@@ -83,7 +96,7 @@ async def test_leaving_during_an_extraction_leaves_no_worker(web, frozen):
         "<p>a",
         "<div>a",
         pytest.param("<tr><td>a<td>b", marks=pytest.mark.slow),
-        "<a href=x>a</a> ",
+        pytest.param("<a href=x>a</a> ", marks=pytest.mark.slow),
         pytest.param("<tr><td rowspan=99999>a", marks=pytest.mark.slow),
     ],
 )

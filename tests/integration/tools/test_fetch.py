@@ -1,29 +1,17 @@
-import asyncio
 import gzip
 import itertools
 import socket
 import threading
-from importlib.metadata import version
 
 import pytest
 
 from research_runner.tools.fetch import FetchError
-from tests.support.web import CORPUS
+
+pytestmark = pytest.mark.usefixtures("no_extraction_process")
 
 
 def redirect(web, path, target, **headers):
     return web.add_page(path, "", status=302, headers={"Location": target, **headers})
-
-
-async def test_pages_fetched_at_once_each_get_their_own_text(web, fetcher):
-    pages = await asyncio.gather(*(fetcher.fetch(f"{web.url}{path}#top") for path in CORPUS))
-    for page, (path, (title, *paragraphs)) in zip(pages, CORPUS.items(), strict=True):
-        assert (page.url, page.title, page.truncated) == (web.url + path, title, False)
-        assert page.text == "\n\n".join([f"# {title}", *paragraphs])
-        assert set(page.links) == {web.url + other for other in CORPUS if other != path}
-    assert web.targets("robots") == ["/robots.txt"]
-    agents = {call.headers["User-Agent"] for call in web.calls}
-    assert agents == {f"research-operator/{version('research-operator')}"}
 
 
 @pytest.mark.parametrize("status", [304, 401, 403, 404, 429, 500, 999])

@@ -10,6 +10,8 @@ from research_runner.tools.net import guard
 from tests.support.serving import second_loopback
 from tests.support.web import StandInWeb
 
+pytestmark = pytest.mark.usefixtures("no_extraction_process")
+
 
 @pytest.fixture
 def names(monkeypatch):

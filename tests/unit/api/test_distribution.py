@@ -2,6 +2,7 @@ import ast
 import re
 import sys
 import tomllib
+from functools import cache
 from importlib.metadata import distributions
 from importlib.util import find_spec
 
@@ -22,16 +23,17 @@ def test_pip_installs_just_what_the_programs_groups_list():
 
 @pytest.fixture(scope="module")
 def owners():
-    """The distribution that installed each Python file."""
+    """The distribution that installed each file."""
     return {
-        str(file.locate()): name
+        f"{root}/{line.partition(',')[0]}": name
         for distribution in distributions()
-        for name in [distribution.name.lower().replace("_", "-")]
-        for file in distribution.files or ()
-        if file.suffix == ".py"
+        for root, name in [(distribution.locate_file(""), distribution.name.lower().replace("_", "-"))]
+        # `distribution.files` takes seconds to make a path of each.
+        for line in (distribution.read_text("RECORD") or "").splitlines()
     }
 
 
+@cache
 def imported_by(folder):
     nodes = [
         node for file in (ROOT / folder).rglob("*.py") for node in ast.walk(ast.parse(file.read_bytes()))
