@@ -18,10 +18,11 @@ from research_core.api.base import API_VERSION
 from research_core.api.names import DOCUMENT_LABEL, TASK_LABEL, UPLOAD_LABEL, label_value
 from research_core.kube import artifacts
 from research_core.kube.client import CONFIG_MAPS, EVENTS, PODS, TASKS, Kind
+from tests.support import warm
 from tests.support.control_plane import ControlPlane
 from tests.support.kubelet import Container, Object, Sandbox, StandInKubelet, real_runner
 from tests.support.model import StandInModel
-from tests.support.operator_process import OPERATOR, ForkedOperator, Operator, grant
+from tests.support.operator_process import ForkedOperator, Operator, grant
 from tests.support.processes import eventually
 from tests.support.web import StandInWeb
 
@@ -125,7 +126,7 @@ class Installation:
         self.config.write_text(json.dumps(self.settings))
 
     def migrate(self, *flags: str | Path) -> subprocess.CompletedProcess[str]:
-        return OPERATOR.run("migrate", *flags, env=self.operator_env)
+        return warm.OPERATOR.run("migrate", *flags, env=self.operator_env)
 
     def start_replica(self, identity: str) -> Operator:
         operator = self._operator_class(self.config, identity=identity, env=self.operator_env)

@@ -6,7 +6,6 @@ import json
 import re
 import shutil
 import signal
-import ssl
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -62,17 +61,6 @@ def real_runner(sandbox: Sandbox) -> Container:
     return ForkedRunner(args, sandbox.folder / "runner.log", env=sandbox.env, cwd=sandbox.folder)
 
 
-def api_client(plane: ControlPlane) -> httpx.Client:
-    return httpx.Client(
-        base_url=plane.url,
-        headers={"Authorization": f"Bearer {plane.token}"},
-        verify=ssl.create_default_context(cafile=plane.ca_file),
-        trust_env=False,
-        timeout=60,
-        limits=httpx.Limits(max_connections=None),
-    )
-
-
 def waiting(reason: str, message: str = "", *, image: str = "runner") -> Object:
     """The status of a pod whose container cannot start."""
     return _status("Pending", {"waiting": {"reason": reason, "message": message}}, image)
@@ -96,7 +84,7 @@ class StandInKubelet:
         self.poll_seconds = 0.05
         """How often it looks whether a container has ended. Each pod has a thread, so raise it for many."""
         self.sandboxes: dict[str, Sandbox] = {}
-        self._plane, self._api = plane, api_client(plane)
+        self._plane, self._api = plane, plane.client()
         self._folder, self._namespaces = folder, namespaces
         self._closed = threading.Event()
         self._threads: list[threading.Thread] = []
@@ -118,7 +106,7 @@ class StandInKubelet:
 
     def _watch(self) -> None:
         # A client of its own: a socket closed under a blocked read lets that read steal from the next one.
-        with api_client(self._plane) as api:
+        with self._plane.client() as api:
             while not self._closed.wait(0.1):
                 with contextlib.suppress(httpx.HTTPError):
                     self._follow(api)
@@ -213,8 +201,8 @@ class StandInKubelet:
         return base64.b64decode(secret["data"][key]).decode()
 
     def _run(self, sandbox: Sandbox) -> None:
-        started, kill_at = self._time(), None
         container = sandbox.container = self.runtime(sandbox)
+        started, kill_at = self._time(), None  # only now, since the first fork waits for its server's imports
         self._report(sandbox, _status("Running", {"running": {"startedAt": started}}))
         while (code := container.returncode) is None:
             if sandbox.deleted.is_set() and kill_at is None:

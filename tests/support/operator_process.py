@@ -1,20 +1,18 @@
 """The real operator as a local process, with no more rights than the chart gives it."""
 
-import importlib
 import secrets
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
 from research_core.api.base import GROUP
+from tests.support import warm
 from tests.support.control_plane import ControlPlane
-from tests.support.fork_server import Fork, ForkServer
+from tests.support.fork_server import Fork
 from tests.support.processes import Process, free_port
 from tests.support.tools import require
-
-OPERATOR = ForkServer("research-operator", f"{__name__}:_load")
 
 _SERVED = (
     (GROUP, "researchtasks", "get list watch create delete"),
@@ -85,9 +83,4 @@ class ForkedOperator(Operator):
     """Forked from a process that has done its imports."""
 
     def _spawn(self, command: Sequence[str | Path], env: Mapping[str, str], cwd: Path | None) -> Fork:
-        return OPERATOR.start_logging_to(self.log, command[1:], env, cwd=cwd)
-
-
-def _load() -> Callable[[], object]:
-    importlib.import_module("research_operator.app")
-    return importlib.import_module("research_operator.main").main
+        return warm.OPERATOR.start_logging_to(self.log, command[1:], env, cwd=cwd)

@@ -8,6 +8,7 @@ from tests.support.fork_server import ForkServer
 
 PLUGIN = ForkServer("kubectl-research", f"{__name__}:_plugin")
 GATEWAY = ForkServer("research-gateway", f"{__name__}:_gateway")
+OPERATOR = ForkServer("research-operator", f"{__name__}:_operator")
 RUNNER = ForkServer("research-runner", f"{__name__}:_runner")
 
 Main = Callable[[], object]
@@ -25,6 +26,14 @@ def _gateway() -> Main:
     from research_gateway.main import main
 
     _import_all("research_gateway")
+    _build_models()
+    return main
+
+
+def _operator() -> Main:
+    from research_operator.main import main
+
+    _import_all("research_operator")
     _build_models()
     return main
 

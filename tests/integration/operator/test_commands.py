@@ -6,12 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import yaml
 
-from tests.support.operator_process import OPERATOR
+from tests.support import warm
 from tests.support.processes import free_port
 
 
 def operator(*arguments, **env):
-    return OPERATOR.run(*arguments, env=env)
+    return warm.OPERATOR.run(*arguments, env=env)
 
 
 def test_crds_prints_both_definitions():

@@ -10,7 +10,6 @@ from research_core.kube.client import CONFIG_MAPS, TASKS
 from research_core.report.changes import write as write_changes
 from tests.integration.cli.plugin import Plugin
 from tests.support.installation import install_crds
-from tests.support.kubelet import api_client
 
 
 class StandInOperator:
@@ -59,7 +58,7 @@ def plane(control_plane):
 
 @pytest.fixture(scope="session")
 def api(plane):
-    with api_client(plane) as client:
+    with plane.client() as client:
         yield client
 
 

@@ -14,7 +14,6 @@ from research_core.api.task import MAX_FILES, TaskSpec
 from research_core.kube import uploads
 from research_core.kube.client import CONFIG_MAPS, TASKS, ApiError, Kube
 from research_core.kube.manifests import manifest
-from tests.support.kubelet import api_client
 
 LARGE = random.Random(1).randbytes(2 * uploads.PART_BYTES + 1)
 
@@ -37,7 +36,7 @@ def config_maps_of(task):
 def fill(plane, namespace, mebibytes):
     """Parts that claim to be full."""
     metadata = {"labels": {UPLOAD_LABEL: "true"}, "annotations": {uploads.BYTES_ANNOTATION: str(2**20)}}
-    with api_client(plane) as api:
+    with plane.client() as api:
         for _ in range(mebibytes):
             body = {"metadata": metadata | {"generateName": "full-"}}
             api.post(CONFIG_MAPS.path(namespace), json=body).raise_for_status()
