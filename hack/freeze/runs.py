@@ -39,7 +39,8 @@ def _ending(local: Local, file: Path) -> dict[str, Any]:
     claims = [claim["text"] for claim in json.loads(evidence)["claims"]]
     return {
         "reason": reason,
-        "modelCalls": Counter(local.model.kinds()),
+        # The first release mended by writing again, so the two count as one kind.
+        "modelCalls": Counter("write" if kind == "mend" else kind for kind in local.model.kinds()),
         "keptClaims": [claim for claim in claims if claim.rstrip(".") in drafts],
     }
 

@@ -1,5 +1,6 @@
 """Each scenario leaves one thread behind. Add one when a release gains a stage or a kind of entry."""
 
+import json
 from collections.abc import Callable
 
 from tests.support import releases, threads
@@ -49,6 +50,13 @@ def deep_between_turns(local: Local) -> None:
     _kill(local, gate, once={"turn": 8})
 
 
+def reviewing(local: Local) -> None:
+    """Every researcher has finished, and the review of their notes is in flight."""
+    local.spec["depth"], local.model.takes_notes = "deep", True
+    local.model.before = gate = Gate(lambda call: call.kind == "review")
+    _kill(local, gate)
+
+
 def awaiting_approval(local: Local) -> None:
     local.spec["approval"] = "Required"
     threads.attempt(local, "5f0c2a9e-7d41-4b6a-9c3e-1a2b3c4d5e6f")
@@ -81,23 +89,25 @@ def writing(local: Local) -> None:
 
 
 def judging(local: Local) -> None:
-    """One batch of claims has its verdicts, and the next is in flight."""
-    local.model.pages = local.model.parallel = 4
-    local.model.before = gate = Gate(lambda call: call.kind == "judge", nth=2)
+    """The claims have their first verdicts, and the second look at a failed one is in flight."""
+    gate = Gate(lambda call: call.kind == "judge", nth=2)
+    _answer_first_write(local, gate, lambda call: Reply.message(_OPENING + _FALSE))
     _kill(local, gate)
 
 
 def revising(local: Local) -> None:
-    """A claim has failed, and the request to revise it is in flight."""
-    gate = Gate(lambda call: call.kind == "write", nth=2)
+    """A claim has failed, and the request to mend it is in flight."""
+    gate = Gate(lambda call: call.kind == "mend")
     _answer_first_write(local, gate, lambda call: Reply.message(f"{_scripted(local, call)} {_FALSE}"))
     _kill(local, gate)
 
 
 def revised(local: Local) -> None:
-    """The revision is saved, and the verdicts on its new claims are in flight."""
-    gate = Gate(lambda call: call.kind == "judge", nth=2)
-    _answer_first_write(local, gate, lambda call: Reply.message(_OPENING + _FALSE))
+    """The mended claim is saved, and its verdict is in flight."""
+    gate = Gate(lambda call: call.kind == "judge" and "mend" in local.model.kinds())
+    mended = {"mended": [{"claim": 1, "text": _FALSE.replace("99", "14")}]}
+    replies = {"write": Reply.message(_OPENING + _FALSE), "mend": Reply.message(json.dumps(mended))}
+    local.model.before = lambda call: gate(call) or replies.get(call.kind)
     _kill(local, gate)
 
 
@@ -105,6 +115,7 @@ SCENARIOS = (
     finished,
     quick_between_tool_calls,
     deep_between_turns,
+    reviewing,
     awaiting_approval,
     follow_up,
     reopened,
