@@ -97,10 +97,11 @@ class Index:
         # Squared, so that many weak matches do not outweigh the one sentence that says it.
         squares = [gains[unit] ** 2 for unit in order]
         stretches = (
-            slice(at, bisect_right(order, starts[first] + limit, at + 1, key=ends.__getitem__))
+            (at, bisect_right(order, starts[first] + limit, at + 1, key=ends.__getitem__))
             for at, first in enumerate(order)
         )
-        best = order[max(stretches, key=lambda it: sum(squares[it]))]
+        low, high = max(stretches, key=lambda it: sum(squares[it[0] : it[1]]))
+        best = order[low:high]
         return (starts[best[0]], ends[best[-1]]), self.units.span(max(best, key=gains.__getitem__))
 
     def ranked(self, wanted: Iterable[str], barred: Collection[int] = ()) -> Iterator[tuple[int, float]]:
