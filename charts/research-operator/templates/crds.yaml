@@ -724,34 +724,34 @@ spec:
         - spec
         type: object
         x-kubernetes-validations:
-        - rule: '!(has(oldSelf.status) && (has(oldSelf.status.phase) && oldSelf.status.phase in [''Succeeded'',
-            ''Partial'', ''Failed''] || has(oldSelf.status.progress) && has(oldSelf.status.progress.stage) && !(oldSelf.status.progress.stage
-            in [''plan'', ''approval'']))) || (has(self.spec.plan) ? has(oldSelf.spec.plan) && self.spec.plan ==
-            oldSelf.spec.plan : !has(oldSelf.spec.plan))'
+        - rule: '(has(self.spec.plan) ? has(oldSelf.spec.plan) && self.spec.plan == oldSelf.spec.plan : !has(oldSelf.spec.plan))
+            || !(has(oldSelf.status) && (has(oldSelf.status.phase) && oldSelf.status.phase in [''Succeeded'', ''Partial'',
+            ''Failed''] || has(oldSelf.status.progress) && has(oldSelf.status.progress.stage) && !(oldSelf.status.progress.stage
+            in [''plan'', ''approval''])))'
           message: plan cannot be changed, because the research has started or the task has finished. Create a new
             task; its spec.from can start it from this one
           fieldPath: .spec.plan
           reason: FieldValueForbidden
-        - rule: '!(has(oldSelf.status) && (has(oldSelf.status.phase) && oldSelf.status.phase in [''Succeeded'',
-            ''Partial'', ''Failed''] || has(oldSelf.status.progress) && has(oldSelf.status.progress.stage) && !(oldSelf.status.progress.stage
-            in [''plan'', ''approval'']))) || (has(self.spec.outline) ? has(oldSelf.spec.outline) && self.spec.outline
-            == oldSelf.spec.outline : !has(oldSelf.spec.outline))'
+        - rule: '(has(self.spec.outline) ? has(oldSelf.spec.outline) && self.spec.outline == oldSelf.spec.outline
+            : !has(oldSelf.spec.outline)) || !(has(oldSelf.status) && (has(oldSelf.status.phase) && oldSelf.status.phase
+            in [''Succeeded'', ''Partial'', ''Failed''] || has(oldSelf.status.progress) && has(oldSelf.status.progress.stage)
+            && !(oldSelf.status.progress.stage in [''plan'', ''approval''])))'
           message: outline cannot be changed, because the research has started or the task has finished. Create
             a new task; its spec.from can start it from this one
           fieldPath: .spec.outline
           reason: FieldValueForbidden
-        - rule: '!(has(oldSelf.status) && (has(oldSelf.status.phase) && oldSelf.status.phase in [''Succeeded'',
-            ''Partial'', ''Failed''] || has(oldSelf.status.progress) && has(oldSelf.status.progress.stage) && !(oldSelf.status.progress.stage
-            in [''plan'', ''approval'']))) || (has(self.spec.words) ? has(oldSelf.spec.words) && self.spec.words
-            == oldSelf.spec.words : !has(oldSelf.spec.words))'
+        - rule: '(has(self.spec.words) ? has(oldSelf.spec.words) && self.spec.words == oldSelf.spec.words : !has(oldSelf.spec.words))
+            || !(has(oldSelf.status) && (has(oldSelf.status.phase) && oldSelf.status.phase in [''Succeeded'', ''Partial'',
+            ''Failed''] || has(oldSelf.status.progress) && has(oldSelf.status.progress.stage) && !(oldSelf.status.progress.stage
+            in [''plan'', ''approval''])))'
           message: words cannot be changed, because the research has started or the task has finished. Create a
             new task; its spec.from can start it from this one
           fieldPath: .spec.words
           reason: FieldValueForbidden
-        - rule: '!(has(oldSelf.status) && (has(oldSelf.status.phase) && oldSelf.status.phase in [''Succeeded'',
-            ''Partial'', ''Failed''] || has(oldSelf.status.progress) && has(oldSelf.status.progress.stage) && !(oldSelf.status.progress.stage
-            in [''plan'', ''approval'']))) || (has(self.spec.sources) ? has(oldSelf.spec.sources) && self.spec.sources
-            == oldSelf.spec.sources : !has(oldSelf.spec.sources))'
+        - rule: '(has(self.spec.sources) ? has(oldSelf.spec.sources) && self.spec.sources == oldSelf.spec.sources
+            : !has(oldSelf.spec.sources)) || !(has(oldSelf.status) && (has(oldSelf.status.phase) && oldSelf.status.phase
+            in [''Succeeded'', ''Partial'', ''Failed''] || has(oldSelf.status.progress) && has(oldSelf.status.progress.stage)
+            && !(oldSelf.status.progress.stage in [''plan'', ''approval''])))'
           message: sources cannot be changed, because the research has started or the task has finished. Create
             a new task; its spec.from can start it from this one
           fieldPath: .spec.sources

@@ -136,7 +136,8 @@ def _frozen_by_research(field: str) -> dict[str, str]:
     finished = f"has({phase}) && {phase} in {[it.value for it in Phase if it.finished]}"
     started = f"has(oldSelf.status.progress) && has({stage}) && !({stage} in {list(PLANNING_STAGES)})"
     return {
-        "rule": f"!(has(oldSelf.status) && ({finished} || {started})) || ({_unchanged(f'spec.{field}')})",
+        # Each status write runs this too, and a look into the status is dear, so that comes last.
+        "rule": f"({_unchanged(f'spec.{field}')}) || !(has(oldSelf.status) && ({finished} || {started}))",
         "message": f"{field} cannot be changed, because the research has started or the task has finished. "
         "Create a new task; its spec.from can start it from this one",
         "fieldPath": f".spec.{field}",
