@@ -4,6 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
+import pytest
 from playwright.sync_api import Browser, Page, Route, expect, sync_playwright
 
 from tests.support import tools
@@ -13,6 +14,8 @@ SCREENS = {
     "desktop": {},
     "phone": {"viewport": {"width": 360, "height": 640}, "is_mobile": True, "has_touch": True},
 }
+on_one_screen = pytest.mark.parametrize("screen", [SCREENS["desktop"]], ids=["desktop"])
+"""For a test in which nothing depends on the screen's size."""
 _FLAGS = [
     "--disable-gpu",
     "--disable-quic",

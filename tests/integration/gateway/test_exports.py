@@ -6,6 +6,7 @@ import docx
 import pypdfium2
 
 from tests.integration.gateway.harness import PASSAGE, fields
+from tests.support.browser import on_one_screen
 
 WORD = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 
@@ -38,6 +39,7 @@ def test_the_markdown_does_not_depend_on_the_evidence(editor, team, operator):
         assert editor.get(url).text == "# Title"
 
 
+@on_one_screen
 def test_the_page_saves_each_file(page, team, operator):
     operator.finish(team.create("one"))
     page.goto(f"{team.pages}/one")

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from tests.integration.gateway.harness import EDIT, VIEW, Team, sign_in
 from tests.integration.gateway.visiting import PLAN, TEXT, withdraw
-from tests.support.browser import watched_page
+from tests.support.browser import on_one_screen, watched_page
 
 
 @pytest.fixture
@@ -87,6 +87,7 @@ def test_a_question_comes_back_without_javascript(browser, gateway, screen, team
     assert [(spec["prompt"], spec["words"]) for spec in team.specs().values()] == [(prompt, 800)]
 
 
+@on_one_screen
 def test_the_next_person_starts_in_their_own_namespace_and_a_link_still_opens(
     page, gateway, plane, team, operator
 ):
@@ -104,6 +105,7 @@ def test_the_next_person_starts_in_their_own_namespace_and_a_link_still_opens(
     expect(page.get_by_role("heading", name="Idle sessions")).to_be_visible()
 
 
+@on_one_screen
 def test_the_list_is_searched_however_a_word_is_typed(page, team, operator):
     arabic = "PostgreSQL كَيْفَ يُنْهِي الجلسات الخاملة؟"
     operator.status(team.create("one", prompt="Which café?"), **PLAN)
@@ -137,6 +139,7 @@ def test_someone_who_may_only_read_is_told_what_to_do(page, team):
     assert page.locator("html").evaluate("root => root.scrollWidth") == page.viewport_size["width"]
 
 
+@on_one_screen
 def test_another_try_is_titled_with_its_question(page, team, operator):
     operator.status(
         team.create("failed", prompt="Which ferry?"), phase="Failed", progress={"checkpointId": "c"}

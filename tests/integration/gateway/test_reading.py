@@ -10,7 +10,7 @@ from research_core.api.evidence import Evidence
 from research_core.report.publication import Publication
 from tests.integration.gateway.harness import EDIT, VIEW
 from tests.support import publications, releases
-from tests.support.browser import watched_page
+from tests.support.browser import on_one_screen, watched_page
 
 FILLER = "Nothing in this sentence bears on the matter. " * 15
 # Whether each line of the element is what a finger would touch there: neither scrolled away nor covered.
@@ -148,6 +148,7 @@ def test_text_runs_in_its_own_language_and_direction(page, views, team, operator
         expect(page.locator(f"{selector}:lang(ar)")).to_have_css("direction", "rtl")
 
 
+@on_one_screen
 def test_print_is_short_until_the_passages_are_asked_for(page, views):
     page.emulate_media(color_scheme="dark")
     for _ in views("one", publications.english()):
@@ -169,6 +170,7 @@ def test_print_is_short_until_the_passages_are_asked_for(page, views):
     expect(page.locator(".card").first).to_have_css("background-color", "rgb(255, 255, 255)")
 
 
+@on_one_screen
 def test_a_wide_table_prints_every_column(page, views):
     head, cells = (" | ".join(f"{word}{n}" for n in range(14)) for word in ("Configuration", "x"))
     text = f"Boats sail daily [1].\n\n| {head} |\n{'|-' * 14}|\n| {cells} |"
