@@ -6,7 +6,6 @@ import signal
 import threading
 from functools import partial
 
-from research_runner.agent import driver
 from research_runner.checkpoints import AsyncResilientPostgresSaver as Saver
 from tests.support.local import Local
 
@@ -17,12 +16,12 @@ def run_under_kills(local: Local, when: str) -> tuple[int, str]:
     """Returns how many were killed, and the report.
 
     `after` kills when a checkpoint is committed; `before`, when a step's work is done and its checkpoint is
-    not; `random:SEED`, at seeded moments.
+    not; `random:SEED`, at a seeded moment after a run's first checkpoint.
     """
     when, _, seed = when.partition(":")
     moments = random.Random(seed)
     for kills in range(200):
-        delay = moments.uniform(0.01, 0.12) if seed and kills < RANDOM_KILLS else None
+        delay = moments.uniform(0, 0.04) if seed and kills < RANDOM_KILLS else None
         with local.start(partial(_arm, when, delay)) as runner:
             done = local.finish(runner)
         if done.code != -signal.SIGKILL:
@@ -35,7 +34,7 @@ def _die() -> None:
 
 
 def _arm(when: str, delay: float | None) -> None:
-    put, drive, saved = Saver.aput, driver.drive, []
+    put, saved = Saver.aput, []
 
     async def deadly_put(*args):
         if when == "before" and saved:
@@ -43,11 +42,8 @@ def _arm(when: str, delay: float | None) -> None:
         saved.append(await put(*args))
         if when == "after":
             _die()
+        if delay is not None and len(saved) == 1:
+            threading.Timer(delay, _die).start()
         return saved[-1]
 
-    async def timed_drive(*args, **options):
-        if delay is not None:
-            threading.Timer(delay, _die).start()
-        return await drive(*args, **options)
-
-    Saver.aput, driver.drive = deadly_put, timed_drive
+    Saver.aput = deadly_put

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from tests.support import warm
-from tests.support.fork_server import Fork
+from tests.support.fork_server import Fork, Hook
 from tests.support.processes import eventually
 from tests.support.tools import require
 
@@ -81,7 +81,7 @@ class Plugin:
         return line
 
     @contextlib.contextmanager
-    def start(self, *args: str) -> Iterator[Running]:
+    def start(self, *args: str, before: Hook | None = None) -> Iterator[Running]:
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             with (
@@ -89,7 +89,7 @@ class Plugin:
                 (folder / "out").open("wb") as out,
                 (folder / "err").open("wb") as err,
             ):
-                process = self._fork(args, [nothing.fileno(), out.fileno(), err.fileno()], self.env)
+                process = self._fork(args, [nothing.fileno(), out.fileno(), err.fileno()], self.env, before)
             try:
                 yield Running(process, folder)
             finally:
@@ -112,5 +112,7 @@ class Plugin:
         assert child.wait(PATIENCE) == status, sent
         return sent.decode().replace("\r\n", "\n")
 
-    def _fork(self, args: tuple[str, ...], streams: list[int], env: dict[str, str]) -> Fork:
-        return warm.PLUGIN.start(["-n", self.namespace, *args], streams, env)
+    def _fork(
+        self, args: tuple[str, ...], streams: list[int], env: dict[str, str], before: Hook | None = None
+    ) -> Fork:
+        return warm.PLUGIN.start(["-n", self.namespace, *args], streams, env, before=before)

@@ -30,7 +30,7 @@ def create_schedule(installation, namespace, name, **spec):
 
 @pytest.fixture(scope="module", autouse=True)
 def minutely(shared_installation):
-    """A schedule that is made first and looked at last, so that nothing has to wait for its minute."""
+    """A schedule that is made first and looked at last, so that the other tests run during its minute."""
     namespace = shared_installation.plane.create_namespace()
     spec = {"schedule": "* * * * *", "concurrencyPolicy": "Forbid"}
     template = {"spec": {"prompt": PROMPT, "suspend": True}}

@@ -5,12 +5,13 @@ import base64
 import json
 import random
 import signal
+import sys
 from dataclasses import replace
 
 import pytest
 
 from research_core.api.names import DOCUMENT_LABEL, UPLOAD_LABEL
-from research_core.api.task import MAX_FILES, TaskSpec
+from research_core.api.task import TaskSpec
 from research_core.kube import uploads
 from research_core.kube.client import CONFIG_MAPS, TASKS, ApiError, Kube
 from research_core.kube.manifests import manifest
@@ -96,15 +97,24 @@ def test_without_the_right_to_create_config_maps_no_task_is_made(plane, research
     assert listed(TASKS) == []
 
 
+def stall_at_the_second_part():
+    create = Kube.create
+
+    async def stalling(self, kind, namespace, body, **options):
+        if kind == CONFIG_MAPS and uploads.NAME_ANNOTATION not in body["metadata"]["annotations"]:
+            print("Stalled.", file=sys.stderr)
+            await asyncio.Event().wait()
+        return await create(self, kind, namespace, body, **options)
+
+    Kube.create = stalling
+
+
 @pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
 def test_a_signal_half_way_leaves_nothing(research, listed, tmp_path, number, status):
-    flags = []
-    for index in range(MAX_FILES):
-        (tmp_path / str(index)).write_bytes(LARGE[:100_000])
-        flags += ["--attach", str(tmp_path / str(index))]
-    with research.start("run", "Why?", *flags) as run:
-        while not listed(TASKS):
-            assert run.process.poll() is None
+    (path := tmp_path / "large.pdf").write_bytes(LARGE)
+    with research.start("run", "Why?", "--attach", str(path), before=stall_at_the_second_part) as run:
+        run.says("Stalled.")
+        assert len(listed(TASKS)) == len(listed(CONFIG_MAPS)) == 1
         run.process.send_signal(number)
         assert run.wait() == status
         assert "no task is left" in run.stderr
