@@ -1,8 +1,10 @@
 """The script with which `make test` runs the end-to-end tests beside the others."""
 
 import os
+import shutil
 import signal
 import subprocess
+import sys
 
 import pytest
 
@@ -22,6 +24,14 @@ def test_both_run_at_once_and_the_seconds_output_comes_last(tmp_path):
     first = "until [ -e early ]; do sleep 0.01; done; echo first"
     done = run(ALONGSIDE, first, "sh -c 'echo second; echo error >&2; touch early'", cwd=tmp_path)
     assert done.stdout.split() == ["first", "second", "error"]
+
+
+@pytest.mark.skipif(not shutil.which("setsid"), reason="only the Linux node takes the terminal")
+def test_the_second_cannot_take_the_terminal_and_with_it_ctrl_c():
+    on_a_terminal = (sys.executable, "-c", "import pty, sys; pty.spawn(sys.argv[1:])")
+    look = "sh -c 'true 2>/dev/null </dev/tty && echo terminal || echo none'"
+    lines = run(*on_a_terminal, ALONGSIDE, look, look).stdout.splitlines()
+    assert (lines[0], lines[-1]) == ("terminal", "none")
 
 
 def test_a_failure_of_the_second_is_shown_and_fails_the_whole():
