@@ -17,7 +17,8 @@ class StandInApiServer(StandInServer):
 
     def respond(self, method, target, headers, body):
         self.headers.append(headers)
-        return 200, {"Content-Type": "application/json"}, "{}"
+        discovery = {"/api": {"versions": []}, "/apis": {"groups": []}}
+        return 200, {"Content-Type": "application/json"}, json.dumps(discovery.get(target, {}))
 
 
 def write_kubeconfig(folder, cluster, user):
