@@ -51,7 +51,7 @@ class Controller:
         lease: Lease,
         webhooks: aiohttp.ClientSession,
     ) -> None:
-        self._tasks = WorkQueue("task", group_of=self._namespace_of, group_limit=16, now=kube.clock.now)
+        self._tasks = WorkQueue("task", group_of=self._group_of_task, group_limit=16, now=kube.clock.now)
         self._schedules = WorkQueue(
             "schedule", group_of=self._namespace_of, group_limit=4, now=kube.clock.now
         )
@@ -106,7 +106,7 @@ class Controller:
                 )
             )
             await context.monitor.checked.wait()
-            group.create_task(self._tasks.run(self._reconciler.reconcile, workers=128))
+            group.create_task(self._tasks.run(self._reconciler.reconcile, workers=256))
             group.create_task(self._schedules.run(self._reconcile_schedule, workers=32))
             for loop in (
                 partial(sweeper.run, context, on_login=self._on_login),
@@ -124,6 +124,12 @@ class Controller:
             or self._reconciler.endings.deleted.get(uid)
         )
         return known.namespace if known else ""
+
+    def _group_of_task(self, uid: str) -> str:
+        """Tasks that run take turns with their namespace's others, so a flood of those freezes no status."""
+        namespace = self._namespace_of(uid)
+        is_running = uid in self._reconciler.slots.admission.holders and self._context.pods_of(namespace, uid)
+        return f"{namespace}/running" if is_running else namespace
 
     def _restore(self) -> None:
         """Count what runs and line up what waits, before anything starts. Finished tasks come last."""

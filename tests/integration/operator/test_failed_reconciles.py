@@ -6,11 +6,11 @@ import time
 import pytest
 
 from research_core.api.base import API_VERSION
-from research_core.kube.client import SCHEDULES
+from research_core.kube.client import SCHEDULES, SECRETS
 from tests.support.installation import Installation, conditions
 from tests.support.outages import admission_webhook_down
 from tests.support.processes import eventually
-from tests.support.stand_in_runner import StandInRunners
+from tests.support.stand_in_runner import Gate, StandInRunners
 
 
 @pytest.fixture(scope="module")
@@ -59,6 +59,19 @@ def test_a_webhook_that_hangs_takes_only_its_namespaces_workers(it):
         run_elsewhere(it)
         assert not any("phase" in it.status(name) for name in names)  # their first writes still hang
     delete(it, names)
+
+
+def test_starts_that_hang_do_not_hold_up_a_running_task_of_their_namespace(it):
+    it.kubelet.runtime.scripts["earlier"] = gate = Gate()
+    it.wait(it.create("earlier"), "Running")
+    silent = socket.create_server(("127.0.0.1", 0))
+    with silent, admission_webhook_down(it.plane, it.namespace, port=silent.getsockname()[1]):
+        names = [it.create(f"hanging-{number}") for number in range(16)]
+        eventually(lambda: sum(s["metadata"]["name"].startswith("hanging") for s in it.all(SECRETS)) == 16)
+        gate.set()
+        it.wait("earlier", "Succeeded")
+        assert not any("phase" in it.status(name) for name in names)  # their pods' creation still hangs
+        delete(it, names)
 
 
 def test_an_event_tells_of_a_status_that_cannot_be_written(it):
