@@ -107,9 +107,16 @@ class Database:
 
         An `urgent` one skips the queue, and gets the next connection that is free.
         """
-        policy = policy or self.policy
         scope = Scope(schema=schema, fence=fence, repeatable_read=repeatable_read)
+        return await self._run(work, scope, policy or self.policy, urgent=urgent)
 
+    async def read(self, work: Callable[[Conn], Awaitable[T]]) -> T:
+        """As `run`, for work that is a single SELECT. It takes one round trip in place of four."""
+        return await self._run(work, Scope(one_statement=True), self.policy, urgent=False)
+
+    async def _run(
+        self, work: Callable[[Conn], Awaitable[T]], scope: Scope, policy: RetryPolicy, *, urgent: bool
+    ) -> T:
         async def once() -> T:
             async with (
                 contextlib.nullcontext() if urgent else self._queue,

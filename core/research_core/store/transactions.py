@@ -60,6 +60,8 @@ class Scope:
     schema: str | None = None
     fence: Fence | None = None
     repeatable_read: bool = False
+    one_statement: bool = False
+    """The work is one statement and needs none of the above, so it is a transaction by itself."""
 
     def preamble(self, *, counted: bool = False) -> sql.Composed:
         """The opening statements, as one round trip. With a fence, the last locks the holder's row."""
@@ -119,8 +121,8 @@ async def async_transaction(
         with _severable(conn) as sever:
             timer = asyncio.get_running_loop().call_later(timeout, sever)
             try:
-                async with conn.transaction():
-                    number = await _open_scope(conn, scope)
+                async with contextlib.nullcontext() if scope.one_statement else conn.transaction():
+                    number = 0 if scope.one_statement else await _open_scope(conn, scope)
                     yield conn
                 if scope.fence and (commits := scope.fence.commits):
                     commits.confirmed = max(commits.confirmed, number)

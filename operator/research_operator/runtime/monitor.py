@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 # Seconds between polls. Checkpoints come in quick runs, above all at a task's end, so one change makes the
 # next polls come sooner. A poll's cost grows with the threads, and so does the least wait.
 _INTERVAL, _AFTER_A_CHANGE, _IDLE_INTERVAL = 0.2, 0.04, 2
-_PER_THREAD, _LONGEST_INTERVAL = 0.001, 0.4
+_PER_THREAD, _LONGEST_INTERVAL = 0.001, 0.25
 _NO_SCHEMA = Outage(Cause.SCHEMA, "it is gone")
 
 

@@ -68,7 +68,7 @@ class History:
 async def publish(
     context: Context, task: ResearchTask, thread_id: str, last: Published | None = None
 ) -> Published | None:
-    steps = await context.database.run(partial(progress.history, thread_id=thread_id))
+    steps = await context.database.read(partial(progress.history, thread_id=thread_id))
     if not steps:
         return None
     whole = len(steps) < progress.MAX_HISTORY

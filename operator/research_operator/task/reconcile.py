@@ -179,7 +179,7 @@ class Reconciler:
             admission.occupy(Ticket.of(task))
         if reachable_since:
             read = partial(progress.read, thread_id=uid, hang=context.settings.timing.late_seconds)
-            thread = await context.database.run(read)
+            thread = await context.database.read(read)
         now = context.now()
         return Observed(
             task=task,
