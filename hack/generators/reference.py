@@ -137,9 +137,9 @@ def _type(field: Schema) -> str:
     if field.get("format") == "date-time":
         return "time"
     if "minimum" in field and "maximum" in field:
-        return f"integer, {field['minimum']:,} to {field['maximum']:,}"
+        return f"{field['type']}, {field['minimum']:,} to {field['maximum']:,}"
     if "minimum" in field:
-        return f"integer, at least {field['minimum']:,}"
+        return f"{field['type']}, at least {field['minimum']:,}"
     if "maxLength" in field and "pattern" not in field:
         return f"string, up to {field['maxLength']:,} characters"
     return str(field["type"])
