@@ -18,8 +18,10 @@ BENCHMARKS = {
     "status": fleet.status_delay,
     "growth": runner.growth,
     "memory": runner.memory,
+    "connections": runner.connections,
     "backlog": fleet.backlog,
     "burst": fleet.burst,
+    "crowd": fleet.crowd,
 }
 
 

@@ -3,8 +3,8 @@
 import pytest
 
 from research_runner.tools.extract.pdf.formulas import with_roots
-from research_runner.tools.extract.pdf.phrases import phrases_of
 from research_runner.tools.extract.pdf.glyphs import in_reading_order
+from research_runner.tools.extract.pdf.phrases import phrases_of
 from research_runner.tools.extract.pdf.words import Word
 from tests.support.file_reading import by_place, pdf_text, read
 from tests.support.files import at, drawn_pdf, pdf
