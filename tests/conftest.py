@@ -2,6 +2,7 @@
 
 import gc
 import os
+import signal
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack
 
@@ -14,6 +15,8 @@ from tests.support.postgres import Postgres
 
 tools.add_to_path()
 startup.trim_libraries()  # so that the agent in memory has its libraries as the real runner does
+# A shell's background job ignores Ctrl-C, and the programs that the tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(tryfirst=True)
