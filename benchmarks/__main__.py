@@ -47,7 +47,7 @@ def main(names: tuple[str, ...], repeats: int, articles: Path | None, pace: tupl
     missed = 0
     for name in names or benchmarks:
         for figure in benchmarks[name](repeats):
-            click.echo(f"{name:<9}{figure}")
+            click.echo(f"{name:<12}{figure}")
             missed += figure.missed
     sys.exit(f"{missed} targets missed" if missed else 0)
 
