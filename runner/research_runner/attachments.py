@@ -9,9 +9,8 @@ from pathlib import Path
 from research_core.api.launch import Attachment
 from research_core.api.task import MAX_FILES, MAX_FILES_BYTES
 from research_core.logs import redact_content
-from research_core.text import one_line
+from research_core.text import counted, one_line
 from research_runner.tools.limits import MIB
-from research_runner.wording import counted
 
 DELETED = "It was deleted before it could be opened."
 _TOO_LARGE = f"It is too large: a task's files may have {MAX_FILES_BYTES // MIB} MiB together."

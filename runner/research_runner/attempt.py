@@ -63,7 +63,7 @@ async def attempt(
         trust.load_in_background()
         # These imports take about a second, in which the extractor starts and an earlier attempt drains.
         with startup.importing():
-            from research_runner.agent import driver
+            from research_runner.agent import driver, saver
             from research_runner.agent.seams import Seams
 
         storage = PostgresStorage(database, Fence(launch.thread_id, launch.epoch, Commits()))
@@ -73,9 +73,7 @@ async def attempt(
 
         async def work() -> Report | None:
             seams = await Seams.open(task, launch.profile, storage, ownership, fetcher)
-            return await driver.drive(
-                task, seams, driver.Checkpoints(storage), name=launch.task, reopen=local
-            )
+            return await driver.drive(task, seams, saver.Checkpoints(storage), name=launch.task, reopen=local)
 
         failure = None
         try:

@@ -16,7 +16,7 @@ from research_core.store.outages import Cause, Outage
 from research_core.store.retry import RetryPolicy, describe
 from research_core.store.thread import holder
 from research_core.store.transactions import Fence, Fenced
-from research_core.text import one_line
+from research_core.text import counted, one_line
 from research_runner import keys, termination
 from research_runner.errors import RunFailed
 from research_runner.journal.postgres import connect
@@ -26,7 +26,6 @@ from research_runner.model.refusals import Busy, Unwanted, classify
 from research_runner.tools.search import SearchOutage, SearchRefused, create_search
 from research_runner.tools.urls import DomainRules
 from research_runner.tools.web_search import WebSearch
-from research_runner.wording import counted
 
 log = logging.getLogger(__name__)
 

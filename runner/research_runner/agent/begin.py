@@ -8,6 +8,7 @@ from research_core.document import is_file
 from research_core.report.mending import MendedDraft
 from research_core.report.reader.draft import DraftLike
 from research_core.report.writers import markdown
+from research_core.text import counted
 from research_runner.agent import plan
 from research_runner.agent.attaching import Attaching
 from research_runner.agent.check import Checks
@@ -22,7 +23,6 @@ from research_runner.journal.journal import Journal, Record
 from research_runner.ownership import Ownership
 from research_runner.tools.fetch_url import FetchUrl
 from research_runner.tools.registry import Toolbox
-from research_runner.wording import counted
 
 _MOST_RECALLED = 10
 

@@ -10,6 +10,7 @@ from research_core.document import Document
 from research_core.report.mending import ClaimTexts, MendedDraft
 from research_core.report.reader.claims import DraftClaim
 from research_core.report.reader.draft import Draft, DraftLike
+from research_core.text import counted
 from research_runner.agent.writing.drafts import Drafts, Manuscript, manuscript
 from research_runner.checks import chain, readings, uncited
 from research_runner.checks.checker import CheckContext, Highlight, Place
@@ -19,7 +20,6 @@ from research_runner.journal.entries import Writing
 from research_runner.journal.journal import Journal
 from research_runner.model.model import Model
 from research_runner.passages import terms
-from research_runner.wording import counted
 
 log = logging.getLogger(__name__)
 

@@ -9,6 +9,7 @@ from functools import partial
 from research_core.api.evidence import Claim
 from research_core.api.status import Stage
 from research_core.report.mending import ClaimTexts
+from research_core.text import counted
 from research_runner.agent import screening
 from research_runner.agent.check import CheckedDraft, Checks
 from research_runner.agent.researching.excerpts import text_of
@@ -24,7 +25,6 @@ from research_runner.model.size import characters, tokens
 from research_runner.passages import sections
 from research_runner.prompts import checking as prompts
 from research_runner.prompts import quoting, writing
-from research_runner.wording import counted
 
 log = logging.getLogger(__name__)
 

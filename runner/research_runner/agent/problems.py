@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterator
 
 from research_core.api.status import Unread
-from research_core.text import one_line
+from research_core.text import counted, one_line
 from research_runner.agent.attaching import IN_PART
 from research_runner.assignment import Assignment
 from research_runner.journal.entries import Problems
 from research_runner.journal.fold import Knowledge
 from research_runner.journal.journal import Journal
 from research_runner.tools.urls import canonical
-from research_runner.wording import counted
 
 _ADVICE_TO_THE_MODEL = " Try another source."
 _LOGIN = re.compile(r"(?<=://)[^/?#]*@")

@@ -9,7 +9,7 @@ from research_core.document import Document
 from research_core.report import publishing, trimming
 from research_core.report.writers.markdown import write
 from research_core.store.thread.report import Report
-from research_core.text import one_line
+from research_core.text import counted, one_line
 from research_runner.agent import problems
 from research_runner.agent.check import CheckedDraft, Checks
 from research_runner.agent.writing import asked_length, length
@@ -18,7 +18,6 @@ from research_runner.assignment import Assignment
 from research_runner.journal.fold import Knowledge
 from research_runner.journal.journal import Journal
 from research_runner.ownership import Ownership
-from research_runner.wording import counted
 
 log = logging.getLogger(__name__)
 

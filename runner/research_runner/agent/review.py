@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from research_core.api.status import Stage
-from research_core.text import one_line
+from research_core.text import counted, one_line
 from research_runner.agent import notes, question, screening
 from research_runner.agent.plan import texts_under
 from research_runner.agent.researching.allowance import is_late
@@ -18,7 +18,6 @@ from research_runner.model.model import Model
 from research_runner.model.size import tokens, within
 from research_runner.prompts import planning as prompts
 from research_runner.prompts import quoting
-from research_runner.wording import counted
 
 _MOST_ROUNDS = 2  # after the first
 _MOST_GAPS = 4

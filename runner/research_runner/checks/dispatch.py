@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from research_core.report.reader.claims import DraftClaim
+from research_core.text import counted
 from research_runner.checks.checker import CheckContext
 from research_runner.checks.rulings import Ruling, read_verdicts
 from research_runner.concurrency import all_or_none
@@ -19,7 +20,6 @@ from research_runner.journal.entries import Judged, Judgement
 from research_runner.journal.journal import Journal, Record
 from research_runner.model.messages import Request
 from research_runner.model.model import Model
-from research_runner.wording import counted
 
 log = logging.getLogger(__name__)
 

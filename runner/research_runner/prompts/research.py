@@ -3,10 +3,10 @@
 from collections.abc import Collection, Sequence
 from datetime import date
 
+from research_core.text import counted
 from research_runner.journal.entries import Reminder
 from research_runner.prompts import quoting
 from research_runner.prompts.quoting import UNTRUSTED
-from research_runner.wording import counted
 
 NO_RESULTS = "No results. Try other words."
 SEARCH_OUTAGE = (

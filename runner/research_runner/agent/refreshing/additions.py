@@ -7,6 +7,7 @@ from research_core.report import pruning
 from research_core.report.reader.claims import DraftClaim
 from research_core.report.revising.draft import PublishedDraft
 from research_core.report.tree import Section
+from research_core.text import counted
 from research_runner.agent import screening
 from research_runner.agent.refreshing.merging import heading_of, with_additions
 from research_runner.agent.screening import Quote, QuotingRequest
@@ -23,7 +24,6 @@ from research_runner.model.text_calls import without_calls
 from research_runner.passages import terms
 from research_runner.prompts import quoting
 from research_runner.prompts import refreshing as prompts
-from research_runner.wording import counted
 
 _BATCH = 8  # documents
 # In tokens.

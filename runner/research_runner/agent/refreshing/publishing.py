@@ -12,7 +12,7 @@ from research_core.report import publishing, tree
 from research_core.report.mending import MendedDraft
 from research_core.report.revising import spelling
 from research_core.report.writers import markdown
-from research_core.text import one_line
+from research_core.text import counted, one_line
 from research_runner.agent.publish import save, sources_of
 from research_runner.agent.refreshing.differences import Differences
 from research_runner.agent.refreshing.earlier import Earlier
@@ -23,7 +23,6 @@ from research_runner.journal.journal import Journal
 from research_runner.journal.refresh_entries import Leftovers, Refreshed
 from research_runner.journal.refreshing import Refreshing
 from research_runner.ownership import Ownership
-from research_runner.wording import counted
 
 _NOTHING_LEFT = "No claim of this report has a source any more."
 

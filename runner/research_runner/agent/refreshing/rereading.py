@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import dataclass, replace
 
 from research_core.document import Document, is_file
-from research_core.text import one_line
+from research_core.text import counted, one_line
 from research_runner.agent.refreshing.earlier import Earlier
 from research_runner.agent.refreshing.losses import Lost, state_of
 from research_runner.agent.refreshing.touching import touched_claims
@@ -19,7 +19,6 @@ from research_runner.tools.fetch import Fetcher
 from research_runner.tools.registry import Toolbox
 from research_runner.tools.tool import Documents, Failure
 from research_runner.tools.validators import Validators
-from research_runner.wording import counted
 
 _TOO_LATE = "The time budget ran out."
 

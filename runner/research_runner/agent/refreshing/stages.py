@@ -15,6 +15,7 @@ from functools import cached_property, partial
 
 from research_core.api.evidence import Claim
 from research_core.api.status import Stage
+from research_core.text import counted
 from research_runner.agent import mend
 from research_runner.agent.check import Checks
 from research_runner.agent.refreshing import additions, leads, merging, notices, publishing, withdrawals
@@ -32,7 +33,6 @@ from research_runner.journal.entries import Mended
 from research_runner.journal.refresh_entries import Outage
 from research_runner.journal.refreshing import Refreshing
 from research_runner.prompts import refreshing as prompts
-from research_runner.wording import counted
 
 _MOST_AT_ONCE = 6
 

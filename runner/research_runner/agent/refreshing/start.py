@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Collection, Iterable, Sequence
 
 from research_core.document import is_file
+from research_core.text import counted
 from research_runner.agent.refreshing.earlier import Earlier
 from research_runner.assignment import Assignment
 from research_runner.fingerprints import fingerprint
@@ -14,7 +15,6 @@ from research_runner.journal.journal import Journal, Record
 from research_runner.journal.refresh_entries import Baseline, Leftovers, Refresh, SavedDocument
 from research_runner.tools.fetch_url import FetchUrl
 from research_runner.tools.web_search import WebSearch
-from research_runner.wording import counted
 
 _MOST_SEARCHES = 100  # the latest ones are repeated
 

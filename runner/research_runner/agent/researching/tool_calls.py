@@ -9,7 +9,7 @@ from typing import TypedDict
 from research_core.document import Document
 from research_core.logs import redact
 from research_core.prose.scripts import length_in_words
-from research_core.text import one_line
+from research_core.text import counted, one_line
 from research_runner.agent.researching.reads import Reads
 from research_runner.agent.researching.saving import Saving
 from research_runner.concurrency import all_or_none
@@ -22,7 +22,6 @@ from research_runner.ownership import Ownership
 from research_runner.prompts import research as prompts
 from research_runner.tools.registry import Toolbox
 from research_runner.tools.tool import Documents, Failure, Finish, Hits, Outcome, Refusal, Tool
-from research_runner.wording import counted
 
 _MOST_AT_ONCE = 10
 _SNIPPET = 200

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from research_core.text import one_line
+from research_core.text import counted, one_line
 from research_runner.agent import notes, question
 from research_runner.agent.writing import draft_sections, length
 from research_runner.agent.writing.briefing import Piece
@@ -19,7 +19,6 @@ from research_runner.model.messages import Message, Reply, Request
 from research_runner.model.size import tokens
 from research_runner.prompts import quoting
 from research_runner.prompts import writing as prompts
-from research_runner.wording import counted
 
 _MOST_SECTIONS = 30
 _USUAL_WORDS = 2000  # of a report on much evidence, when no length is asked for

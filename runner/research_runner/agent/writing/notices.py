@@ -4,12 +4,11 @@ from collections.abc import Iterable, Iterator
 
 from research_core.report import tree
 from research_core.report.tree import Block
-from research_core.text import one_line
+from research_core.text import counted, one_line
 from research_runner.agent import problems
 from research_runner.agent.check import CheckedDraft
 from research_runner.assignment import Assignment
 from research_runner.journal.fold import Knowledge
-from research_runner.wording import counted
 
 UNREAD = "These of the task's own sources were not read, or only in part:"
 _OPENING = 70  # characters, by which a claim is named

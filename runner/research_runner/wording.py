@@ -1,5 +1,0 @@
-"""Words for the summaries and messages that people read."""
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
