@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Awaitable, Callable
 
+import anyio
 from fastapi import Request, Response
 from starlette.datastructures import MutableHeaders
 from starlette.exceptions import HTTPException
@@ -84,7 +85,10 @@ class Guard:
         if int(request.headers.get("Content-Length", 0)) > MAX_BODY_BYTES and not may_carry_files(request):
             await (await self._failed(request, too_large))(scope, receive, send_guarded)
         else:
-            await self._app(scope, receive_bounded, send_guarded)
+            try:
+                await self._app(scope, receive_bounded, send_guarded)
+            except* anyio.BrokenResourceError:
+                pass  # FastAPI's way to end an event stream whose client left while an event was on its way
 
 
 def _log(request: Request, status: int, seconds: float) -> None:
