@@ -54,13 +54,13 @@ async def _copy_origin(
     thread = await thread_of(context, source) if source else None
     if source and (source.status.progress or source.status.report) and not (thread and thread.has_checkpoint):
         return Outcome(states.source_without_thread(origin))
+    has_report = bool(source and source.status.report and thread and thread.has_report)
+    if source and origin.refresh and not has_report:
+        return Outcome(states.nothing_to_refresh(origin))
     if source is None or (brief := thread.brief if thread else _unstarted_brief(source)) is None:
         if now < metadata.creation_timestamp + _PATIENCE:
             return Obstacle(states.awaiting_source(origin), now + _RETRY)
         return Outcome(states.source_not_found(origin))
-    has_report = bool(source.status.report and thread and thread.has_report)
-    if origin.refresh and not has_report:
-        return Outcome(states.nothing_to_refresh(origin))
     revises = has_report and seen.task.spec.revises_report
     baseline = forks.Baseline(origin.task, bool(origin.refresh)) if revises else None
     thread_id = thread.thread_id if thread else source.metadata.uid

@@ -58,6 +58,13 @@ def test_a_refresh_that_ended_after_the_backup_is_still_a_refresh_once_restored(
     installation.wait(name, "Succeeded", threadId=installation.uid(name), reason="NothingChanged")
 
 
+def test_a_refresh_of_a_task_that_failed_before_it_had_a_question_has_nothing_to_refresh(installation):
+    installation.create("empty", from_={"task": "empty", "refresh": True})
+    installation.wait("empty", "Failed")
+    name = installation.create(from_={"task": "empty", "refresh": True})
+    installation.wait(name, "Failed", reason="NothingToRefresh")
+
+
 @pytest.mark.parametrize("ring", [["alone"], ["one", "other"]])
 def test_refreshes_that_wait_for_themselves_fail(installation, ring):
     for name, source in zip(ring, [*ring[1:], ring[0]], strict=True):
