@@ -76,7 +76,7 @@ def test_after_a_failover_to_a_lagging_standby_the_run_resumes_and_its_spending_
         assert status["usage"]["tokens"] >= it.undisturbed["usage"]["tokens"] + billed - it.model.billed[0]
     else:
         assert status["usage"]["tokens"] >= sum(it.model.billed) > it.undisturbed["usage"]["tokens"]
-        assert "crashes" not in status
+        assert "crashes" not in status, status["crashes"]["message"] + it.operator.output()[-1500:]
     if lost == "the last steps":
         it.wait(it.create(from_={"task": name}), "Succeeded", attempts=1)
 
