@@ -14,6 +14,9 @@ from research_operator.task.states import TaskState
 
 MAX_CRASHES = 5
 
+# A runner pauses for up to five seconds between tries at Postgres, and takes as long to give up on a login.
+_TIME_TO_RECONNECT = timedelta(seconds=15)
+
 _HUNG = "The runner sent no heartbeat. If this recurs, check that runner pods can reach Postgres."
 
 
@@ -49,7 +52,9 @@ def hangs_at(seen: Observed) -> datetime | None:
     if seen.silent_since:
         since = max(since, seen.silent_since - timedelta(seconds=timing.late_seconds))
     probing = PROBE_SECONDS if seen.task.is_probe else 0  # a probe sends no heartbeat
-    return since + timedelta(seconds=seconds(timing.hang) + probing)
+    # A thread that has vanished shows a failover, even one too quick to be seen as an outage.
+    back_since = max(seen.reachable_since, since) if seen.thread is None else seen.reachable_since
+    return max(since + timedelta(seconds=seconds(timing.hang) + probing), back_since + _TIME_TO_RECONNECT)
 
 
 def new_crash(seen: Observed, now: datetime) -> Crashes | None:
@@ -102,6 +107,8 @@ def cause(seen: Observed) -> Cause:
 
 
 def _error(seen: Observed, runner: Runner, now: datetime) -> str | None:
+    if seen.thread is None:
+        return None  # the thread is stored before its pod is made, so Postgres lost it under the runner
     if runner.live:
         hung = (deadline := hangs_at(seen)) is not None and now >= deadline
         return _HUNG if hung and runner.ready else None  # an unready pod's node is lost

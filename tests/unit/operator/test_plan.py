@@ -289,6 +289,23 @@ def test_a_heartbeat_that_only_looks_old_is_given_its_time_on_the_operators_cloc
     assert plan(replace(seen, silent_since=ago(80)), NOW).crashes.count == 1
 
 
+def test_a_short_hang_limit_still_leaves_time_to_reconnect_after_an_outage():
+    hasty = SETTINGS.model_copy(update={"timing": SETTINGS.timing.model_copy(update={"hang": "3s"})})
+    silent = replace(running(pod(age=1000), thread=thread(silent=True)), settings=hasty)
+    assert plan(replace(silent, reachable_since=ago(14)), NOW).state == states.RUNNING
+    assert plan(replace(silent, reachable_since=ago(15)), NOW).crashes.count == 1
+    lost = replace(silent, thread=None)
+    assert plan(replace(lost, silent_since=ago(10)), NOW).remove == ()
+    assert plan(replace(lost, silent_since=ago(15)), NOW).remove == lost.pods
+
+
+@pytest.mark.parametrize("runner", [pod(age=1000), exited(0), exited(1)], ids=["silent", "fenced", "refused"])
+def test_a_runner_whose_thread_postgres_has_lost_is_replaced_and_not_blamed(runner):
+    decided = plan(running(runner, thread=None), NOW)
+    assert decided.crashes is None
+    assert (decided.remove, decided.action) == (((runner,), None) if runner.live else ((), Action.START))
+
+
 def test_a_full_server_excuses_a_silent_runner_and_leaves_a_working_one_running():
     seen = running(pod(age=1000), outage=Cause.NO_CONNECTIONS)
     assert plan(seen, NOW).state == states.RUNNING
