@@ -78,7 +78,8 @@ def test_every_operation_of_the_sync_saver_survives_lost_connections(database_ur
     with ConnectionPool(database_url, min_size=6, open=True) as pool:
         pool.wait()
         cut()
-        saver = ResilientPostgresSaver(pool, max_retries=3, retry_delay=0.05).setup()
+        # No limit on the tries: LangGraph saves a step's writes in the background, across later steps' cuts.
+        saver = ResilientPostgresSaver(pool, retry_delay=0.05).setup()
         count_to_five(saver, cut)
         listing = saver.list(CONFIG)
         cut()
@@ -94,6 +95,13 @@ def test_every_operation_of_the_sync_saver_survives_lost_connections(database_ur
         cut()
         assert saver.get_tuple(CONFIG) is None
         assert not pool.closed
+
+
+def test_a_pool_full_of_dead_connections_costs_one_retry(database_url, postgres):
+    with ConnectionPool(database_url, min_size=6, open=True) as pool:
+        pool.wait()
+        assert postgres.terminate_connections(database_url) == 6
+        assert ResilientPostgresSaver(pool, max_retries=1).setup().get_tuple(CONFIG) is None
 
 
 def test_the_sync_saver_cuts_off_a_silent_connection(database_url, proxy):
