@@ -7,6 +7,7 @@ from collections.abc import Generator, Iterator
 from contextlib import ExitStack
 
 import pytest
+from hypothesis import HealthCheck, settings
 
 from research_runner import startup
 from tests.support import installer, seal, tools
@@ -17,6 +18,11 @@ tools.add_to_path()
 startup.trim_libraries()  # so that the agent in memory has its libraries as the real runner does
 # A shell's background job ignores Ctrl-C, and the programs that the tests interrupt would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# Property tests are seeded, and a busy machine cannot fail them.
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("seeded")
 
 
 @pytest.hookimpl(tryfirst=True)

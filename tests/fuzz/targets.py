@@ -53,6 +53,7 @@ TARGETS = {
 ONCE_SLOW = [
     Pump("  1", prefix="[10"),
     Pump(" 000"),
+    *map(Pump, ["1,", "1.", "1 ", '"1,', "Aa 1.5 ", "1.5 ms,"]),
     Pump("- a b c [1]\n", closer="\n[1]\n"),
     Pump("\n", prefix="<tool_call>", suffix="<"),
 ]

@@ -13,9 +13,7 @@ from tests.fuzz.growth import Pump, fault_in
 from tests.fuzz.targets import ONCE_SLOW, TARGETS
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES") or 500)
-fuzzing = settings(
-    deadline=None, database=None, max_examples=EXAMPLES, suppress_health_check=list(HealthCheck)
-)
+fuzzing = settings(derandomize=False, max_examples=EXAMPLES, suppress_health_check=list(HealthCheck))
 
 
 def texts(pieces, least=0, most=30):

@@ -47,7 +47,10 @@ def _describe(check: Callable[[], object]) -> str:
 
 def free_port(host: str = "127.0.0.1") -> int:
     """Pick an unused port below the ephemeral range, so that no client takes it during a restart."""
-    for port in random.SystemRandom().sample(range(12000, 32000), 200):
+    # A port is free until its server binds it, and during a restart, so each pytest worker has its own share.
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    ports = range(12000 + worker, 32000, int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1")))
+    for port in random.SystemRandom().sample(ports, 200):
         if port in _ports_given:
             continue
         with socket.socket() as probe, contextlib.suppress(OSError):

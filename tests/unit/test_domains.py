@@ -88,7 +88,7 @@ def test_a_name_without_its_ending_gets_a_warning_and_is_not_refused():
     assert domains.refusal(sources) is None
 
 
-@settings(derandomize=True, max_examples=300, deadline=None, database=None)
+@settings(max_examples=300)
 @given(
     st.lists(st.sampled_from([*"*./:@,;[]()<> \n-", "a", "org", "https", "site:", "1", "é", "\0"])).map(
         "".join

@@ -57,7 +57,7 @@ def requests(turns, room):
     yield request()
 
 
-@settings(derandomize=True, deadline=None, max_examples=40)
+@settings(max_examples=40)
 @given(TURNS, st.sampled_from([2048, 3072, 8000, 24_000]))
 def test_a_request_fits_holds_the_question_and_shows_reasoning_only_after_what_it_followed(turns, room):
     made = list(requests(turns, room))

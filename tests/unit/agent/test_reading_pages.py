@@ -105,7 +105,7 @@ PIECES = st.sampled_from(
 )
 
 
-@settings(derandomize=True, deadline=None, max_examples=60)
+@settings(max_examples=60)
 @given(
     st.lists(PIECES, max_size=30).map("".join),
     st.sampled_from([3000, 9000]),

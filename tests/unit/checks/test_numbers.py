@@ -1,5 +1,4 @@
 import random
-import time
 
 import pytest
 from hypothesis import given, settings
@@ -238,7 +237,7 @@ PIECES = [
 TEXTS = st.lists(st.sampled_from(PIECES), max_size=40).map("".join)
 
 
-@settings(derandomize=True, deadline=None, database=None, max_examples=500)
+@settings(max_examples=500)
 @given(TEXTS, TEXTS)
 def test_any_text_has_its_own_numbers(text, other):
     lacking(text, other, before=other, question=other)
@@ -246,14 +245,7 @@ def test_any_text_has_its_own_numbers(text, other):
     assert lacking(line, line) == []
 
 
-@pytest.mark.parametrize("piece", ["1,", "1.", "1 ", "1", "Aa 1.5 ", '"1,', "a", "ten ", "1.5 ms,"])
-def test_a_page_of_one_repeated_piece_is_read_quickly(piece):
-    started = time.process_time()
-    lacking("about 3,800 ms in version 3.1", piece * (100_000 // len(piece)))
-    assert time.process_time() - started < 3
-
-
-@settings(derandomize=True, max_examples=300, deadline=None, database=None)
+@settings(max_examples=300)
 @given(st.from_regex(r"[0-9]{1,5}(\.[0-9]{1,3})?", fullmatch=True))
 def test_the_quick_reading_of_a_cell_agrees_with_the_full_one(cell):
     numbers = PageNumbers(facts.of("about 100, over 2,500 and nearly 7.5").terms)

@@ -1,7 +1,7 @@
 from itertools import pairwise
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from research_runner.passages import select
@@ -79,7 +79,6 @@ PIECES = [
 ]
 
 
-@settings(derandomize=True, deadline=None, database=None)
 @given(st.lists(st.sampled_from(PIECES), max_size=150).map("".join), st.integers(0, 400))
 def test_spans_are_ordered_new_and_within_the_limit(text, limit):
     first = select(text, "cat 12 猫狗", limit=limit)

@@ -115,7 +115,7 @@ def test_what_names_no_source_is_refused_with_the_cause(typed, words):
 PIECES = [*"/\\?#%.,:@*[]()<>'\" aé\x00\ud800", "https://", "mcp://", "file:", "site:", "a.example", "::1"]
 
 
-@settings(derandomize=True, max_examples=300, deadline=None, database=None)
+@settings(max_examples=300)
 @given(st.lists(st.sampled_from(PIECES), max_size=8).map("".join))
 def test_anything_typed_is_read_or_refused(typed):
     with contextlib.suppress(UnreadableTarget):

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from research_cli.cluster import Cluster
@@ -92,7 +92,6 @@ def test_a_name_starts_with_the_questions_words(prompt, stem):
     assert name_for(prompt).rpartition("-")[0] == stem
 
 
-@settings(derandomize=True, deadline=None)
 @given(st.text() | st.text("a -", min_size=35, max_size=90))
 def test_any_question_gives_a_name_that_is_also_a_label(prompt):
     assert re.fullmatch("[a-z0-9][-a-z0-9]{0,61}[a-z0-9]", name_for(prompt))

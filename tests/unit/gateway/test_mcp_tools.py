@@ -81,7 +81,7 @@ def test_nulls_whole_floats_and_snake_case_mean_what_they_seem_to():
     )
 
 
-@settings(derandomize=True, max_examples=50, deadline=None)
+@settings(max_examples=50)
 @given(st.text(min_size=1).filter(str.strip), st.none() | st.text(min_size=1))
 def test_any_question_or_key_gives_one_valid_name_for_each_user(question, key):
     spec = TaskSpec(prompt=question)

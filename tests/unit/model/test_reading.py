@@ -131,7 +131,7 @@ JSON = st.recursive(
 )
 
 
-@settings(derandomize=True, deadline=None, max_examples=200)
+@settings(max_examples=200)
 @given(
     st.fixed_dictionaries(
         {"content": JSON, "tool_calls": st.lists(st.dictionaries(KEYS, JSON), max_size=3) | JSON}
@@ -151,14 +151,12 @@ ITEMS = st.lists(
 )
 
 
-@settings(derandomize=True, deadline=None)
 @given(ITEMS)
 def test_any_output_of_the_responses_api_is_read(items):
     read = responses_api.read({"output": items})
     assert len(read.calls) <= sum(item["type"] == "function_call" for item in items)
 
 
-@settings(derandomize=True, deadline=None)
 @given(st.text(), st.text(min_size=1), st.lists(st.text(), max_size=3))
 def test_a_streamed_reply_reads_as_the_whole_one(text, reasoning, queries):
     calls = [

@@ -5,7 +5,7 @@ import re
 from datetime import UTC, date, datetime
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
@@ -170,7 +170,6 @@ def test_no_text_from_outside_can_mention_link_format_or_unfurl(phase):
     assert_inert("\n".join(lines))
 
 
-@settings(derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from([*"<>&@#*_~`:./ \n\x00\u202e1", "here", "com", "&lt;"])).map("".join))
 def test_no_mix_of_marks_survives_cleaning_and_cutting(text):
     assert_inert(slack.inert(text, 20))

@@ -15,7 +15,7 @@ from research_core.report.reader.known_sources import KnownSources
 from tests.support.drafts import URLS, drafts
 from tests.support.reports import parse, published
 
-seeded = settings(derandomize=True, deadline=None, database=None, max_examples=80)
+examples = settings(max_examples=80)
 RENDERER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 INTRUDERS = [
     *("# New heading here [1]", "- A new item [1]", "1. A new item [1]", "> A new quote [1]", "***", "[1]"),
@@ -82,7 +82,7 @@ def assert_the_tree_names_its_claims(evidence):
         assert set(sources[claim.id]) == set(claim.sources)
 
 
-@seeded
+@examples
 @given(drafts())
 def test_publishing_a_report_whose_claims_all_pass_keeps_its_text(written):
     report, evidence = published(parse(written.markdown, URLS))
@@ -93,7 +93,7 @@ def test_publishing_a_report_whose_claims_all_pass_keeps_its_text(written):
     assert_the_tree_names_its_claims(evidence)
 
 
-@seeded
+@examples
 @given(drafts(), st.data())
 def test_mending_changes_only_the_failed_claims(written, data):
     draft, texts, expected = parse(written.markdown, URLS), {}, []
@@ -122,7 +122,7 @@ def test_mending_changes_only_the_failed_claims(written, data):
     assert_the_tree_names_its_claims(evidence)
 
 
-@seeded
+@examples
 @given(drafts(), st.sampled_from(INTRUDERS), st.data())
 def test_a_replacement_brings_in_no_structure(written, intruder, data):
     draft = parse(written.markdown, URLS)
@@ -135,7 +135,7 @@ def test_a_replacement_brings_in_no_structure(written, intruder, data):
     assert_the_tree_names_its_claims(evidence)
 
 
-@seeded
+@examples
 @given(drafts())
 def test_a_claim_that_is_given_back_as_it_was_shown_changes_nothing(written):
     draft = parse(written.markdown, URLS)

@@ -105,7 +105,7 @@ PIECES = [
     ],
 ]
 texts = st.lists(st.sampled_from(PIECES), max_size=30).map("".join)
-seeded = settings(derandomize=True, deadline=None, database=None, max_examples=300)
+examples = settings(max_examples=300)
 READER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
 
@@ -125,7 +125,7 @@ def inlines(blocks):
         yield from inlines(block.children)
 
 
-@seeded
+@examples
 @given(texts)
 @example("(  \n[1]`<b>`")
 @example("~~~~a~~~~\n\n```\n~~~~\n<b>\n```")
@@ -136,7 +136,7 @@ def test_no_html_image_or_link_survives(markdown):
     assert token_types(report).isdisjoint({"html_inline", "html_block", "image", "link_open"})
 
 
-@seeded
+@examples
 @given(texts)
 def test_every_citation_opens_a_claim_and_every_claim_has_a_citation(markdown):
     report, evidence = published(markdown)
@@ -148,7 +148,7 @@ def test_every_citation_opens_a_claim_and_every_claim_has_a_citation(markdown):
     assert len(opened) >= len(evidence.claims)
 
 
-@seeded
+@examples
 @given(texts, st.lists(texts, max_size=20).map("\n".join))
 def test_passages_are_verbatim(markdown, text):
     for claim in published(f"{markdown} Cats purr [1].", text)[1].claims:
@@ -159,7 +159,7 @@ def test_passages_are_verbatim(markdown, text):
         assert bool(claim.passage) == (1 in claim.sources and bool(text.strip()))
 
 
-@seeded
+@examples
 @given(texts | st.text())
 def test_escaped_text_reads_back_as_itself(text):
     expected = " ".join(clean(text).split())
@@ -168,7 +168,7 @@ def test_escaped_text_reads_back_as_itself(text):
     assert token_types(escape(text)) <= {"paragraph_open", "inline", "text", "paragraph_close"}
 
 
-@seeded
+@examples
 @given(texts)
 def test_the_stored_tree_gives_the_report_and_names_each_claim_by_its_id(markdown):
     report, evidence = published(markdown)

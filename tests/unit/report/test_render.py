@@ -179,7 +179,7 @@ HOSTILE = [
 hostile = st.lists(st.sampled_from(HOSTILE), max_size=8).map("".join)
 
 
-@settings(derandomize=True, deadline=None, database=None, max_examples=200)
+@settings(max_examples=200)
 @given(hostile, hostile)
 def test_markup_in_any_input_stays_text(markdown, text):
     source = SOURCE.model_copy(update={"url": text, "title": text})

@@ -1,7 +1,7 @@
 from datetime import UTC, datetime
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from research_core.api.schedule import ResearchSchedule
@@ -74,7 +74,6 @@ def test_history_keeps_the_last_to_finish_and_counts_partial_as_success():
     assert [run.name for run in surplus(spec, [RUNNING, *runs])] == ["run-0", "run-1"]
 
 
-@settings(derandomize=True, deadline=None)
 @given(st.integers(1, 252), st.sampled_from("a-."))
 def test_names_and_labels_fit_and_differ_however_long_the_schedules_name(length, filler):
     stem = ("a" + filler) * 126

@@ -89,7 +89,7 @@ def test_a_bad_expression_or_zone_says_what_is_wrong(expression, zone, reason, w
     assert caught.value.finding.reason == reason
 
 
-@settings(derandomize=True, deadline=None, max_examples=300)
+@settings(max_examples=300)
 @given(st.lists(st.text("0123456789*/,-?L#W", min_size=1, max_size=4) | st.just("*"), min_size=5, max_size=5))
 def test_any_expression_gives_a_later_time_or_a_reason(fields):
     start = utc("2026-01-01")
@@ -110,7 +110,7 @@ CHANGES = [
 ]
 
 
-@settings(derandomize=True, deadline=None, max_examples=300)
+@settings(max_examples=300)
 @given(
     change=st.sampled_from(CHANGES),
     expression=st.sampled_from(["30 1 * * *", "0,45 0-2 * * *", "*/20 * * * *", "@hourly", "@daily"]),

@@ -14,7 +14,7 @@ NOT_PUBLIC = """
     224.0.0.0/4 240.0.0.0/4 ::/96 ::ffff:0:0:0/96 64:ff9b:1::/48 100::/64 2001::/32 2001:db8::/32
     3fff::/20 fc00::/7 fe80::/10 fec0::/10 ff00::/8
 """
-seeded = settings(derandomize=True, max_examples=300, deadline=None, database=None)
+examples = settings(max_examples=300)
 
 
 @pytest.mark.parametrize("network", [ip_network(cidr) for cidr in NOT_PUBLIC.split()], ids=str)
@@ -33,7 +33,7 @@ def test_odd_spellings_are_refused(address):
     assert not is_allowed(address)
 
 
-@seeded
+@examples
 @given(st.ip_addresses(v=4))
 def test_an_ipv4_address_inside_an_ipv6_one_is_judged_as_itself(address):
     six_to_four = IPv6Address(b"\x20\x02" + address.packed + bytes(10))

@@ -26,7 +26,7 @@ def response(encoding, wire, chunk=65536):
     return httpx2.Response(200, headers={"Content-Encoding": encoding}, content=chunks())
 
 
-@settings(derandomize=True, max_examples=150, deadline=None, database=None)
+@settings(max_examples=150)
 @given(st.sampled_from(ENCODINGS), st.binary(), st.sampled_from([1, 20_000]), st.integers(2, 99))
 async def test_a_body_survives_any_encoding_and_chunking(encoding, data, repeats, chunk):
     name, encode = encoding

@@ -189,7 +189,7 @@ SOUP = [
 ]
 
 
-@settings(derandomize=True, max_examples=150, deadline=None, database=None)
+@settings(max_examples=150)
 @given(st.lists(st.sampled_from(SOUP), max_size=40).map("".join), st.booleans(), st.sampled_from(["", NEWS]))
 def test_any_tag_soup_gives_text_without_placeholders(soup, frugal, head):
     text = read(f"{head}<p>The first paragraph is always there to be read.</p>{soup}", frugal=frugal).text

@@ -43,7 +43,7 @@ def test_unusable_urls_have_no_key(url):
 PIECES = [*"/\\?#%.:@[]'|^ aZ0é\t", "%2e", "%2E%2e", "%41", "%2f", "..", "。", "xn--", "0x"]
 
 
-@settings(derandomize=True, max_examples=500, deadline=None, database=None)
+@settings(max_examples=500)
 @given(st.sampled_from(["http://", "https://example.com"]), st.lists(st.sampled_from(PIECES)).map("".join))
 def test_a_key_is_its_own_key_and_is_requested_as_it_is(start, rest):
     if key := canonical(start + rest):
