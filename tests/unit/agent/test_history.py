@@ -5,7 +5,7 @@ from datetime import date
 from itertools import pairwise
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from research_core.document import Document
@@ -59,6 +59,8 @@ def requests(turns, room):
 
 @settings(max_examples=40)
 @given(TURNS, st.sampled_from([2048, 3072, 8000, 24_000]))
+@example([("I reason.", [(False, "word " * 40)]), ("", [(False, "word " * 33)])], 2048)
+@example([("I reason.", [(True, "word " * 2000)]), *[("", [(True, "word " * 2000)])] * 2], 3072)
 def test_a_request_fits_holds_the_question_and_shows_reasoning_only_after_what_it_followed(turns, room):
     made = list(requests(turns, room))
     for n, request in enumerate(made):
@@ -72,6 +74,14 @@ def test_a_request_fits_holds_the_question_and_shows_reasoning_only_after_what_i
     for before, after in pairwise(made):
         if before.history_from == after.history_from:
             assert after.messages[: len(before.messages)] == before.messages
+
+
+@pytest.mark.parametrize("reasons", ["yn", "ynn", "yyn", "nyn", "yny"])
+def test_a_model_that_reasons_only_on_some_turns_is_always_shown_its_last_results(reasons):
+    turns = [("Hm." * (it == "y"), [(True, f"Page{n} " + "word " * 2000)]) for n, it in enumerate(reasons)]
+    for n, request in enumerate(list(requests(turns, 3072))[1:]):
+        assert request.tokens <= 3072
+        assert f"Page{n} word" in request.messages[-1].text
 
 
 def test_a_request_stops_growing():

@@ -69,6 +69,8 @@ class History:
             last = exchanges[-1].turn
             # A turn's reasoning cannot follow a summary, so such a turn goes into the summary too.
             is_summarised = last.has_reasoning or (last.reminder == "notes" and not last.calls)
+            # If the opening already holds the turn before as text, only replacing that text makes room.
+            is_summarised |= start == len(exchanges) - 1 and self._opens_with_a_turn(start)
             start = len(exchanges) - (not is_summarised)
             messages = self._messages(start)
         reminder = self._reminder(messages, has_turns=start < len(exchanges))
@@ -113,8 +115,8 @@ class History:
         if start:
             opening.append(compaction.summary(self.answers, start, spare // 4))
         spare -= sum(tokens(part) + 2 for part in opening[1:])
-        if start and (last := self._exchanges[start - 1]).turn.has_reasoning and last.turn.calls:
-            opening.append(self._as_text(last, spare))
+        if self._opens_with_a_turn(start):
+            opening.append(self._as_text(self._exchanges[start - 1], spare))
         messages = [self._system, Message("user", "\n\n".join(filter(None, opening)))]
         for at, exchange in enumerate(self._exchanges[start:]):
             if exchange.turn.history_from == start:
@@ -122,6 +124,12 @@ class History:
             may_be_cut = at == 0 and not exchange.turn.has_reasoning
             messages += self._cut_to_fit(exchange, spare) if may_be_cut else self._exchange(exchange, None)
         return messages
+
+    def _opens_with_a_turn(self, start: int) -> bool:
+        """Whether the turn before `start` was summarised before the model had seen its results."""
+        exchanges = self._exchanges
+        is_unseen = start == len(exchanges) or exchanges[start].turn.history_from == start
+        return bool(start and is_unseen and exchanges[start - 1].turn.calls)
 
     def _saved_pages(self, room: int) -> str | None:
         excerpts = [it for it in self.known.first_reads if it.url not in self.answers.withheld]
