@@ -81,8 +81,11 @@ class PageNumbers:
         if not (scale or unit) and (plain := self.terms_of_bare_number(digits)):
             yield from plain
             return
-        for value in numerals.readings(digits, scale):
+        values = numerals.readings(digits, scale)
+        for value in values:
             yield from self._amount(value, unit)
+        if not values:  # a list without spaces, which a claim's reader splits in the same way
+            yield from map(text_term, re.split("[ ,]", digits))
         if scale:  # a claim's "3 to 4 million" leaves the first scale out, and "m" may be metres
             for value in numerals.readings(digits):
                 yield value_term(value)

@@ -1,7 +1,7 @@
 import random
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from research_core.report.reader.claims import DraftClaim
@@ -239,6 +239,7 @@ TEXTS = st.lists(st.sampled_from(PIECES), max_size=40).map("".join)
 
 @settings(max_examples=500)
 @given(TEXTS, TEXTS)
+@example("9" * 31 + ".0,0", "")
 def test_any_text_has_its_own_numbers(text, other):
     lacking(text, other, before=other, question=other)
     line = text.replace("\n", " ")
