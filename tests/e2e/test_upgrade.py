@@ -1,4 +1,4 @@
-"""`helm upgrade` from the last release, with its own chart and images, while its tasks are at work."""
+"""`helm upgrade` from the last release, with its own chart and images, while its tasks work; and back."""
 
 import json
 import threading
@@ -6,10 +6,11 @@ from collections import Counter
 
 import pytest
 
+from tests.e2e.release import NAME, NAMESPACE
 from tests.e2e.servers import PATIENCE
 from tests.e2e.tasks import Task
-from tests.support.processes import eventually
-from tests.support.tools import ROOT
+from tests.support.processes import eventually, run
+from tests.support.tools import ROOT, postgres_program
 
 pytestmark = pytest.mark.upgrade
 
@@ -26,8 +27,20 @@ def runner_tags(task):
     return [pod["spec"]["containers"][0]["image"].rpartition(":")[2] for pod in task.pods()]
 
 
-def test_tasks_that_the_last_release_left_half_done_finish_after_an_upgrade(
-    cluster, namespace, release, servers
+def go_back(release, dump):
+    """The steps of docs/upgrading.md."""
+    cluster, restore = release.cluster, postgres_program("pg_restore", release.postgres.version)
+    cluster.kubectl("scale", "deployment", "-n", NAMESPACE, "--all", "--replicas=0")
+    eventually(lambda: not release.pods(), PATIENCE, interval=0.5, what="the operator to end")
+    release.sql("DROP SCHEMA research CASCADE")
+    run(restore, "--no-owner", "--no-privileges", "-d", release.database_url, dump)
+    running = ("-l", "research-operator.dev/task-uid", "--field-selector", "status.phase=Running")
+    cluster.kubectl("delete", "pod", "-A", *running)
+    cluster.helm("rollback", NAME, "-n", NAMESPACE, "--wait")
+
+
+def test_half_done_tasks_finish_after_an_upgrade_and_a_backup_leads_back(
+    cluster, namespace, release, servers, tmp_path
 ):
     def hold_after_the_first_page(call):
         if call.made("fetch_url"):
@@ -42,6 +55,9 @@ def test_tasks_that_the_last_release_left_half_done_finish_after_an_upgrade(
     report, calls_of_one_task = finished.report(), servers.calls()
     waiting = Task(cluster, namespace, "waiting", approval="Required")
     waiting.until(lambda status: status.get("plan"))
+
+    dump, pg_dump = tmp_path / "backup", postgres_program("pg_dump", release.postgres.version)
+    run(pg_dump, "-Fc", "--schema=research", "--file", dump, release.database_url)
 
     servers.forget()
     held, upgraded, servers.model.before = [], threading.Event(), hold_after_the_first_page
@@ -67,3 +83,9 @@ def test_tasks_that_the_last_release_left_half_done_finish_after_an_upgrade(
     follow_up = Task(cluster, namespace, "next", prompt="And its default?", **{"from": {"task": "finished"}})
     assert "[1]" in waiting.report()
     assert "[1]" in follow_up.report()
+
+    go_back(release, dump)
+    again = Task(cluster, namespace, "again", prompt="And its default?", **{"from": {"task": "finished"}})
+    eventually(lambda: runner_tags(again) == [TAG], PATIENCE, what="a runner of the last release")
+    assert "[1]" in again.report()
+    assert finished.report() == running.report() == report
