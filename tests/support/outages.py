@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import psycopg
 
-from tests.support.control_plane import ControlPlane
+from tests.support.kubectl import Kubernetes
 from tests.support.postgres import Postgres
 from tests.support.processes import eventually, free_port
 
@@ -63,7 +63,7 @@ def lost_commits(postgres: Postgres) -> Iterator[None]:
 
 @contextlib.contextmanager
 def admission_webhook_down(
-    plane: ControlPlane, namespace: str, *, resource: str = "pods", operation: str = "CREATE", port: int = 0
+    cluster: Kubernetes, namespace: str, *, resource: str = "pods", operation: str = "CREATE", port: int = 0
 ) -> Iterator[None]:
     """A webhook that fails closed. Nothing listens for it, unless `port` is given."""
     name = f"policy-{secrets.token_hex(4)}"
@@ -85,13 +85,11 @@ def admission_webhook_down(
         "clientConfig": {"url": f"https://127.0.0.1:{free_port()}/"},
         "rules": [webhook["rules"][0] | {"operations": ["CREATE"], "resources": ["serviceaccounts"]}],
     }
-    configurations = "/apis/admissionregistration.k8s.io/v1/validatingwebhookconfigurations"
-    dry_run = f"/api/v1/namespaces/{namespace}/serviceaccounts?dryRun=All"
-    with plane.client() as api:
-        body = {"metadata": {"name": name}, "webhooks": [webhook, canary]}
-        api.post(configurations, json=body).raise_for_status()
-        try:
-            eventually(lambda: name in api.post(dry_run, json={"metadata": {"name": "canary"}}).text)
-            yield
-        finally:
-            api.delete(f"{configurations}/{name}").raise_for_status()
+    kind = {"apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingWebhookConfiguration"}
+    dry_run = ("create", "serviceaccount", "canary", "-n", namespace, "--dry-run=server")
+    cluster.apply(kind | {"metadata": {"name": name}, "webhooks": [webhook, canary]})
+    try:
+        eventually(lambda: name in cluster.kubectl(*dry_run, check=False).stderr)
+        yield
+    finally:
+        cluster.kubectl("delete", kind["kind"], name)
