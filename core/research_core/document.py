@@ -9,7 +9,7 @@ from itertools import accumulate, pairwise
 from operator import itemgetter
 from typing import Self
 
-from research_core.logs import redact_content
+from research_core.redaction import redact_content
 from research_core.text import clean, one_line
 
 FILE_SCHEME = "file:"

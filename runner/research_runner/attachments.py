@@ -8,7 +8,7 @@ from pathlib import Path
 
 from research_core.api.launch import Attachment
 from research_core.api.task import MAX_FILES, MAX_FILES_BYTES
-from research_core.logs import redact_content
+from research_core.redaction import redact_content
 from research_core.text import counted, one_line
 from research_runner.tools.limits import MIB
 

@@ -2,7 +2,7 @@
 
 from research_core.api.budget import Resource
 from research_core.api.reasons import Reason
-from research_core.logs import redact
+from research_core.redaction import redact
 from research_core.text import one_line
 
 

@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from research_core.api.profile import KEY_VARIABLES, RunnerProfile, token_variable
 from research_core.api.reasons import Reason
-from research_core.logs import hide
+from research_core.redaction import hide
 from research_runner.errors import RunFailed
 
 # What guides tell people to give a local server that checks no key: `lm-studio`, `sk-no-key-required`.

@@ -7,7 +7,7 @@ from itertools import starmap
 
 import psycopg
 
-from research_core import logs
+from research_core import logs, redaction
 from research_core.api.budget import seconds
 from research_core.api.launch import PROBE_SECONDS, Exit, ExitNote, Launch
 from research_core.api.profile import RunnerProfile
@@ -85,7 +85,7 @@ async def _check(name: str, trial: Awaitable[str], setting: str) -> Check:
 
 
 def _logged(check: Check) -> Check:
-    detail = one_line(logs.redact(check.detail), 800)
+    detail = one_line(redaction.redact(check.detail), 800)
     log.info("%s: %s", check.name, detail)
     return check.model_copy(update={"detail": detail})
 

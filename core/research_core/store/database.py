@@ -12,7 +12,7 @@ from psycopg.conninfo import conninfo_to_dict
 from psycopg.rows import DictRow, dict_row
 from psycopg_pool import AsyncConnectionPool
 
-from research_core.logs import hide
+from research_core.redaction import hide
 from research_core.store.downtime import Downtime
 from research_core.store.retry import RetryPolicy
 from research_core.store.transactions import Fence, Scope, async_transaction

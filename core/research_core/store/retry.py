@@ -9,7 +9,7 @@ import psycopg
 import tenacity
 from psycopg import errors
 
-from research_core.logs import redact
+from research_core.redaction import redact
 from research_core.text import one_line
 
 log = logging.getLogger(__name__)

@@ -7,7 +7,7 @@ from research_core.api.changes import Changes
 from research_core.api.settings import Settings
 from research_core.api.status import Check, Citations, Phase, ReportRef
 from research_core.api.task import ResearchTask, Sources
-from research_core.logs import redact
+from research_core.redaction import redact
 from research_core.store.outages import Cause
 from research_core.store.progress import Thread
 from research_core.text import one_line

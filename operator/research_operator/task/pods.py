@@ -9,7 +9,7 @@ from research_core.api.base import GROUP
 from research_core.api.launch import ExitNote
 from research_core.api.reasons import Reason
 from research_core.kube.client import Object
-from research_core.logs import redact
+from research_core.redaction import redact
 from research_core.text import one_line
 from research_operator.task import states
 from research_operator.task.states import TaskState

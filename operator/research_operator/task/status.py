@@ -17,7 +17,7 @@ from research_core.api.status import (
 )
 from research_core.api.task import Metadata
 from research_core.kube.client import TASKS, ApiError
-from research_core.logs import redact
+from research_core.redaction import redact
 from research_core.text import clean, one_line
 from research_operator.conditions import Truth, next_condition, truth_of
 from research_operator.context import Context

@@ -11,7 +11,7 @@ import aiohttp
 from research_core.api.profile import NotifySettings, SecretKey
 from research_core.api.status import Notification
 from research_core.kube.client import SECRETS, ApiError
-from research_core.logs import hide
+from research_core.redaction import hide
 from research_core.store.outbox import Message
 from research_operator.context import Context
 from research_operator.runtime import metrics

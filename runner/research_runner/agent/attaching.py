@@ -10,7 +10,7 @@ from itertools import count
 from urllib.parse import quote
 
 from research_core.document import FILE_SCHEME, Document
-from research_core.logs import redact_content
+from research_core.redaction import redact_content
 from research_core.text import one_line
 from research_runner import attachments
 from research_runner.assignment import Assignment

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from typing import Generic, Self, TypeVar, cast
 
 from research_core.document import Document
-from research_core.logs import redact
+from research_core.redaction import redact
 from research_core.store.thread.records import TranscriptRow
 from research_core.store.thread.report import Report
 from research_core.text import clean_json, one_line

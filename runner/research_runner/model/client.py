@@ -20,7 +20,7 @@ from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
 
 from research_core.api.profile import ModelSettings
-from research_core.logs import redact_content
+from research_core.redaction import redact_content
 from research_runner import trust
 from research_runner.model import chat_api, responses_api
 from research_runner.model.messages import Reply, Request

@@ -10,7 +10,7 @@ from typing import Any
 from research_core.api.budget import seconds
 from research_core.api.profile import ModelSettings
 from research_core.api.reasons import Reason
-from research_core.logs import redact
+from research_core.redaction import redact
 from research_core.text import one_line
 from research_runner.errors import BudgetSpent, Filtered, RunFailed
 from research_runner.journal.learned import Learned

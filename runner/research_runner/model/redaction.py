@@ -6,7 +6,7 @@ It works on the reply as read: only then are a stream's pieces and a message's p
 from dataclasses import replace
 from typing import Any
 
-from research_core.logs import redact_content
+from research_core.redaction import redact_content
 from research_runner.model.messages import Reply, ToolCall
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from research_core.api.profile import KEY_VARIABLES, ModelSettings
 from research_core.api.reasons import Reason
-from research_core.logs import redact
+from research_core.redaction import redact
 from research_core.text import one_line
 from research_runner.errors import Filtered, RunFailed
 from research_runner.model.client import Response

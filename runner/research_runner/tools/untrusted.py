@@ -1,6 +1,6 @@
 """Make a server's text fit to store. Secrets are masked before it is cut, or half of one would stay."""
 
-from research_core.logs import redact_content
+from research_core.redaction import redact_content
 from research_core.text import clean, one_line
 
 

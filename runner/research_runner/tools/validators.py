@@ -8,7 +8,7 @@ from typing import Self
 
 import httpx2
 
-from research_core.logs import redact_content
+from research_core.redaction import redact_content
 
 _SENDABLE = re.compile(r"[!-~][ -~]{0,198}[!-~]")
 # A date has whole seconds, and clocks differ, so a page this young could change and keep its date (RFC 9110).

@@ -12,7 +12,7 @@ from mcp.server.mcpserver import Context
 from pydantic import BaseModel
 from starlette.responses import JSONResponse, RedirectResponse, Response
 
-from research_core import logs
+from research_core import redaction
 from research_core.api.profile import McpServer
 from research_runner.tools.mcp import http
 from research_runner.tools.mcp.connection import Connection
@@ -33,7 +33,7 @@ KINDS = {
 async def connect(monkeypatch):
     """Starts a wiki, and gives it with a connection to it."""
     monkeypatch.setenv("MCP_TOKEN_WIKI", TOKEN)
-    monkeypatch.setattr(logs, "_secrets", set())
+    monkeypatch.setattr(redaction, "_secrets", set())
     async with AsyncExitStack() as stack:
 
         def start(*, tools=("search", "fetch"), timeout="30s", url=lambda it: it, **options):
@@ -218,7 +218,7 @@ async def test_a_listing_follows_pages_and_keeps_only_what_the_profile_lists(con
 async def test_a_token_works_as_people_save_it(connect, monkeypatch, typed):
     monkeypatch.setenv("MCP_TOKEN_WIKI", typed)
     _, connection = connect(url=lambda it: it.replace("//", "//user:password@"))
-    assert (await title(connection), logs.redact(TOKEN)) == ("Travel policy", "***")
+    assert (await title(connection), redaction.redact(TOKEN)) == ("Travel policy", "***")
 
 
 @pytest.mark.parametrize(("typed", "told"), [("", "asks for"), ("wrong", "refused"), ("a\nb", "characters")])
@@ -234,7 +234,7 @@ async def test_a_login_or_a_key_in_the_url_is_sent_and_hidden(connect, monkeypat
     wiki, connection = connect(token=None, url=lambda it: it.replace("//", "//me:p%40ssw0rd-1@") + query)
     await title(connection)
     sent = wiki.requests[-1][1]["authorization"]
-    assert logs.redact(f"{sent} p@ssw0rd-1 {query}") == "Basic *** *** ?api_key=***&version=2025-06-18"
+    assert redaction.redact(f"{sent} p@ssw0rd-1 {query}") == "Basic *** *** ?api_key=***&version=2025-06-18"
 
 
 async def test_a_redirect_is_followed_only_within_the_origin(connect):

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 import pytest
 
-from research_core import logs
+from research_core import redaction
 from tests.support.model import Reply
 from tests.support.scripts import first
 from tests.unit.agent.apis import BOTH_APIS, STREAMED_OR_NOT
@@ -19,7 +19,7 @@ JSON_ESCAPED = KEY.replace("/", "\\/").replace("+", "\\u002B")
 
 @pytest.fixture(autouse=True)
 def no_secrets_of_other_tests(monkeypatch):
-    monkeypatch.setattr(logs, "_secrets", set())
+    monkeypatch.setattr(redaction, "_secrets", set())
 
 
 def kept(agent, done):
@@ -115,8 +115,8 @@ def test_a_placeholder_key_stays_in_the_report_and_the_log(agent, key):
 
 @pytest.mark.parametrize("password", ["postgres", "Password", "open-webui", "administrator"])
 def test_a_password_that_may_be_a_word_is_masked_only_in_messages(password):
-    logs.hide(password)
-    assert (logs.redact(password), logs.redact_content(password)) == ("***", password)
+    redaction.hide(password)
+    assert (redaction.redact(password), redaction.redact_content(password)) == ("***", password)
 
 
 @pytest.mark.parametrize(
@@ -131,6 +131,6 @@ def test_a_password_that_may_be_a_word_is_masked_only_in_messages(password):
     ],
 )
 def test_a_key_is_masked_whole_however_it_is_escaped(spelling):
-    logs.hide(KEY[:10])
-    logs.hide(KEY)
-    assert logs.redact(f"a {spelling} b") == logs.redact_content(f"a {spelling} b") == "a *** b"
+    redaction.hide(KEY[:10])
+    redaction.hide(KEY)
+    assert redaction.redact(f"a {spelling} b") == redaction.redact_content(f"a {spelling} b") == "a *** b"

@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from research_core.logs import redact
+from research_core.redaction import redact
 from research_core.text import one_line
 
 _NOT_FOUND = re.compile(

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from typing import TypedDict
 
 from research_core.document import Document
-from research_core.logs import redact
 from research_core.prose.scripts import length_in_words
+from research_core.redaction import redact
 from research_core.text import counted, one_line
 from research_runner.agent.researching.reads import Reads
 from research_runner.agent.researching.saving import Saving

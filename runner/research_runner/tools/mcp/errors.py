@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from research_core.logs import redact
+from research_core.redaction import redact
 from research_core.text import clean, one_line
 
 Cause = Literal["unreachable", "token", "endpoint", "busy", "slow", "oversized", "malformed", "tools"]

@@ -12,7 +12,7 @@ from typing import Literal, Protocol
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type
 
-from research_core.logs import redact_content
+from research_core.redaction import redact_content
 from research_core.text import one_line
 from research_runner.tools.search.pacing import Pacer
 from research_runner.tools.untrusted import line

@@ -6,7 +6,7 @@ from typing import Any
 
 import httpx2
 
-from research_core.logs import redact
+from research_core.redaction import redact
 from research_core.text import one_line
 from research_runner.tools.net.body import read_at_most
 from research_runner.tools.search import api
