@@ -232,12 +232,12 @@ async def history(conn: Conn, thread_id: str) -> list[Step]:
 
 
 async def report(conn: Conn, thread_id: str) -> StoredReport | None:
-    """The report, unless it is too large to be an honest one."""
+    """The report, if there is one. Its text is empty if it is too large to be an honest one."""
     cursor = await conn.execute(
         """
-        SELECT markdown, CASE WHEN octet_length(evidence) <= %(limit)s THEN evidence END AS evidence,
-               reason, message
-        FROM research.reports WHERE thread_id = %(thread)s AND octet_length(markdown) <= %(limit)s
+        SELECT CASE WHEN octet_length(markdown) <= %(limit)s THEN markdown ELSE '' END AS markdown,
+               CASE WHEN octet_length(evidence) <= %(limit)s THEN evidence END AS evidence, reason, message
+        FROM research.reports WHERE thread_id = %(thread)s
         """,
         {"thread": thread_id, "limit": trimming.MAX_BYTES},
     )

@@ -22,11 +22,12 @@ _WHILE_IT_RUNS = timedelta(seconds=3)
 
 
 async def copy(context: Context, seen: Observed, now: datetime) -> Obstacle | Outcome | None:
-    """None once the task has a thread."""
+    """None if the task is to be observed again: it has a thread now, or its source has changed."""
     if seen.was_restored and (earlier := await thread_of(context, seen.task)):
         # The task may have finished after the backup. From a refresh's end, a fork would write a new report.
         at = await context.database.run(partial(forks.before_publishing, thread_id=earlier.thread_id))
-        await _copy(context, seen, earlier.thread_id, earlier.source_brief, checkpoint=at, with_spending=True)
+        brief = earlier.source_brief
+        await _copy(context, seen, seen.task, earlier, brief, checkpoint=at, with_spending=True)
         return None
     if origin := seen.task.spec.from_:
         return await _copy_origin(context, seen, origin, now)
@@ -63,9 +64,8 @@ async def _copy_origin(
         return Outcome(states.source_not_found(origin))
     revises = has_report and seen.task.spec.revises_report
     baseline = forks.Baseline(origin.task, bool(origin.refresh)) if revises else None
-    thread_id = thread.thread_id if thread else source.metadata.uid
     try:
-        await _copy(context, seen, thread_id, brief, checkpoint=origin.checkpoint, baseline=baseline)
+        await _copy(context, seen, source, thread, brief, checkpoint=origin.checkpoint, baseline=baseline)
     except forks.CheckpointNotFound:
         return Outcome(states.checkpoint_not_found(origin))
     return None
@@ -92,7 +92,8 @@ def _unstarted_brief(source: ResearchTask) -> dict[str, Any] | None:
 async def _copy(
     context: Context,
     seen: Observed,
-    source: str,
+    source_task: ResearchTask,
+    source_thread: forks.Source | None,
     source_brief: dict[str, Any],
     *,
     checkpoint: str | None = None,
@@ -100,8 +101,11 @@ async def _copy(
     with_spending: bool = False,
 ) -> None:
     thread_id, brief = seen.task.metadata.uid, inherit(source_brief, seen.task.spec)
+    source = source_thread.thread_id if source_thread else source_task.metadata.uid
 
     async def work(conn: Conn) -> None:
+        if await forks.find(conn, source_task, context.settings.installation) != source_thread:
+            return  # a failover may have lost the report or the checkpoints that this copy counts on
         await attempts.register(conn, seen)
         await forks.fork(
             conn,

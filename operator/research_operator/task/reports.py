@@ -29,9 +29,12 @@ _CUT = "\n\n*The rest of this report did not fit in its ConfigMap. Postgres has 
 _TRIMMED = "Trimmed to fit, the evidence first; research.reports in Postgres has more."
 
 
-async def publish(context: Context, task: ResearchTask, thread_id: str) -> Outcome:
+async def publish(context: Context, task: ResearchTask, thread_id: str) -> Outcome | None:
+    """None if Postgres has no report. A failover may lose one just after it was seen."""
     stored = await context.database.run(partial(progress.report, thread_id=thread_id))
-    if stored is None or stored.reason not in set(Reason) or not (markdown := clean(stored.markdown)).strip():
+    if stored is None:
+        return None
+    if stored.reason not in set(Reason) or not (markdown := clean(stored.markdown)).strip():
         return Outcome(_INVALID)
     evidence, content = Evidence(), None
     if stored.evidence is not None:

@@ -67,8 +67,9 @@ async def repair(context: Context, task: ResearchTask) -> TaskStatus:
     try:
         if new.report and await _is_missing(context, namespace, new.report.config_map):
             problem = _GONE
-            if thread and (report := (await reports.publish(context, task, thread.thread_id)).report):
-                new, problem = new.model_copy(update={"report": report}), None
+            outcome = await reports.publish(context, task, thread.thread_id) if thread else None
+            if outcome and outcome.report:
+                new, problem = new.model_copy(update={"report": outcome.report}), None
                 event = Event("Republished", "The report's ConfigMap was gone, and is made again.")
         lacks_history = new.history and await _is_missing(context, namespace, new.history.config_map)
         if thread and lacks_history and (steps := await history.publish(context, task, thread.thread_id)):

@@ -162,8 +162,8 @@ def test_junk_in_a_thread_is_cleaned_and_stalls_nobody(installation, runners):
 
 @pytest.mark.parametrize(
     "report",
-    [("Text.", "{", "ReportReady"), ("Text.", EVIDENCE, "Made up"), (" ", EVIDENCE, "ReportReady")],
-    ids=["evidence", "reason", "blank"],
+    [("Text.", "{"), ("Text.", EVIDENCE, "Made up"), (" ",), ("a" * (2**24 + 1),)],
+    ids=["evidence", "reason", "blank", "too large"],
 )
 def test_a_malformed_report_is_no_success(installation, runners, report):
     runners.default = lambda runner: runner.finish(*report)
