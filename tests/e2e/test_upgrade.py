@@ -30,7 +30,8 @@ def runner_tags(task):
 def go_back(release, dump):
     """The steps of docs/upgrading.md."""
     cluster, restore = release.cluster, postgres_program("pg_restore", release.postgres.version)
-    cluster.kubectl("scale", "deployment", "-n", NAMESPACE, "--all", "--replicas=0")
+    ours = f"app.kubernetes.io/instance={NAME}"
+    cluster.kubectl("scale", "deployment", "-n", NAMESPACE, "-l", ours, "--replicas=0")
     eventually(lambda: not release.pods(), PATIENCE, interval=0.5, what="the operator to end")
     release.sql("DROP SCHEMA research CASCADE")
     run(restore, "--no-owner", "--no-privileges", "-d", release.database_url, dump)
